@@ -1,0 +1,113 @@
+# What every target that compiles our code needs. The floating-point flags let loops vectorise;
+# none of them reorders a sum or assumes that values are finite.
+function(corrfilt_configure target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/cpp/src)
+  target_compile_options(
+    ${target} PRIVATE -Wall -Wextra -Wpedantic -fopenmp-simd -fno-math-errno -fno-trapping-math
+                      $<$<CXX_COMPILER_ID:GNU>:-fcx-limited-range>
+                      $<$<BOOL:${CORRFILT_WERROR}>:-Werror>)
+endfunction()
+
+if(SKBUILD)
+  set(library_kind STATIC)
+endif()
+add_library(
+  corrfilt ${library_kind}
+  src/archive/container.cpp
+  src/archive/files.cpp
+  src/core/buffer.cpp
+  src/core/dispatch.cpp
+  src/core/fft.cpp
+  src/core/image_view.cpp
+  src/core/lapack.cpp
+  src/core/threads.cpp
+  src/correlation/correlate.cpp
+  src/correlation/exact_windows.cpp
+  src/correlation/filter_bank.cpp
+  src/correlation/find_peaks.cpp
+  src/correlation/masked_match.cpp
+  src/correlation/match_template.cpp
+  src/correlation/normalizer.cpp
+  src/correlation/overhang.cpp
+  src/correlation/quiet_windows.cpp
+  src/correlation/scan.cpp
+  src/correlation/sharpness.cpp
+  src/correlation/tile.cpp
+  src/correlation/tile_pair.cpp
+  src/correlation/tiling.cpp
+  src/detector/alignment.cpp
+  src/detector/calibration.cpp
+  src/detector/clutter.cpp
+  src/detector/design.cpp
+  src/detector/detector.cpp
+  src/detector/evaluation.cpp
+  src/detector/examples.cpp
+  src/detector/model_file.cpp
+  src/detector/peak_collector.cpp
+  src/detector/rate_curve.cpp
+  src/detector/scanner.cpp
+  src/detector/score_map.cpp
+  src/detector/search.cpp
+  src/detector/training.cpp
+  src/detector/training_data.cpp
+  src/detector/windows.cpp
+  src/features/gradients.cpp
+  src/filters/constrained.cpp
+  src/filters/cross_spectrum.cpp
+  src/filters/designs.cpp
+  src/filters/filter.cpp
+  src/filters/image_spectra.cpp
+  src/filters/spectra.cpp
+  src/image/resampling.cpp
+  src/image/row_reader.cpp)
+add_library(corrfilt::corrfilt ALIAS corrfilt)
+corrfilt_configure(corrfilt)
+set_target_properties(corrfilt PROPERTIES VERSION ${PROJECT_VERSION}
+                                          SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+target_include_directories(corrfilt PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_compile_definitions(corrfilt PRIVATE CORRFILT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(corrfilt PRIVATE FFTW::float FFTW::double Threads::Threads
+                                       $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+if(OpenMP_CXX_FOUND)
+  target_link_libraries(corrfilt PRIVATE OpenMP::OpenMP_CXX)
+endif()
+
+# The hot loops, once for each instruction set. src/core/dispatch.hpp picks one at run time.
+set(instruction_sets baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
+  list(APPEND instruction_sets avx2 avx512)
+  target_compile_definitions(corrfilt PRIVATE CORRFILT_X86_KERNELS)
+endif()
+set(avx2_flags -mavx2 -mfma)
+set(avx512_flags ${avx2_flags} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mprefer-vector-width=512)
+foreach(set IN LISTS instruction_sets)
+  add_library(corrfilt_${set} OBJECT src/correlation/kernels.cpp src/features/kernels.cpp
+                                     src/image/kernels.cpp)
+  corrfilt_configure(corrfilt_${set})
+  target_compile_definitions(corrfilt_${set} PRIVATE CORRFILT_TARGET_${set})
+  target_compile_options(corrfilt_${set} PRIVATE -ffp-contract=fast -fno-exceptions ${${set}_flags})
+  # Link-time optimisation would mix the instruction sets.
+  set_target_properties(corrfilt_${set} PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF)
+  target_sources(corrfilt PRIVATE $<TARGET_OBJECTS:corrfilt_${set}>)
+endforeach()
+
+set(hide_linked_symbols $<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,ALL>)
+if(SKBUILD)
+  add_subdirectory(bindings)
+  return()
+endif()
+
+target_sources(corrfilt PRIVATE src/core/lapack_system.cpp)
+target_link_libraries(corrfilt PRIVATE LAPACK::LAPACK)
+target_link_options(corrfilt PRIVATE ${hide_linked_symbols})
+include(${PROJECT_SOURCE_DIR}/cmake/Install.cmake)
+
+if(CORRFILT_TESTS)
+  add_subdirectory(tests)
+endif()
+if(CORRFILT_BENCHMARKS)
+  add_executable(corrfilt_timing ${PROJECT_SOURCE_DIR}/bench/timing.cpp)
+  corrfilt_configure(corrfilt_timing)
+  target_link_libraries(corrfilt_timing PRIVATE corrfilt)
+endif()

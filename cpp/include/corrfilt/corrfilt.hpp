@@ -1,0 +1,13 @@
+#pragma once
+
+// The whole public interface. Bad arguments throw std::invalid_argument, and failed file
+// operations std::filesystem::filesystem_error.
+
+#include <corrfilt/correlation.hpp>
+#include <corrfilt/detector.hpp>
+#include <corrfilt/evaluation.hpp>
+#include <corrfilt/features.hpp>
+#include <corrfilt/filters.hpp>
+#include <corrfilt/image.hpp>
+#include <corrfilt/peaks.hpp>
+#include <corrfilt/runtime.hpp>

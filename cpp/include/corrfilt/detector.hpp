@@ -1,0 +1,126 @@
+#pragma once
+
+#include <corrfilt/image.hpp>
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace corrfilt {
+
+enum class Features : std::uint8_t {
+  automatic,  ///< Chosen from the examples.
+  intensity,  ///< The pixels themselves: for copies, and for objects of a few pixels.
+  gradients,  ///< Pooled edge directions: for objects that vary.
+};
+
+struct DetectorOptions {
+  Features features = Features::automatic;
+  bool color = false;      ///< Keeps every band, instead of the luminance.
+  std::uint64_t seed = 0;  ///< Of the synthetic clutter that training compares the object with.
+};
+
+struct DetectOptions {
+  /// The least score of a detection; the model's own if absent. -infinity lists every peak.
+  std::optional<double> threshold = std::nullopt;
+  /// Instead of a threshold: the false alarms per megapixel to allow, over all labels.
+  std::optional<double> false_alarms = std::nullopt;
+  std::optional<Index> max_detections = std::nullopt;
+  /// Of two boxes with a larger intersection over union, only the better is reported.
+  double max_overlap = 0.2;
+};
+
+struct Detection {
+  Box box;
+  double score = 0;       ///< From 0 to 1; higher is better.
+  std::size_t label = 0;  ///< An index into Detector::labels().
+};
+
+struct Detections {
+  std::vector<Detection> objects;  ///< Best first.
+  double threshold = 0;            ///< The one that was applied.
+  /// The best score below the threshold away from the objects, if there was any peak at all.
+  std::optional<double> best_rejected_score;
+};
+
+/// How a peak of the scan gets its final score.
+enum class Scoring : std::uint8_t {
+  scan,     ///< It keeps the scan's.
+  aligned,  ///< For objects of a few pixels: the correlation after alignment between pixels.
+  exact,    ///< For drawings: no more than the worst mismatched pixel leaves.
+};
+
+/// The filter for one label at one size.
+struct Template {
+  Shape size;      ///< Of the boxes that are reported.
+  Index cell = 1;  ///< The pixels along the side of one feature.
+  Scoring scoring = Scoring::scan;
+  double example_score = 0;  ///< What an example scores when it is left out of training.
+  Image<float> kernel;       ///< With one band per feature channel.
+};
+
+/// What was learned about one kind of object.
+struct Label {
+  std::string name;
+  Index examples = 0;
+  /// The examples' median size first. There are others if the examples differed in size.
+  std::vector<Template> templates;
+};
+
+/// Learns objects from examples and finds them in scenes. Copies share one unchanging model, and
+/// any number of threads may call the const methods at once.
+class Detector {
+ public:
+  /// The version of the file format that save() writes.
+  static constexpr std::uint32_t format_version = 1;
+
+  explicit Detector(const DetectorOptions& options = {}) : options_(options) {}
+
+  /// Learns from images cropped to the object. `labels` has a name for each, or is empty for one
+  /// label, "object". `background` images hold no object; they may hold near misses.
+  Detector& fit(std::span<const ImageView> examples, std::span<const std::string> labels = {},
+                std::span<const ImageView> background = {});
+
+  /// Learns from boxes in scenes. Objects that are left unboxed do no harm.
+  Detector& fit_scenes(std::span<const ImageView> scenes, std::span<const std::vector<Box>> boxes,
+                       std::span<const std::vector<std::string>> labels = {},
+                       std::span<const ImageView> background = {});
+
+  /// NaN and infinity in the scene are no data: nothing is found in the windows that they reach.
+  [[nodiscard]] Detections detect(const ImageView& scene, const DetectOptions& options = {}) const;
+
+  /// For each pixel, the score of an object centred there: of one label, or the best of all.
+  [[nodiscard]] Image<float> score_map(const ImageView& scene,
+                                       std::optional<std::size_t> label = std::nullopt) const;
+
+  [[nodiscard]] const DetectorOptions& options() const { return options_; }
+  [[nodiscard]] bool is_fitted() const { return state_ != nullptr; }
+  [[nodiscard]] double threshold() const;
+  [[nodiscard]] Features features() const;
+  /// In the order in which the examples first named them.
+  [[nodiscard]] std::vector<Label> labels() const;
+
+  /// Replaces the file only once the new one is complete.
+  void save(const std::filesystem::path& path) const;
+  static Detector load(const std::filesystem::path& path);
+
+  /// The contents of that file.
+  [[nodiscard]] std::string to_bytes() const;
+  static Detector from_bytes(std::string_view bytes);
+
+  /// Notes of your own, in UTF-8, which are saved with the model.
+  std::map<std::string, std::string> metadata;
+
+ private:
+  struct State;
+
+  [[nodiscard]] const State& state() const;
+
+  DetectorOptions options_;
+  std::shared_ptr<const State> state_;
+};
+
+}  // namespace corrfilt

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <corrfilt/image.hpp>
+#include <span>
+
+namespace corrfilt {
+
+/// When a detection hits a true box.
+enum class HitRule : std::uint8_t {
+  overlap,  ///< Their intersection over union is at least `min_overlap`.
+  centre,   ///< Its centre is in the ellipse about the true centre whose half-axes are a quarter of
+            ///< the true size, and its width is within a quarter of the true one.
+};
+
+struct EvaluationOptions {
+  HitRule rule = HitRule::overlap;
+  double min_overlap = 0.5;
+};
+
+struct GroupedBox {
+  Index group = 0;  ///< Only boxes of one group can match: use one for each image and label.
+  Box box;
+  double score = 0;  ///< Not used for true boxes.
+};
+
+/// A ratio of nothing to nothing counts as 1.
+struct Evaluation {
+  double average_precision = 0;  ///< The mean, over true boxes, of the precision at each one's hit.
+  double precision = 0;
+  double recall = 0;
+  double f1 = 0;
+  Index hits = 0;
+  Index false_alarms = 0;
+  Index misses = 0;
+};
+
+/// Takes the detections best first. Each claims the true box that it fits best among those left.
+Evaluation evaluate(std::span<const GroupedBox> found, std::span<const GroupedBox> truth,
+                    const EvaluationOptions& options = {});
+
+}  // namespace corrfilt

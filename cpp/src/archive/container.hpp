@@ -1,0 +1,28 @@
+#pragma once
+
+#include <corrfilt/image.hpp>
+#include <filesystem>
+#include <nlohmann/json.hpp>
+#include <string>
+#include <string_view>
+
+// A model file is a header and a CBOR document; docs/model-format.md has the layout.
+
+namespace corrfilt::archive {
+
+using Json = nlohmann::json;
+
+std::string pack(const Json& document, std::uint32_t version);
+
+/// Fails with the cause if the bytes are foreign, cut short, damaged or of a later version.
+Json unpack(std::string_view bytes, std::uint32_t newest_version);
+
+/// The bytes of a model file. Of any other file, just enough for unpack() to refuse it.
+std::string read(const std::filesystem::path& path);
+
+Json to_json(const Image<float>& image);
+
+/// The array must be finite.
+Image<float> image_from_json(const Json& array);
+
+}  // namespace corrfilt::archive

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <algorithm>
+#include <corrfilt/image.hpp>
+#include <cstddef>
+#include <memory>
+
+namespace corrfilt {
+
+namespace detail {
+
+struct ReturnToPool {
+  std::size_t bytes = 0;
+  void operator()(void* memory) const noexcept;
+};
+
+using PooledMemory = std::unique_ptr<void, ReturnToPool>;
+PooledMemory take_from_pool(std::size_t bytes);
+
+}  // namespace detail
+
+/// Working memory, aligned for any vector and for FFTW. Each thread keeps a bounded stock of it,
+/// because fresh pages cost more than the arithmetic done on them.
+template <class T>
+class Buffer {
+ public:
+  Buffer() = default;
+  explicit Buffer(Index count)
+      : memory_(detail::take_from_pool(static_cast<std::size_t>(count) * sizeof(T))) {}
+  Buffer(Index count, T value) : Buffer(count) { std::fill_n(data(), count, value); }
+
+  [[nodiscard]] T* data() { return static_cast<T*>(memory_.get()); }
+  [[nodiscard]] const T* data() const { return static_cast<const T*>(memory_.get()); }
+  T& operator[](Index index) { return data()[index]; }
+  const T& operator[](Index index) const { return data()[index]; }
+
+ private:
+  detail::PooledMemory memory_;
+};
+
+}  // namespace corrfilt

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <corrfilt/image.hpp>
+#include <span>
+#include <vector>
+
+// BLAS and LAPACK have threads of their own: call nothing here from inside parallel_for.
+
+namespace corrfilt {
+
+/// The Fortran routines that the library uses, with 32-bit integers.
+struct LapackRoutines {
+  void (*dsyrk)(const char* uplo, const char* trans, const int* n, const int* k,
+                const double* alpha, const double* a, const int* lda, const double* beta, double* c,
+                const int* ldc);
+  void (*dpstrf)(const char* uplo, const int* n, double* a, const int* lda, int* piv, int* rank,
+                 const double* tol, double* work, int* info);
+  void (*dpotrs)(const char* uplo, const int* n, const int* nrhs, const double* a, const int* lda,
+                 double* b, const int* ldb, int* info);
+};
+
+/// Defined by lapack_system.cpp in a C++ build, and by the bindings, from SciPy, in Python's.
+const LapackRoutines& lapack_routines();
+
+/// The dot products of `count` vectors that lie `stride` apart: element (i, j) for j <= i.
+Image<double> gram_matrix(const double* vectors, Index count, Index length, Index stride);
+
+/// Solves systems with a positive semi-definite matrix, given as gram_matrix() gives it.
+class SemidefiniteSolver {
+ public:
+  explicit SemidefiniteSolver(Image<double> matrix);
+
+  /// A solution in which the unknowns that depend on others are 0. Their equations are ignored.
+  [[nodiscard]] std::vector<double> solve(std::span<const double> right_side) const;
+
+ private:
+  Image<double> factor_;
+  std::vector<double> scales_;
+  std::vector<int> pivots_;
+  int rank_ = 0;
+};
+
+}  // namespace corrfilt

@@ -1,0 +1,145 @@
+#pragma once
+
+// Vector types for the kernels.cpp files, and for no others. All that those files define or call
+// must have internal linkage: were an inline function of the standard library emitted there, the
+// linker could pick its AVX-512 copy for the whole program. A test checks their symbols.
+
+#include <type_traits>
+#include <utility>
+
+#include "core/dispatch.hpp"
+
+#ifdef __AVX2__
+#include <immintrin.h>
+#endif
+
+namespace corrfilt {
+namespace {
+
+#if defined(CORRFILT_TARGET_avx512)
+using ThisTarget = Target<InstructionSet::avx512>;
+constexpr int vector_bytes = 64;
+#elif defined(CORRFILT_TARGET_avx2)
+using ThisTarget = Target<InstructionSet::avx2>;
+constexpr int vector_bytes = 32;
+#else
+using ThisTarget = Target<InstructionSet::baseline>;
+constexpr int vector_bytes = 16;
+#endif
+
+template <class T>
+constexpr Index lanes = vector_bytes / sizeof(T);
+
+template <class T, Index Lanes>
+struct VectorOf {
+  using type [[gnu::vector_size(Lanes * sizeof(T))]] = T;
+};
+
+template <class T, Index Lanes = lanes<T>>
+using Vector = typename VectorOf<T, Lanes>::type;
+
+template <class V>
+constexpr Index lanes_of = sizeof(V) / sizeof(V{}[0]);
+
+template <class T, Index Lanes = lanes<T>>
+inline Vector<T, Lanes> load(const T* from) {
+  Vector<T, Lanes> value;
+  __builtin_memcpy(&value, from, sizeof value);
+  return value;
+}
+
+template <class T, class V>
+inline void store(T* to, V value) {
+  __builtin_memcpy(to, &value, sizeof value);
+}
+
+template <class T>
+inline Vector<T> splat(T value) {
+  return value - Vector<T>{};
+}
+
+/// Lane i of the result is lane Source(i) of `a` followed by `b`.
+template <auto Source, class V>
+inline V permute(V a, V b) {
+  return [&]<int... Lane>(std::integer_sequence<int, Lane...>) {
+#ifdef __clang__
+    return __builtin_shufflevector(a, b, Source(Lane)...);
+#else
+    return __builtin_shuffle(a, b, decltype(a < b){static_cast<int>(Source(Lane))...});
+#endif
+  }(std::make_integer_sequence<int, lanes_of<V>>{});
+}
+
+/// Calls body.operator()<0>() to body.operator()<Count - 1>().
+template <int Count, class Body>
+[[gnu::always_inline]] inline void unrolled(Body body) {
+  [&]<int... Step>(std::integer_sequence<int, Step...>) {
+    (body.template operator()<Step>(), ...);
+  }(std::make_integer_sequence<int, Count>{});
+}
+
+template <class V>
+inline V absolute(V value) {
+  using Bits = decltype(value < V{});
+  return __builtin_bit_cast(V, __builtin_bit_cast(Bits, value) & ~__builtin_bit_cast(Bits, -V{}));
+}
+
+/// These two return `b` if either is NaN.
+template <class V>
+inline V larger(V a, V b) {
+  return a > b ? a : b;
+}
+
+template <class V>
+inline V smaller(V a, V b) {
+  return a < b ? a : b;
+}
+
+template <class V>
+inline V square_root(V value) {
+#if defined(CORRFILT_TARGET_avx512)
+  // The unmasked forms trip -Wmaybe-uninitialized in GCC 12.
+  if constexpr (sizeof(value[0]) == 4) return _mm512_maskz_sqrt_ps(0xFFFF, value);
+  if constexpr (sizeof(value[0]) == 8) return _mm512_maskz_sqrt_pd(0xFF, value);
+#else
+  for (Index i = 0; i < lanes_of<V>; ++i) {
+    if constexpr (sizeof(value[0]) == 4) value[i] = __builtin_sqrtf(value[i]);
+    if constexpr (sizeof(value[0]) == 8) value[i] = __builtin_sqrt(value[i]);
+  }
+  return value;
+#endif
+}
+
+/// Combines all lanes into one value, in a fixed order.
+template <class V, class Combine>
+inline auto reduce(V value, Combine combine) {
+  unrolled<__builtin_ctz(lanes_of<V>)>([&]<int Step> {
+    value = combine(value, permute<[](int i) { return i ^ (1 << Step); }>(value, value));
+  });
+  return value[0];
+}
+
+template <class V>
+inline auto sum_of_lanes(V value) {
+  return reduce(value, [](V a, V b) { return a + b; });
+}
+
+/// Bit i is set where a[i] >= b[i].
+template <class V>
+inline unsigned at_least(V a, V b) {
+  [[maybe_unused]] constexpr bool single = sizeof(a[0]) == 4;
+#if defined(CORRFILT_TARGET_avx512)
+  if constexpr (single) return _mm512_cmp_ps_mask(a, b, _CMP_GE_OQ);
+  if constexpr (!single) return _mm512_cmp_pd_mask(a, b, _CMP_GE_OQ);
+#elif defined(CORRFILT_TARGET_avx2)
+  if constexpr (single) return _mm256_movemask_ps(_mm256_cmp_ps(a, b, _CMP_GE_OQ));
+  if constexpr (!single) return _mm256_movemask_pd(_mm256_cmp_pd(a, b, _CMP_GE_OQ));
+#else
+  unsigned bits = 0;
+  for (Index i = 0; i < lanes_of<V>; ++i) bits |= static_cast<unsigned>(a[i] >= b[i]) << i;
+  return bits;
+#endif
+}
+
+}  // namespace
+}  // namespace corrfilt

@@ -1,0 +1,109 @@
+#include "core/threads.hpp"
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <corrfilt/runtime.hpp>
+#include <exception>
+#include <utility>
+
+#include "core/errors.hpp"
+
+#ifdef _OPENMP
+#include <omp.h>
+#endif
+
+namespace corrfilt {
+namespace {
+
+constexpr double nanoseconds_per_thread = 15e3;
+constexpr int most_threads = 1024;
+constexpr std::chrono::milliseconds interrupt_period{50};
+
+std::atomic<int> chosen_threads = 0;
+std::mutex shared_state;
+thread_local bool inside_loop = false;
+thread_local const std::function<void()>* interrupt_check = nullptr;
+thread_local std::chrono::steady_clock::time_point last_check;
+
+void poll_interrupt() {
+  if (interrupt_check == nullptr) return;
+  const auto now = std::chrono::steady_clock::now();
+  if (now - last_check < interrupt_period) return;
+  last_check = now;
+  (*interrupt_check)();
+}
+
+void before_fork() {
+  // In a child, libgomp would wait for threads that were not copied. This ends those of the
+  // forking thread; parent and child start new ones when they next need them.
+#if defined(_OPENMP) && !defined(KMP_VERSION_MAJOR)
+  omp_pause_resource_all(omp_pause_soft);
+#endif
+  shared_state.lock();
+}
+
+void after_fork() { shared_state.unlock(); }
+
+[[maybe_unused]] const int fork_handlers = pthread_atfork(before_fork, after_fork, after_fork);
+
+}  // namespace
+
+void set_num_threads(int count) {
+  require(count >= 0 && count <= most_threads, "the number of threads is ", count,
+          " but must be from 1 to ", most_threads, ", or 0 to follow OpenMP");
+  chosen_threads = count;
+}
+
+int get_num_threads() {
+#ifdef _OPENMP
+  const int chosen = chosen_threads;
+  return chosen > 0 ? chosen : omp_get_max_threads();
+#else
+  return 1;
+#endif
+}
+
+InterruptScope::InterruptScope(std::function<void()> check)
+    : check_(std::move(check)), outer_(std::exchange(interrupt_check, &check_)) {
+  last_check = std::chrono::steady_clock::now();
+}
+
+InterruptScope::~InterruptScope() { interrupt_check = outer_; }
+
+std::unique_lock<std::mutex> lock_shared_state() { return std::unique_lock(shared_state); }
+
+void detail::run_tasks(Index count, double nanoseconds, const std::function<void(Index)>& task) {
+  if (count < 2 || nanoseconds < 2 * nanoseconds_per_thread || inside_loop ||
+      get_num_threads() == 1) {
+    for (Index index = 0; index < count; ++index) {
+      if (index > 0) poll_interrupt();
+      task(index);
+    }
+    return;
+  }
+
+  std::atomic<Index> next = 0;
+  std::atomic_flag failed;
+  std::exception_ptr error;
+  // The team keeps its full size however few the tasks: libgomp ends threads that a team omits.
+#pragma omp parallel num_threads(get_num_threads())
+  {
+    inside_loop = true;
+    try {
+      for (Index index = next++; index < count; index = next++) {
+        task(index);
+        poll_interrupt();
+      }
+    } catch (...) {
+      next = count;
+      if (!failed.test_and_set()) error = std::current_exception();
+    }
+    inside_loop = false;
+  }
+  if (error) std::rethrow_exception(error);
+}
+
+}  // namespace corrfilt

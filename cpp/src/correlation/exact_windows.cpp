@@ -1,0 +1,108 @@
+#include "correlation/exact_windows.hpp"
+
+#include <cmath>
+#include <limits>
+
+#include "core/buffer.hpp"
+
+namespace corrfilt {
+
+template <Real T>
+template <class IsMarked>
+ExactWindows<T>::Counts::Counts(Shape shape, IsMarked is_marked)
+    : above_left_({shape.rows + 1, shape.columns + 1}, 1, 0) {
+  for (Index y = 0; y < shape.rows; ++y) {
+    std::uint32_t in_row = 0;
+    for (Index x = 0; x < shape.columns; ++x) {
+      in_row += is_marked(y, x) ? 1 : 0;
+      above_left_(y + 1, x + 1) = above_left_(y, x + 1) + in_row;
+    }
+  }
+}
+
+template <Real T>
+bool ExactWindows<T>::Counts::any(const Rect& part) const {
+  return above_left_(part.bottom(), part.right()) - above_left_(part.bottom(), part.left) !=
+         above_left_(part.top, part.right()) - above_left_(part.top, part.left);
+}
+
+template <Real T>
+const Image<T>& ExactWindows<T>::pixels() {
+  if (pixels_) return *pixels_;
+  Image<T>& copy =
+      pixels_.emplace(Shape{tile_.pixels().rows, tile_.row_length()}, tile_.channels());
+  for (Index channel = 0; channel < copy.bands(); ++channel) {
+    for (Index y = 0; y < copy.rows(); ++y) {
+      const T* row = tile_.row(channel, y, copy.row(y, channel));
+      if (row != copy.row(y, channel)) std::copy_n(row, copy.columns(), copy.row(y, channel));
+    }
+  }
+  return copy;
+}
+
+template <Real T>
+bool ExactWindows<T>::is_gap(Index y, Index x) {
+  const Image<T>& values = pixels_ ? *pixels_ : pixels();
+  bool gap = false;
+  for (Index channel = 0; channel < values.bands(); ++channel) {
+    gap |= !(std::abs(values(y, x, channel) - tile_.level(channel)) <= largest_pixel<T>);
+  }
+  return gap;
+}
+
+template <Real T>
+bool ExactWindows<T>::has_gap(Index y, Index x) {
+  if (!gaps_)
+    gaps_.emplace(tile_.pixels(), [this](Index row, Index column) { return is_gap(row, column); });
+  return gaps_->any({y, x, window_.rows, window_.columns});
+}
+
+template <Real T>
+void ExactWindows<T>::mark_gaps(Index y, T* values) {
+  for (Index x = 0; x < tile_.positions().columns; ++x) {
+    if (has_gap(y, x)) values[x] = std::numeric_limits<T>::quiet_NaN();
+  }
+}
+
+template <Real T>
+T ExactWindows<T>::smallest_step() const {
+  const auto& table = kernels<CorrelationKernels<T>>();
+  const Rect& visible = tile_.visible();
+  Buffer<T> scratch(2 * tile_.row_length());
+  T step = largest_pixel<T>;
+  for (Index channel = 0; channel < tile_.channels() && !visible.empty(); ++channel) {
+    const T* above = nullptr;
+    for (Index y = visible.top; y < visible.bottom(); ++y) {
+      const T* row = tile_.row(channel, y, &scratch[y % 2 * tile_.row_length()]) + visible.left;
+      step = table.smallest_step(row, row + 1, visible.columns - 1, step);
+      if (above != nullptr) step = table.smallest_step(row, above, visible.columns, step);
+      above = row;
+    }
+  }
+  return step;
+}
+
+template <Real T>
+bool ExactWindows<T>::is_flat(const Rect& part) {
+  if (!steps_across_ || !steps_down_) {
+    const auto steps = [&values = pixels()](Index down, Index across) {
+      const Shape pairs = {values.rows() - down, values.columns() - across};
+      return Counts(pairs, [&](Index y, Index x) {
+        bool differs = false;
+        for (Index channel = 0; channel < values.bands(); ++channel) {
+          differs |= values(y, x, channel) != values(y + down, x + across, channel);
+        }
+        return differs;
+      });
+    };
+    steps_across_ = steps(0, 1);
+    steps_down_ = steps(1, 0);
+  }
+  return !steps_across_->any({part.top, part.left, part.rows, part.columns - 1}) &&
+         !steps_down_->any({part.top, part.left, part.rows - 1, part.columns});
+}
+
+template class ExactWindows<float>;
+template class ExactWindows<double>;
+
+}  // namespace corrfilt

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "correlation/tile.hpp"
+
+namespace corrfilt {
+
+/// Certain answers about a tile's windows, for the few tiles that need them. Nothing is prepared
+/// before it is asked for.
+template <Real T>
+class ExactWindows {
+ public:
+  ExactWindows(const Tile<T>& tile, Shape window) : tile_(tile), window_(window) {}
+
+  /// Puts NaN in a row of results wherever the window holds no-data.
+  void mark_gaps(Index y, T* values);
+
+  [[nodiscard]] bool has_gap(Index y, Index x);
+
+  /// Whether a pixel of the tile is no-data.
+  [[nodiscard]] bool is_gap(Index y, Index x);
+
+  /// The least difference between two neighbouring pixels that differ at all.
+  [[nodiscard]] T smallest_step() const;
+
+  [[nodiscard]] bool is_flat(const Rect& part);
+
+  /// A copy of the tile's rows.
+  const Image<T>& pixels();
+
+ private:
+  /// Counts marked pixels in any rectangle at once.
+  class Counts {
+   public:
+    template <class IsMarked>
+    Counts(Shape shape, IsMarked is_marked);
+    [[nodiscard]] bool any(const Rect& part) const;
+
+   private:
+    Image<std::uint32_t> above_left_;
+  };
+
+  const Tile<T>& tile_;
+  Shape window_;
+  std::optional<Image<T>> pixels_;
+  std::optional<Counts> gaps_;
+  std::optional<Counts> steps_across_;
+  std::optional<Counts> steps_down_;
+};
+
+}  // namespace corrfilt

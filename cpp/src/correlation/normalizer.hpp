@@ -1,0 +1,60 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "core/buffer.hpp"
+#include "correlation/filter_bank.hpp"
+#include "correlation/overhang.hpp"
+#include "correlation/quiet_windows.hpp"
+#include "correlation/tile.hpp"
+
+namespace corrfilt {
+
+template <Real T>
+struct Normalization {
+  const Image<T>& kernel;                 ///< Each channel of mean 0, and the whole of length 1.
+  const KernelParts<T>* parts = nullptr;  ///< Needed if windows reach past the image's edge.
+  T variance_floor = 0;                   ///< Added to each window's variance per position.
+  bool discount_overhang = true;
+};
+
+/// Writes the correlation coefficients with a bank's only kernel, `how.kernel`, to `out`.
+template <Real T>
+void coefficients_into(const RowReader<T>& image, const FilterBank<T>& bank,
+                       const Normalization<T>& how, const Rect& positions, T* out);
+
+/// Divides correlations by their windows' deviations, which it finds from sums that slide down the
+/// tile in step with the rows. The sums are kept in double, whatever T is.
+template <Real T>
+class Normalizer final : public RowSink<T> {
+ public:
+  Normalizer(const Tile<T>& tile, const Normalization<T>& how, std::unique_ptr<RowSink<T>> next);
+
+  void take(Index y, T* values) override;
+
+ private:
+  void slide(Index channel, Index entering, bool totals);
+  void settle_quiet_windows(Index y);
+
+  const CorrelationKernels<T>& table_ = kernels<CorrelationKernels<T>>();
+  const Tile<T>& tile_;
+  Normalization<T> how_;
+  const Image<T>& kernel_;
+  std::unique_ptr<RowSink<T>> next_;
+  ExactWindows<T> exact_;
+  std::optional<QuietWindows<T>> quiet_;
+  std::optional<Overhang<T>> overhang_;
+  Index count_;
+  Index length_;
+  Division<T> division_{};
+  bool knows_flat_windows_ = false;
+  Buffer<double> column_sums_;
+  Buffer<double> running_;
+  Buffer<double> shares_;
+  Buffer<T> scratch_;
+  Buffer<T> energies_;
+  Buffer<T> scores_;
+};
+
+}  // namespace corrfilt

@@ -1,0 +1,121 @@
+#include "correlation/overhang.hpp"
+
+namespace corrfilt {
+namespace {
+
+constexpr double least_visible_energy = 0.4;
+
+}  // namespace
+
+template <Real T>
+KernelParts<T>::KernelParts(const Image<T>& kernel)
+    : above_left_({kernel.rows() + 1, kernel.columns() + 1}, kernel.bands() + 1, 0.0) {
+  const Index squares = kernel.bands();
+  for (Index y = 0; y < kernel.rows(); ++y) {
+    std::vector<double> in_row(squares + 1);
+    for (Index x = 0; x < kernel.columns(); ++x) {
+      for (Index channel = 0; channel < squares; ++channel) {
+        const double value = kernel(y, x, channel);
+        in_row[channel] += value;
+        in_row[squares] += value * value;
+      }
+      for (Index plane = 0; plane <= squares; ++plane) {
+        above_left_(y + 1, x + 1, plane) = above_left_(y, x + 1, plane) + in_row[plane];
+      }
+    }
+  }
+}
+
+template <Real T>
+double KernelParts<T>::measure(const Rect& part, T* sums, Index stride) const {
+  const auto total = [&](Index plane) {
+    const double* top = above_left_.row(part.top, plane);
+    const double* bottom = above_left_.row(part.bottom(), plane);
+    return bottom[part.right()] - bottom[part.left] - top[part.right()] + top[part.left];
+  };
+  const Index channels = above_left_.bands() - 1;
+  double squared_sums = 0;
+  for (Index channel = 0; channel < channels; ++channel) {
+    const double sum = total(channel);
+    sums[channel * stride] = static_cast<T>(sum);
+    squared_sums += sum * sum;
+  }
+  return total(channels) - squared_sums / static_cast<double>(area(part.shape()));
+}
+
+template <Real T>
+Overhang<T>::Overhang(const KernelParts<T>& parts, const Image<T>& kernel, const Rect& visible,
+                      Index count)
+    : parts_(parts),
+      window_(kernel.shape()),
+      channels_(kernel.bands()),
+      visible_(visible),
+      count_(count),
+      shares_(count),
+      sums_(channels_ * count),
+      energies_(count) {}
+
+template <Real T>
+void Overhang<T>::move_to(Index y) {
+  const Rect seen_rows =
+      intersection({0, 0, window_.rows, 1}, {visible_.top - y, 0, visible_.rows, 1});
+  if (seen_rows == seen_rows_) return;
+  seen_rows_ = seen_rows;
+  for (Index x = 0; x < count_; ++x) {
+    const Rect part = intersection(whole(window_), visible_.moved(-y, -x));
+    shares_[x] = part.empty() ? 0 : 1 / static_cast<double>(area(part.shape()));
+    energies_[x] = part.empty() ? 0 : static_cast<T>(parts_.measure(part, &sums_[x], count_));
+    if (part.columns < window_.columns) continue;
+    // The following windows are seen alike, until the far edge cuts them.
+    const Index end = std::min(count_, visible_.right() - window_.columns + 1);
+    std::fill(&shares_[x], shares_.data() + end, shares_[x]);
+    std::fill(&energies_[x], energies_.data() + end, energies_[x]);
+    for (Index channel = 0; channel < channels_; ++channel) {
+      T* sums = &sums_[channel * count_];
+      std::fill(sums + x, sums + end, sums[x]);
+    }
+    x = end - 1;
+  }
+}
+
+template <Real T>
+template <class Visit>
+void Overhang<T>::for_each_overhanging(Visit visit) const {
+  const bool all = seen_rows_.rows < window_.rows;
+  const Index first_whole = all ? count_ : std::min(visible_.left, count_);
+  const Index last_whole = std::max(visible_.right() - window_.columns, first_whole - 1);
+#pragma omp simd
+  for (Index x = 0; x < first_whole; ++x) visit(x);
+#pragma omp simd
+  for (Index x = last_whole + 1; x < count_; ++x) visit(x);
+}
+
+template <Real T>
+void Overhang<T>::remove_means(Index channel, const T* means, T scale, T* correlations) const {
+  const T* sums = &sums_[channel * count_];
+  const T unscale = 1 / scale;
+  for_each_overhanging([=](Index x) { correlations[x] -= means[x] * sums[x] * unscale; });
+}
+
+template <Real T>
+void Overhang<T>::discount(T* coefficients) const {
+  const T* energies = energies_.data();
+  for_each_overhanging([=](Index x) {
+    constexpr auto least = static_cast<T>(least_visible_energy);
+    const T seen = energies[x] > least ? energies[x] : least;
+    // This is rescale_coefficient(c / sqrt(seen), sqrt(seen * caution)), simplified.
+    const T caution = (1 + seen) / 2;
+    const T square = coefficients[x] * coefficients[x];
+    const T unexplained = 1 - square / seen;
+    const T score =
+        coefficients[x] / std::sqrt((unexplained > 0 ? unexplained : 0) / caution + square);
+    coefficients[x] = score * (energies[x] > least ? T{1} : T{0});
+  });
+}
+
+template class KernelParts<float>;
+template class KernelParts<double>;
+template class Overhang<float>;
+template class Overhang<double>;
+
+}  // namespace corrfilt

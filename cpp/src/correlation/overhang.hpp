@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cmath>
+#include <vector>
+
+#include "core/geometry.hpp"
+
+namespace corrfilt {
+
+/// Scales a correlation coefficient's t-statistic, r / sqrt(1 - r^2), by `gain`. It keeps 0 and 1
+/// in place, and puts coefficients from different numbers of samples on one footing.
+inline double rescale_coefficient(double coefficient, double gain) {
+  const double scaled = gain * coefficient;
+  return scaled / std::sqrt(1 - coefficient * coefficient + scaled * scaled);
+}
+
+/// Sums over any rectangle of a kernel at once, for windows that reach past an image's edge.
+template <Real T>
+class KernelParts {
+ public:
+  explicit KernelParts(const Image<T>& kernel);
+
+  /// Writes each channel's sum `stride` apart, and returns the part's energy less its means.
+  double measure(const Rect& part, T* sums, Index stride) const;
+
+ private:
+  Image<double> above_left_;  ///< A plane for each channel, then one for all squares.
+};
+
+/// Scores a row of such windows on their visible parts alone. The less of the kernel's energy is
+/// seen, the more evidence a score takes, and with too little of it the score is 0.
+template <Real T>
+class Overhang {
+ public:
+  /// `visible` is the image's extent, with the first window's corner at column 0.
+  Overhang(const KernelParts<T>& parts, const Image<T>& kernel, const Rect& visible, Index count);
+
+  /// Prepares for the windows whose corners are in row `y`.
+  void move_to(Index y);
+
+  /// One over the number of visible pixels in each window.
+  [[nodiscard]] const double* shares() const { return shares_.data(); }
+
+  /// A part of a kernel does not sum to zero: takes the response to one channel's means away.
+  void remove_means(Index channel, const T* means, T scale, T* correlations) const;
+
+  /// Turns coefficients relative to the whole kernel's length into scores.
+  void discount(T* coefficients) const;
+
+ private:
+  template <class Visit>
+  void for_each_overhanging(Visit visit) const;
+
+  const KernelParts<T>& parts_;
+  Shape window_;
+  Index channels_;
+  Rect visible_;
+  Index count_;
+  Rect seen_rows_ = {-1, -1, -1, -1};
+  std::vector<double> shares_;
+  std::vector<T> sums_;
+  std::vector<T> energies_;
+};
+
+}  // namespace corrfilt

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "correlation/filter_bank.hpp"
+#include "correlation/tile.hpp"
+
+namespace corrfilt {
+
+struct ScanOptions {
+  Outside outside = Outside::zero;
+  /// Neighbouring tiles share twice this many rows and columns of positions, and the outermost
+  /// reach this far past those asked for, so that a sink sees the neighbours of each of its own.
+  Index rim = 0;
+  bool normalized = false;  ///< The sinks normalise, and so want correlations less the level.
+};
+
+/// Makes the sink for one tile and filter. It is called from many threads, and the tile outlives
+/// it.
+template <Real T>
+using SinkFactory = std::function<std::unique_ptr<RowSink<T>>(const Tile<T>& tile, Index filter)>;
+
+/// The engine. Correlates the image with each filter at each position, tile by tile and in
+/// parallel, and hands the rows to sinks while they are in cache. No-data counts as the level.
+template <Real T>
+void scan(const RowReader<T>& image, const FilterBank<T>& bank, const Rect& positions,
+          const ScanOptions& options, const SinkFactory<T>& make_sink);
+
+/// Writes plain correlations to `out`, one plane of positions per filter, with NaN for no-data.
+template <Real T>
+void correlate_into(const RowReader<T>& image, const FilterBank<T>& bank, const Rect& positions,
+                    T* out);
+
+/// Copies a tile's rows to their place in a plane that holds all of `positions`.
+template <Real T>
+class PlaneWriter final : public RowSink<T> {
+ public:
+  PlaneWriter(const Rect& tile, const Rect& positions, T* plane)
+      : corner_(plane + (tile.top - positions.top) * positions.columns + tile.left -
+                positions.left),
+        stride_(positions.columns),
+        columns_(tile.columns) {}
+
+  void take(Index y, T* values) override { std::copy_n(values, columns_, corner_ + y * stride_); }
+
+ private:
+  T* corner_;
+  Index stride_;
+  Index columns_;
+};
+
+}  // namespace corrfilt

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <corrfilt/image.hpp>
+
+namespace corrfilt {
+
+/// Transforms run on this many rows or columns at once, and tile rows are padded by as much, which
+/// keeps a column's elements out of each other's cache sets.
+constexpr Index fft_batch = 8;
+
+struct Workload {
+  Shape positions;
+  Shape window;  ///< The pixels that one position needs.
+  Index channels = 1;
+  Index filters = 1;
+  Index value_bytes = 4;
+  bool normalized = false;
+  bool spectra_are_reused = false;
+};
+
+struct Tiling {
+  Shape transform;  ///< Empty if direct sums are quicker.
+  Shape tile;       ///< In positions.
+  double nanoseconds = 0;
+
+  [[nodiscard]] bool is_direct() const { return transform.rows == 0; }
+};
+
+/// The quickest way by a cost model. It ignores the number of threads, and so do the results.
+Tiling choose_tiling(const Workload& work);
+
+}  // namespace corrfilt

@@ -1,0 +1,181 @@
+#include "detector/calibration.hpp"
+
+#include "core/errors.hpp"
+#include "core/threads.hpp"
+#include "detector/search.hpp"
+#include "features/gradients.hpp"
+#include "image/resampling.hpp"
+#include "image/standardize.hpp"
+
+namespace corrfilt::detector {
+namespace {
+
+constexpr std::size_t most_places = 64;
+constexpr Index pixels_per_counted_peak = 500;
+constexpr Index largest_synthetic_side = 64;
+
+/// Default rates per megapixel. One example gets the loose one. With more, the threshold moves from
+/// the next towards the strict one, as far as their scores leave room.
+constexpr double loose_rate = 2.5;
+constexpr double held_out_rate = 1.2;
+constexpr double strict_rate = 0.1;
+/// Larger objects have fewer places to be, and get the rates per area of their own.
+constexpr double rated_area = 4096;
+
+/// The threshold takes this share of the room between clutter and examples.
+constexpr double room_share = 0.5;
+/// On intensities it is no more than this share of the examples' low score, however alike the
+/// clutter is.
+constexpr double example_share = 0.88;
+/// Yet it is no less than white noise reaches about once in a megapixel.
+constexpr double noise_deviations = 4.75;
+/// A copy of a drawing may be wrong by a quarter of its contrast at its worst pixel.
+constexpr double exact_threshold = 0.75;
+
+/// A near miss has risen this share of the way from the clutter's threshold to the examples.
+constexpr double near_miss_share = 0.3;
+
+double rate_for(const Pattern& pattern, double rate) {
+  return rate * std::min(1.0, rated_area / static_cast<double>(area(pattern.size)));
+}
+
+/// The t-statistic's logarithm, in which rescale_coefficient() is an addition.
+double log_t(double score) { return std::log(score / std::sqrt(1 - score * score)); }
+
+}  // namespace
+
+FalseAlarms scan_background(Channels channels, const Pattern& pattern,
+                            std::span<const RowReader<float>> images) {
+  const Search search(channels, {&pattern, 1});
+  std::vector<std::vector<Detection>> found(images.size());
+  const auto scan = [&](Index i) {
+    const Index most = 16 + area(images[i].shape()) / pixels_per_counted_peak;
+    found[i] =
+        search(images[i], {.threshold = 0, .precise_boxes = false, .most_peaks = most}).objects;
+  };
+  // Few images keep the threads busier with their tiles.
+  parallel_for(std::ssize(images), images.size() >= 8 ? 1e9 : 0, scan);
+
+  FalseAlarms alarms;
+  std::vector<std::pair<Detection, std::size_t>> all;
+  for (std::size_t i = 0; i < images.size(); ++i) {
+    alarms.sample.megapixels += static_cast<double>(area(images[i].shape())) / 1e6;
+    for (const Detection& detection : found[i]) all.emplace_back(detection, i);
+  }
+  std::ranges::stable_sort(all, std::greater{},
+                           [](const auto& entry) { return entry.first.score; });
+  for (const auto& [detection, image] : all) {
+    alarms.sample.scores.push_back(detection.score);
+    if (alarms.places.size() < most_places) alarms.places.push_back({images[image], detection.box});
+  }
+  return alarms;
+}
+
+Index synthetic_cell(Index cell) { return std::min(cell, largest_pool); }
+
+RateCurve synthetic_rates(Channels channels, const Pattern& pattern,
+                          std::span<const RowReader<float>> clutter) {
+  Pattern small;
+  small.cell = synthetic_cell(pattern.cell);
+  small.kernel = pattern.kernel;
+  const Shape window = pattern.kernel.shape();
+  const auto side = static_cast<Index>(std::sqrt(static_cast<double>(area(window))));
+  const Index factor = std::min(
+      {ceil_div(std::max(side, std::max(window.rows, window.columns) / 4), largest_synthetic_side),
+       window.rows, window.columns});
+  if (factor > 1 && channels.features == Features::intensity) {
+    small.kernel = shrink(RowReader<float>(pattern.kernel, Bands::separate), factor,
+                          whole({window.rows / factor, window.columns / factor}));
+    standardize(small.kernel);
+  }
+  small.size = {small.kernel.rows() * small.cell, small.kernel.columns() * small.cell};
+  small.appearance = {small.size, channels.image_channels(), 0};
+  if (pattern.scoring == Scoring::aligned && small.size == pattern.size) {
+    small.scoring = pattern.scoring;
+    small.appearance = pattern.appearance;
+  }
+
+  PeakSample sample = scan_background(channels, small, clutter).sample;
+  sample.megapixels *= static_cast<double>(area(window) * pattern.cell * pattern.cell) /
+                       static_cast<double>(area(small.size));
+  return RateCurve::of_clutter(sample);
+}
+
+double prominence(const Pattern& pattern, const Design::Solution& solution) {
+  return solution.low_score / pattern.rates.score_at(rate_for(pattern, loose_rate));
+}
+
+double clutter_threshold(Features features, const Pattern& pattern,
+                         const Design::Solution& solution, bool varied_sizes) {
+  if (pattern.scoring == Scoring::exact) return exact_threshold;
+  const double loose = pattern.rates.score_at(rate_for(pattern, loose_rate));
+  const double room =
+      solution.held_out || pattern.scoring == Scoring::aligned ? solution.low_score - loose : 0;
+  if (features == Features::gradients) {
+    const double least =
+        solution.held_out ? pattern.rates.score_at(rate_for(pattern, held_out_rate)) : loose;
+    if (varied_sizes) return least;
+    return std::clamp(loose + room_share * room, least,
+                      pattern.rates.score_at(rate_for(pattern, strict_rate)));
+  }
+  // Plain shapes have look-alikes in any clutter, which must not keep them from being found.
+  const double noise =
+      std::tanh(noise_deviations / std::sqrt(static_cast<double>(pattern.kernel.pixels().size())));
+  return std::min(loose + room_share * std::max(room, 0.0),
+                  std::max(example_share * solution.low_score, noise));
+}
+
+double worst_false_alarm(const Pattern& pattern, const PeakSample& background) {
+  const auto allowed =
+      static_cast<std::size_t>(rate_for(pattern, loose_rate) * background.megapixels);
+  return allowed < background.scores.size() ? background.scores[allowed] : 0;
+}
+
+bool is_near_miss(double score, const Pattern& pattern) {
+  return score > std::max(pattern.threshold,
+                          std::lerp(pattern.threshold, pattern.example_score, near_miss_share));
+}
+
+void allow_for_background(Pattern& pattern, const Design::Solution& solution,
+                          const PeakSample& background) {
+  const double worst = worst_false_alarm(pattern, background);
+  const double midway = std::min((worst + solution.low_score) / 2, solution.low_score);
+  const double rate = pattern.rates.rate_at(pattern.threshold);
+  pattern.rates = pattern.rates.with_background(background);
+  // Near misses vary like objects, so the safest place is midway. Clutter has a tail to go by.
+  if (is_near_miss(worst, pattern) ||
+      (pattern.scoring == Scoring::exact && worst > pattern.threshold)) {
+    pattern.threshold = std::max(pattern.threshold, midway);
+  } else if (pattern.scoring != Scoring::exact) {
+    pattern.threshold = std::max(pattern.threshold, std::min(midway, pattern.rates.score_at(rate)));
+  }
+}
+
+void share_threshold(Model& model) {
+  double mean = 0;
+  for (Pattern& pattern : model.patterns) {
+    pattern.threshold = std::clamp(pattern.threshold, 0.01, 0.9999);
+    mean += log_t(pattern.threshold) / static_cast<double>(model.patterns.size());
+  }
+  for (Pattern& pattern : model.patterns) pattern.gain = std::exp(mean - log_t(pattern.threshold));
+  model.threshold =
+      rescale_coefficient(model.patterns.front().threshold, model.patterns.front().gain);
+}
+
+double threshold_for_rate(const Model& model, double false_alarms) {
+  require(false_alarms >= RateCurve::lowest_rate, "false_alarms is ", false_alarms,
+          " but must be a rate per megapixel of at least ", RateCurve::lowest_rate);
+  double low = 0;
+  double high = 1;
+  for (int step = 0; step < 30; ++step) {
+    const double middle = (low + high) / 2;
+    double rate = 0;
+    for (const Pattern& pattern : model.patterns) {
+      rate += pattern.rates.rate_at(rescale_coefficient(middle, 1 / pattern.gain));
+    }
+    (rate > false_alarms ? low : high) = middle;
+  }
+  return high;
+}
+
+}  // namespace corrfilt::detector

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <span>
+
+#include "detector/design.hpp"
+
+namespace corrfilt::detector {
+
+/// A pattern's peaks in images without its object, highest first.
+struct FalseAlarms {
+  PeakSample sample;
+  std::vector<Example> places;  ///< Of the highest few.
+};
+
+FalseAlarms scan_background(Channels channels, const Pattern& pattern,
+                            std::span<const RowReader<float>> images);
+
+/// The cell at which a pattern meets the synthetic clutter. That looks alike at all scales, so
+/// large objects meet it shrunk, and find as many windows there as small ones.
+Index synthetic_cell(Index cell);
+
+RateCurve synthetic_rates(Channels channels, const Pattern& pattern,
+                          std::span<const RowReader<float>> clutter);
+
+/// The default threshold before any background is seen. `pattern.rates` are the synthetic
+/// clutter's. Examples of `varied_sizes` are stretched to one, and so look more alike than objects
+/// will.
+double clutter_threshold(Features features, const Pattern& pattern,
+                         const Design::Solution& solution, bool varied_sizes);
+
+/// The examples' low score, as a multiple of the lowest threshold that the clutter would allow.
+double prominence(const Pattern& pattern, const Design::Solution& solution);
+
+/// The highest background score that is too frequent to put up with, or 0 if there is none.
+double worst_false_alarm(const Pattern& pattern, const PeakSample& background);
+
+/// Whether such a score is well beyond what mere clutter reaches, with `pattern.threshold` from
+/// clutter_threshold().
+bool is_near_miss(double score, const Pattern& pattern);
+
+/// Raises `pattern.threshold` and `pattern.rates` as far as the background demands.
+void allow_for_background(Pattern& pattern, const Design::Solution& solution,
+                          const PeakSample& background);
+
+/// Sets the model's threshold, and each pattern's gain so that its own threshold maps to that.
+void share_threshold(Model& model);
+
+/// The score that the clutter of all labels together exceeds at this rate per megapixel.
+double threshold_for_rate(const Model& model, double false_alarms);
+
+}  // namespace corrfilt::detector

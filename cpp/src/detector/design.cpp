@@ -1,0 +1,156 @@
+#include "detector/design.hpp"
+
+#include "core/threads.hpp"
+#include "features/gradients.hpp"
+#include "image/standardize.hpp"
+#include "image/taper.hpp"
+
+namespace corrfilt::detector {
+namespace {
+
+constexpr Index most_folds = 8;
+constexpr Index most_held_out = 200;
+
+/// The clutter's spectrum gives this share to the examples' own,
+constexpr double example_share = 0.4;
+/// and up to this share of the rest to real images, reaching half of that at so many windows.
+constexpr double real_share = 0.5;
+constexpr double real_windows_for_half = 20;
+constexpr double ridge = 2;
+
+/// The filter fades towards its edges, where objects give way to their surroundings.
+constexpr double taper_power = 0.3;
+
+/// Few examples are also shown this much larger and smaller.
+constexpr double zoom_step = 1.08;
+constexpr Index most_zoomed_examples = 100;
+
+constexpr int repulsion_rounds = 24;
+
+void taper(Image<float>& kernel) {
+  const Image<float> weights = sine_taper(kernel.shape(), taper_power);
+  for (Index band = 0; band < kernel.bands(); ++band) {
+    std::ranges::transform(weights.pixels(),
+                           std::span(kernel.row(0, band), weights.pixels().size()),
+                           kernel.row(0, band), std::multiplies{});
+  }
+}
+
+}  // namespace
+
+void Design::Sums::add(const Sums& other, double weight) {
+  add_scaled(windows, other.windows, weight);
+  count += weight * other.count;
+  if (spectrum && other.spectrum) spectrum->add(*other.spectrum, weight);
+}
+
+Design::Design(const ExampleSet& set, const WindowMaker& windows,
+               std::span<const RowReader<float>> synthetic, Index synthetic_cell,
+               std::span<const RowReader<float>> real)
+    : set_(set), windows_(windows), channels_(set.appearance.bands()) {
+  const Index count = std::ssize(set.examples);
+  std::vector<double> zooms = {1};
+  if (windows.features() == Features::gradients) {
+    channels_ = gradient_channels(channels_);
+    const auto made = windows.spectrum_of(synthetic, synthetic_cell, channels_);
+    const auto seen = windows.spectrum_of(real, windows.cell(), channels_);
+    const double share = real_share * seen.count() / (seen.count() + real_windows_for_half);
+    clutter_.emplace(windows.cells(), channels_);
+    clutter_->add(made, (1 - share) / std::max(made.count(), 1.0));
+    clutter_->add(seen, share / std::max(seen.count(), 1.0));
+    if (count <= most_zoomed_examples) zooms = {1 / zoom_step, 1, zoom_step};
+  }
+
+  all_ = no_sums();
+  folds_.assign(std::min(count, most_folds), all_);
+  parallel_for(std::ssize(folds_), [&](Index fold) {
+    Sums& sums = folds_[fold];
+    for (Index i = fold; i < count; i += std::ssize(folds_)) {
+      for (const double zoom : zooms) {
+        const Image<float> window = windows_(set.examples[i], zoom);
+        add_scaled(sums.windows, window, 1);
+        ++sums.count;
+        if (sums.spectrum) sums.spectrum->add(window);
+      }
+    }
+  });
+  for (const Sums& fold : folds_) all_.add(fold, 1);
+}
+
+Design::Sums Design::no_sums() const {
+  Sums sums{.windows = {windows_.cells(), channels_, 0}, .spectrum = {}};
+  if (clutter_) sums.spectrum.emplace(windows_.cells(), channels_);
+  return sums;
+}
+
+std::optional<filters::Whitener> Design::whitener(const Sums& sums) const {
+  if (!clutter_ || !sums.spectrum) return std::nullopt;
+  filters::CrossSpectrum mixed(windows_.cells(), channels_);
+  mixed.add(*clutter_, 1 - example_share);
+  mixed.add(sums.spectrum->smoothed(), example_share / sums.count);
+  return filters::Whitener(std::move(mixed), ridge);
+}
+
+Image<float> Design::kernel(const Sums& sums, const std::optional<filters::Whitener>& whiten,
+                            const Image<float>* repelled) const {
+  Image<float> target = sums.windows;
+  if (repelled != nullptr) add_scaled(target, *repelled, -sums.count);
+  if (whiten) {
+    target = (*whiten)(target);
+    taper(target);
+  }
+  standardize(target);
+  return target;
+}
+
+Design::Solution Design::solve(const Image<float>* repelled) const {
+  Solution solution{.kernel = kernel(all_, whitener(all_), repelled)};
+  const Index count = std::min(std::ssize(set_.examples), most_held_out);
+  if (count == 1) {
+    // With none to leave out, the example stands in for itself as a scan may meet it: between
+    // cells.
+    solution.take({dot(solution.kernel,
+                       windows_(set_.examples.front(), 1, set_.drawn && !clutter_ ? 0 : 0.4))});
+    return solution;
+  }
+  std::vector<double> scores(count);
+  parallel_for(std::ssize(folds_), [&](Index fold) {
+    Sums others = all_;
+    others.add(folds_[fold], -1);
+    const Image<float> unbiased = kernel(others, whitener(others), repelled);
+    for (Index i = fold; i < count; i += std::ssize(folds_)) {
+      scores[i] = dot(unbiased, windows_(set_.examples[i]));
+    }
+  });
+  solution.held_out = true;
+  solution.take(scores);
+  return solution;
+}
+
+Image<float> Design::repulsion(std::span<const Image<float>> near_misses, double strength) const {
+  // Frank and Wolfe's method, for the point of the near misses' hull that is closest to the
+  // examples: each round moves towards the one that the present filter likes best.
+  const auto whiten = whitener(all_);
+  Image<float> repelled(windows_.cells(), channels_, 0);
+  for (int round = 1; round <= repulsion_rounds; ++round) {
+    const Image<float> filter = kernel(all_, whiten, &repelled);
+    const auto closest = std::ranges::max_element(
+        near_misses, {}, [&](const Image<float>& window) { return dot(filter, window); });
+    add_scaled(repelled, repelled, -1.0 / round);
+    add_scaled(repelled, *closest, strength / round);
+  }
+  return repelled;
+}
+
+Statistics Design::statistics() const {
+  Statistics statistics;
+  statistics.mean_window = no_sums().windows;
+  add_scaled(statistics.mean_window, all_.windows, 1 / all_.count);
+  if (clutter_ && all_.spectrum) {
+    statistics.example_spectrum = all_.spectrum->mean();
+    statistics.clutter_spectrum = clutter_->mean();
+  }
+  return statistics;
+}
+
+}  // namespace corrfilt::detector

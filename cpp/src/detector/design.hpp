@@ -1,0 +1,66 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/statistics.hpp"
+#include "detector/windows.hpp"
+
+namespace corrfilt::detector {
+
+/// Solves for one label's filter, and tells how its examples score when they are left out.
+///
+/// On gradients it is the unconstrained optimal trade-off filter with channels: the examples' mean
+/// spectrum over the cross-spectrum of examples and clutter. On intensities it is their mean.
+class Design {
+ public:
+  /// `synthetic` clutter is seen at `synthetic_cell`; `real` may be empty.
+  Design(const ExampleSet& set, const WindowMaker& windows,
+         std::span<const RowReader<float>> synthetic, Index synthetic_cell,
+         std::span<const RowReader<float>> real);
+
+  struct Solution {
+    Image<float> kernel;
+    double typical_score = 0;  ///< The median of the examples' held-out scores,
+    double low_score = 0;      ///< and their lower quartile.
+    bool held_out = false;     ///< False if there is just one example, which scores itself.
+
+    void take(const std::vector<double>& scores) {
+      typical_score = median(scores);
+      low_score = quantile(scores, 0.25);
+    }
+  };
+
+  /// The filter for the mean example less `repelled`, a weighted sum of near misses.
+  [[nodiscard]] Solution solve(const Image<float>* repelled = nullptr) const;
+
+  /// The weighted sum of these windows that best parts the examples from the closest of them.
+  [[nodiscard]] Image<float> repulsion(std::span<const Image<float>> near_misses,
+                                       double strength) const;
+
+  [[nodiscard]] Statistics statistics() const;
+
+ private:
+  struct Sums {
+    Image<float> windows;
+    double count = 0;
+    std::optional<filters::CrossSpectrum> spectrum;
+
+    void add(const Sums& other, double weight);
+  };
+
+  [[nodiscard]] Sums no_sums() const;
+  [[nodiscard]] std::optional<filters::Whitener> whitener(const Sums& sums) const;
+  [[nodiscard]] Image<float> kernel(const Sums& sums,
+                                    const std::optional<filters::Whitener>& whiten,
+                                    const Image<float>* repelled) const;
+
+  const ExampleSet& set_;
+  WindowMaker windows_;
+  Index channels_;
+  std::optional<filters::CrossSpectrum> clutter_;
+  std::vector<Sums> folds_;
+  Sums all_;
+};
+
+}  // namespace corrfilt::detector

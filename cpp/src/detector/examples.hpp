@@ -1,0 +1,44 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "detector/model.hpp"
+#include "image/row_reader.hpp"
+
+namespace corrfilt::detector {
+
+/// An object in an image that may hold more than the object.
+struct Example {
+  RowReader<float> image;
+  Box box;
+
+  /// The pixels under any box, stretched to `shape`.
+  [[nodiscard]] Image<float> cut(const Box& part, Shape shape) const;
+};
+
+/// The examples of one label, brought to a common size.
+struct ExampleSet {
+  std::string label;
+  std::vector<Example> examples;
+  Shape size;
+  Image<float> appearance;  ///< The mean example, standardised.
+  double agreement = 1;     ///< The least correlation of an example with that mean.
+  bool drawn = false;       ///< Mostly flat colour, like text and screens.
+  bool grainy = false;      ///< Much of the variance is between neighbouring pixels, as in noise.
+
+  /// The same examples, stretched to another size.
+  [[nodiscard]] ExampleSet resized(Shape other) const;
+
+  /// The sizes to search besides `size`: none unless the examples differ in size. Then objects do
+  /// too, and a few examples will hardly hold the extremes, so the sizes reach a step beyond
+  /// theirs.
+  [[nodiscard]] std::vector<Shape> other_sizes() const;
+};
+
+/// Chooses the size. If the examples are copies cropped with different margins, it moves their
+/// boxes to cover the same pixels; otherwise each will be stretched to the size.
+ExampleSet gather(std::string label, std::vector<Example> examples);
+
+}  // namespace corrfilt::detector

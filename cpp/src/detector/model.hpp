@@ -1,0 +1,65 @@
+#pragma once
+
+#include <corrfilt/detector.hpp>
+#include <vector>
+
+#include "detector/rate_curve.hpp"
+
+namespace corrfilt::detector {
+
+constexpr Index largest_object_side = 8192;
+constexpr Index most_bands = 32;
+
+/// How scenes become the channels that filters see.
+struct Channels {
+  Features features = Features::gradients;
+  Index image_bands = 0;  ///< How many bands scenes have, or 0 to take the luminance of any.
+  /// Added to a window's variance, so that nearly featureless windows do not score by chance.
+  float variance_floor = 0;
+
+  [[nodiscard]] Bands bands() const { return image_bands > 0 ? Bands::separate : Bands::luminance; }
+  [[nodiscard]] Index image_channels() const { return std::max<Index>(image_bands, 1); }
+};
+
+/// The means that a filter was solved from, for adding examples to later.
+struct Statistics {
+  Image<float> mean_window;
+  Image<float> example_spectrum;  ///< These two are empty for intensity, which is not whitened.
+  Image<float> clutter_spectrum;
+};
+
+/// All that it takes to find one label at one size. The scores in it are not yet scaled by `gain`.
+struct Pattern : Template {
+  std::size_t label = 0;
+  Image<float> appearance;  ///< The mean example, which detections are aligned with.
+  RateCurve rates;
+  double threshold = 0;
+  double gain = 1;  ///< For rescale_coefficient(): takes `threshold` to the model's.
+  Statistics statistics;
+
+  /// The box of the object whose window has its corner at this place, in cells.
+  [[nodiscard]] Box box_at(double row, double column) const {
+    const Shape margin = window_margin(kernel.shape(), cell, size);
+    return {column * static_cast<double>(cell) + static_cast<double>(margin.columns),
+            row * static_cast<double>(cell) + static_cast<double>(margin.rows),
+            static_cast<double>(size.columns), static_cast<double>(size.rows)};
+  }
+
+  static Shape window_cells(Shape size, Index cell) {
+    return {(size.rows + cell / 2) / cell, (size.columns + cell / 2) / cell};
+  }
+
+  /// A window of whole cells is centred on its object, to the nearest pixel.
+  static Shape window_margin(Shape cells, Index cell, Shape size) {
+    return {(cells.rows * cell - size.rows) / 2, (cells.columns * cell - size.columns) / 2};
+  }
+};
+
+struct Model {
+  Channels channels;
+  std::vector<Label> labels;  ///< Without their templates, which are the patterns.
+  std::vector<Pattern> patterns;
+  double threshold = 0;
+};
+
+}  // namespace corrfilt::detector

@@ -1,0 +1,173 @@
+#include "detector/model_file.hpp"
+
+#include <array>
+
+#include "archive/container.hpp"
+#include "core/errors.hpp"
+#include "core/statistics.hpp"
+#include "features/gradients.hpp"
+
+namespace corrfilt::detector {
+namespace {
+
+using archive::Json;
+
+using Names = std::array<std::string_view, 3>;
+constexpr Names feature_names = {"auto", "intensity", "gradients"};
+constexpr Names scoring_names = {"scan", "aligned", "exact"};
+
+constexpr std::array<std::pair<const char*, Image<float> Statistics::*>, 3> statistics_fields = {{
+    {"mean_window", &Statistics::mean_window},
+    {"example_spectrum", &Statistics::example_spectrum},
+    {"clutter_spectrum", &Statistics::clutter_spectrum},
+}};
+
+template <class Enum>
+std::string name_of(Enum value, const Names& names) {
+  return std::string(names[static_cast<std::size_t>(value)]);
+}
+
+void check(bool holds, const char* field) {
+  require(holds, "it is damaged: its '", field, "' is not valid");
+}
+
+template <class Enum>
+Enum named(const Json& object, const char* field, const Names& names) {
+  const auto* const match = std::ranges::find(names, object.at(field).get<std::string>());
+  check(match != names.end(), field);
+  return static_cast<Enum>(match - names.begin());
+}
+
+const Json& items(const Json& object, const char* field) {
+  check(object.at(field).is_array() && !object.at(field).empty(), field);
+  return object.at(field);
+}
+
+/// A number from `low` to `high`.
+template <class T>
+T number(const Json& object, const char* field, double low, double high) {
+  const auto value = object.at(field).get<double>();
+  check(value >= low && value <= high, field);
+  return static_cast<T>(value);
+}
+
+Json to_json(const Pattern& pattern) {
+  Json statistics = Json::object();
+  for (const auto& [name, field] : statistics_fields) {
+    const Image<float>& array = pattern.statistics.*field;
+    if (!array.pixels().empty()) statistics[name] = archive::to_json(array);
+  }
+  return {
+      {"height", pattern.size.rows},
+      {"width", pattern.size.columns},
+      {"cell", pattern.cell},
+      {"scoring", name_of(pattern.scoring, scoring_names)},
+      {"example_score", pattern.example_score},
+      {"kernel", archive::to_json(pattern.kernel)},
+      {"appearance", archive::to_json(pattern.appearance)},
+      {"rate_scores", pattern.rates.scores},
+      {"threshold", pattern.threshold},
+      {"gain", pattern.gain},
+      {"statistics", statistics},
+  };
+}
+
+Pattern pattern_from(const Json& saved, Channels channels) {
+  Pattern pattern;
+  pattern.size = {number<Index>(saved, "height", 1, largest_object_side),
+                  number<Index>(saved, "width", 1, largest_object_side)};
+  const bool gradients = channels.features == Features::gradients;
+  pattern.cell = number<Index>(
+      saved, "cell", 1,
+      gradients ? static_cast<double>(std::min(pattern.size.rows, pattern.size.columns)) : 1);
+  check(is_gradient_cell(pattern.cell), "cell");
+  pattern.scoring = named<Scoring>(saved, "scoring", scoring_names);
+  pattern.example_score = number<double>(saved, "example_score", -1, 1);
+  pattern.threshold = number<double>(saved, "threshold", 0, 1);
+  pattern.gain = number<double>(saved, "gain", 1e-6, 1e6);
+
+  const Index bands = channels.image_channels();
+  pattern.kernel = archive::image_from_json(saved.at("kernel"));
+  check(pattern.kernel.bands() == (gradients ? gradient_channels(bands) : bands) &&
+            pattern.kernel.shape() == Pattern::window_cells(pattern.size, pattern.cell) &&
+            std::abs(dot(pattern.kernel, pattern.kernel) - 1) < 1e-3,
+        "kernel");
+  pattern.appearance = archive::image_from_json(saved.at("appearance"));
+  check(pattern.appearance.shape() == pattern.size && pattern.appearance.bands() == bands &&
+            magnitude(pattern.appearance) <= 1,
+        "appearance");
+  saved.at("rate_scores").get_to(pattern.rates.scores);
+  check(std::ranges::all_of(pattern.rates.scores, [](double s) { return s >= 0 && s <= 1; }) &&
+            std::ranges::is_sorted(pattern.rates.scores, std::greater{}),
+        "rate_scores");
+  for (const auto& [name, field] : statistics_fields) {
+    if (saved.at("statistics").contains(name)) {
+      pattern.statistics.*field = archive::image_from_json(saved.at("statistics").at(name));
+    }
+  }
+  return pattern;
+}
+
+SavedDetector detector_from(const Json& document) {
+  const auto kind = document.at("kind").get<std::string>();
+  require(kind == "detector", "it holds a model of kind '", kind, "', not a detector");
+  check(document.at("method") == "linear", "method");
+  SavedDetector saved;
+  Model& model = saved.model;
+  model.channels = {named<Features>(document, "features", feature_names),
+                    number<Index>(document, "bands", 0, most_bands)};
+  check(model.channels.features != Features::automatic, "features");
+  model.channels.variance_floor = number<float>(document, "variance_floor", 0, 1);
+  model.threshold = number<double>(document, "threshold", 0, 1);
+  for (const Json& label : items(document, "labels")) {
+    for (const Json& pattern : items(label, "templates")) {
+      model.patterns.push_back(pattern_from(pattern, model.channels));
+      model.patterns.back().label = model.labels.size();
+    }
+    model.labels.push_back(
+        {label.at("name").get<std::string>(), number<Index>(label, "examples", 1, 1e15), {}});
+  }
+  const Json& options = document.at("options");
+  check(options.at("seed").is_number_unsigned(), "seed");
+  saved.options = {.features = named<Features>(options, "features", feature_names),
+                   .color = model.channels.image_bands > 0,
+                   .seed = options.at("seed").get<std::uint64_t>()};
+  document.at("metadata").get_to(saved.metadata);
+  return saved;
+}
+
+}  // namespace
+
+std::string encode(const Model& model, const DetectorOptions& options, const Metadata& metadata) {
+  Json labels = Json::array();
+  for (const Label& label : model.labels)
+    labels.push_back({{"name", label.name}, {"examples", label.examples}});
+  for (const Pattern& pattern : model.patterns)
+    labels[pattern.label]["templates"].push_back(to_json(pattern));
+  return archive::pack(
+      {
+          {"kind", "detector"},
+          {"method", "linear"},
+          {"features", name_of(model.channels.features, feature_names)},
+          {"bands", model.channels.image_bands},
+          {"variance_floor", model.channels.variance_floor},
+          {"threshold", model.threshold},
+          {"labels", labels},
+          {"options",
+           {{"features", name_of(options.features, feature_names)}, {"seed", options.seed}}},
+          {"metadata", metadata},
+      },
+      Detector::format_version);
+}
+
+SavedDetector decode(std::string_view bytes, std::string_view source) {
+  try {
+    return detector_from(archive::unpack(bytes, Detector::format_version));
+  } catch (const Json::exception& error) {
+    fail("cannot load ", source, ": it is damaged: ", error.what());
+  } catch (const std::invalid_argument& error) {
+    fail("cannot load ", source, ": ", error.what());
+  }
+}
+
+}  // namespace corrfilt::detector

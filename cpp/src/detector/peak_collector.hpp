@@ -1,0 +1,38 @@
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "core/buffer.hpp"
+#include "detector/scanner.hpp"
+
+namespace corrfilt::detector {
+
+/// Finds the positive peaks inside a tile's rim, holding only three rows of scores at a time. It
+/// keeps all that reach `bar` and the best few that do not, and delivers them after the last row.
+class PeakCollector final : public RowSink<float> {
+ public:
+  PeakCollector(const Rect& tile, const Rect& wanted, float bar,
+                std::function<void(std::span<const Candidate>)> deliver);
+
+  void take(Index y, float* values) override;
+
+ private:
+  float* line(Index y) { return &lines_[y % 3 * stride_ + row_padding]; }
+  void search_row(Index y);
+  void drop_weakest_runners_up();
+
+  Rect tile_;
+  Rect own_;
+  float bar_;
+  float runner_up_bar_;
+  std::function<void(std::span<const Candidate>)> deliver_;
+  Index count_;
+  Index stride_;
+  Buffer<float> lines_;
+  Buffer<int> columns_;
+  std::vector<Candidate> passed_;
+  std::vector<Candidate> runners_up_;
+};
+
+}  // namespace corrfilt::detector

@@ -1,0 +1,108 @@
+#include "detector/scanner.hpp"
+
+#include <map>
+#include <mutex>
+
+#include "correlation/normalizer.hpp"
+#include "detector/peak_collector.hpp"
+#include "features/gradients.hpp"
+
+namespace corrfilt::detector {
+namespace {
+
+/// A scene must be this share of an object's size along each axis.
+constexpr double least_scene_share = 0.8;
+
+/// Gradient features are made for so many positions at a time, which bounds their memory.
+constexpr Shape block_positions = {576, 1024};
+
+Rect bounding(const Rect& a, const Rect& b) {
+  if (a.empty() || b.empty()) return a.empty() ? b : a;
+  const Index top = std::min(a.top, b.top);
+  const Index left = std::min(a.left, b.left);
+  return {top, left, std::max(a.bottom(), b.bottom()) - top, std::max(a.right(), b.right()) - left};
+}
+
+}  // namespace
+
+Scanner::Scanner(Channels channels, std::span<const Pattern> patterns)
+    : channels_(channels), patterns_(patterns) {
+  std::map<Index, std::vector<std::size_t>> by_cell;
+  for (std::size_t i = 0; i < patterns.size(); ++i) by_cell[patterns[i].cell].push_back(i);
+  for (const auto& [cell, members] : by_cell) {
+    std::vector<Image<float>> kernels;
+    std::vector<KernelParts<float>> parts;
+    for (const std::size_t member : members) {
+      kernels.push_back(patterns[member].kernel);
+      parts.emplace_back(kernels.back());
+    }
+    groups_.push_back(
+        {cell, members, FilterBank<float>(std::move(kernels), true), std::move(parts)});
+  }
+}
+
+Rect Scanner::positions(Shape scene, std::size_t pattern) const {
+  const Pattern& object = patterns_[pattern];
+  if (static_cast<double>(scene.rows) < least_scene_share * static_cast<double>(object.size.rows) ||
+      static_cast<double>(scene.columns) <
+          least_scene_share * static_cast<double>(object.size.columns)) {
+    return {};
+  }
+  return whole(cell_grid(scene, object.cell))
+      .moved(-(object.kernel.rows() / 2), -(object.kernel.columns() / 2));
+}
+
+void Scanner::scan(const RowReader<float>& scene, Index rim, const SinkMaker& make_sink) const {
+  for (const Group& group : groups_) scan_group(group, scene, rim, make_sink);
+}
+
+void Scanner::scan_group(const Group& group, const RowReader<float>& scene, Index rim,
+                         const SinkMaker& make_sink) const {
+  Rect all;
+  for (const std::size_t pattern : group.patterns)
+    all = bounding(all, positions(scene.shape(), pattern));
+
+  // `features` holds the cells from (origin.top, origin.left) on.
+  const auto scan_features = [&](const RowReader<float>& features, const Rect& origin,
+                                 const Rect& block) {
+    const auto normalized = [&](const Tile<float>& tile,
+                                Index filter) -> std::unique_ptr<RowSink<float>> {
+      return std::make_unique<Normalizer<float>>(
+          tile,
+          Normalization<float>{group.bank[filter], &group.parts[filter], channels_.variance_floor},
+          make_sink(group.patterns[filter], tile.positions().moved(origin.top, origin.left)));
+    };
+    corrfilt::scan<float>(features, group.bank, block.moved(-origin.top, -origin.left),
+                          {.outside = Outside::level, .rim = rim, .normalized = true},
+                          std::cref(normalized));
+  };
+
+  if (channels_.features == Features::intensity) {
+    scan_features(scene, {}, all);
+    return;
+  }
+  const Partition blocks = Partition::even(all, block_positions);
+  for (Index index = 0; index < blocks.size(); ++index) {
+    const Rect cells = intersection(covered(blocks[index].grown(rim), group.bank.window()),
+                                    whole(cell_grid(scene.shape(), group.cell)));
+    const GradientMap map(scene, group.cell, cells);
+    scan_features(RowReader<float>(map.view(), Bands::separate), cells, blocks[index]);
+  }
+}
+
+std::vector<std::vector<Candidate>> Scanner::peaks(const RowReader<float>& scene,
+                                                   std::span<const double> bars) const {
+  std::vector<std::vector<Candidate>> found(patterns_.size());
+  std::mutex mutex;
+  scan(scene, 1, [&](std::size_t pattern, const Rect& tile) {
+    return std::make_unique<PeakCollector>(
+        tile, positions(scene.shape(), pattern), static_cast<float>(bars[pattern]),
+        [&, pattern](std::span<const Candidate> peaks) {
+          const std::lock_guard lock(mutex);
+          found[pattern].insert(found[pattern].end(), peaks.begin(), peaks.end());
+        });
+  });
+  return found;
+}
+
+}  // namespace corrfilt::detector

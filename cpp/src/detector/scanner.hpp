@@ -1,0 +1,57 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "correlation/overhang.hpp"
+#include "correlation/scan.hpp"
+#include "detector/model.hpp"
+
+namespace corrfilt::detector {
+
+/// A peak of one pattern's scores. Its place is that of the window's corner, in cells.
+struct Candidate {
+  double score;
+  double row;
+  double column;
+};
+
+/// Scores every window of a scene whose centre lies in it, for several patterns at once.
+class Scanner {
+ public:
+  /// The patterns must outlive the scanner.
+  Scanner(Channels channels, std::span<const Pattern> patterns);
+
+  /// For each pattern, the peaks that reach its bar, and the best few of each tile that do not.
+  [[nodiscard]] std::vector<std::vector<Candidate>> peaks(const RowReader<float>& scene,
+                                                          std::span<const double> bars) const;
+
+  /// The positions that are scored, in cells: none if the scene is too small for the pattern.
+  [[nodiscard]] Rect positions(Shape scene, std::size_t pattern) const;
+
+  /// Makes the sink for one pattern's scores at some positions, which may exceed its positions().
+  using SinkMaker =
+      std::function<std::unique_ptr<RowSink<float>>(std::size_t pattern, const Rect& positions)>;
+
+  void scan(const RowReader<float>& scene, Index rim, const SinkMaker& make_sink) const;
+
+ private:
+  /// The patterns with one size of cell, which share their features and forward transforms.
+  struct Group {
+    Index cell;
+    std::vector<std::size_t> patterns;
+    FilterBank<float> bank;
+    std::vector<KernelParts<float>> parts;
+  };
+
+  void scan_group(const Group& group, const RowReader<float>& scene, Index rim,
+                  const SinkMaker& make_sink) const;
+
+  Channels channels_;
+  std::span<const Pattern> patterns_;
+  std::vector<Group> groups_;
+};
+
+}  // namespace corrfilt::detector

@@ -1,0 +1,106 @@
+#include "detector/search.hpp"
+
+#include <tuple>
+
+#include "core/threads.hpp"
+#include "detector/suppression.hpp"
+
+namespace corrfilt::detector {
+namespace {
+
+/// Peaks of each label below the threshold that are followed up, to report the best of them.
+constexpr Index rejects_per_label = 8;
+
+/// Whatever overlap is allowed, two peaks on one spot are one object.
+constexpr double same_spot_overlap = 0.9;
+
+/// A peak of the scan is at least this share of what alignment makes of it.
+constexpr double least_unaligned_share = 0.7;
+
+}  // namespace
+
+Search::Search(Channels channels, std::span<const Pattern> patterns)
+    : patterns_(patterns),
+      scanner_(channels, patterns),
+      aligners_(patterns.begin(), patterns.end()) {}
+
+std::vector<Detection> Search::survivors(std::size_t index, double bar,
+                                         std::vector<Candidate> peaks,
+                                         const Request& request) const {
+  const Pattern& pattern = patterns_[index];
+  // The order is total, because tiles deliver their peaks in any order.
+  const auto worse = [](const Candidate& a, const Candidate& b) {
+    return std::tie(a.score, b.row, b.column) < std::tie(b.score, a.row, a.column);
+  };
+  std::ranges::make_heap(peaks, worse);
+  Suppression suppression(pattern.size, std::min(request.max_overlap, same_spot_overlap));
+  std::vector<Detection> kept;
+  const Index most_rejects =
+      patterns_.size() > 1 || pattern.scoring != Scoring::scan ? rejects_per_label : 1;
+  for (Index rejects = 0;
+       !peaks.empty() && rejects < most_rejects && std::ssize(kept) < request.most_peaks;
+       peaks.pop_back()) {
+    std::ranges::pop_heap(peaks, worse);
+    const Candidate& peak = peaks.back();
+    const Box box = pattern.box_at(peak.row, peak.column);
+    if (!suppression.keep(box)) continue;
+    kept.push_back({box, peak.score, index});
+    if (peak.score < bar) ++rejects;
+  }
+  return kept;
+}
+
+Detections Search::operator()(const RowReader<float>& scene, const Request& request) const {
+  std::vector<double> bars;
+  for (const Pattern& pattern : patterns_) {
+    // Just under the threshold, so that rounding cannot cost a peak that meets it exactly.
+    const double bar =
+        rescale_coefficient(std::clamp(request.threshold, 0.0, 1.0), 1 / pattern.gain) - 1e-6;
+    bars.push_back(pattern.scoring == Scoring::aligned ? least_unaligned_share * bar : bar);
+  }
+  std::vector<std::vector<Candidate>> peaks = scanner_.peaks(scene, bars);
+  std::vector<Detection> found;  // Until the end, their `label` is the index of a pattern.
+  Shape largest;
+  for (std::size_t i = 0; i < patterns_.size(); ++i) {
+    const std::vector<Detection> kept = survivors(i, bars[i], std::move(peaks[i]), request);
+    found.insert(found.end(), kept.begin(), kept.end());
+    largest = {std::max(largest.rows, patterns_[i].size.rows),
+               std::max(largest.columns, patterns_[i].size.columns)};
+  }
+
+  // Where aligning sets the score, it comes before the ranking. Other peaks wait until it is known
+  // which of them are reported.
+  const auto align = [&](std::vector<Detection>& detections, bool rescored) {
+    std::vector<Detection*> chosen;
+    for (Detection& detection : detections) {
+      if ((patterns_[detection.label].scoring != Scoring::scan) == rescored)
+        chosen.push_back(&detection);
+    }
+    parallel_for(std::ssize(chosen),
+                 3.0 * static_cast<double>(std::ssize(chosen) * (area(largest) + 1000)),
+                 [&](Index i) { aligners_[chosen[i]->label].refine(scene, *chosen[i]); });
+  };
+  align(found, true);
+  for (Detection& detection : found) {
+    detection.score = rescale_coefficient(detection.score, patterns_[detection.label].gain);
+  }
+  std::ranges::stable_sort(found, std::greater{}, &Detection::score);
+
+  Detections result{.objects = {}, .threshold = request.threshold, .best_rejected_score = {}};
+  Suppression suppression(largest, std::min(request.max_overlap, same_spot_overlap));
+  for (const Detection& detection : found) {
+    if ((patterns_.size() > 1 || patterns_[0].scoring != Scoring::scan) &&
+        !suppression.keep(detection.box))
+      continue;
+    if (detection.score < request.threshold) {
+      result.best_rejected_score = detection.score;
+      break;
+    }
+    if (std::ssize(result.objects) < request.max_detections) result.objects.push_back(detection);
+  }
+  if (request.precise_boxes) align(result.objects, false);
+  for (Detection& detection : result.objects) detection.label = patterns_[detection.label].label;
+  return result;
+}
+
+}  // namespace corrfilt::detector

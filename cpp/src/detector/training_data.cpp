@@ -1,0 +1,126 @@
+#include "detector/training_data.hpp"
+
+#include <map>
+
+#include "core/errors.hpp"
+#include "core/statistics.hpp"
+#include "correlation/kernels.hpp"
+#include "image/standardize.hpp"
+
+namespace corrfilt::detector {
+namespace {
+
+constexpr double least_object_side = 3;
+const char* const default_label = "object";
+
+/// Checks images and boxes as they come, and sorts the examples by label.
+class Collector {
+ public:
+  Collector(const ImageView& first, bool color) {
+    data_.image_bands = color ? first.bands : 0;
+    require(data_.image_bands <= most_bands, "the images have ", first.bands,
+            " bands but a colour model takes at most ", most_bands);
+  }
+
+  [[nodiscard]] RowReader<float> checked(const ImageView& image, const std::string& name) const {
+    require_pixels(image, name);
+    require(data_.image_bands == 0 || image.bands == data_.image_bands, name, " has ", image.bands,
+            " bands but must have ", data_.image_bands, " like the first image");
+    const RowReader<float> reader =
+        contrast_reader(image, Channels{.image_bands = data_.image_bands}.bands());
+    const Partition strips(whole(image.shape()), {64, image.columns});
+    for (Index i = 0; i < strips.size() && image.type >= PixelType::float16; ++i) {
+      const Image<float> strip = reader.copy(strips[i]);
+      require(all_finite(strip) && magnitude(strip) <= largest_pixel<float>, name,
+              " holds NaN, infinity or a no-data marker but training images must be finite");
+    }
+    return reader;
+  }
+
+  void add(const RowReader<float>& image, const Box& box, const std::string& label,
+           const std::string& name) {
+    require(std::isfinite(box.x + box.y + box.width + box.height), name, " must be finite");
+    require(std::min(box.width, box.height) >= least_object_side &&
+                std::max(box.width, box.height) <= largest_object_side,
+            name, " is ", box.width, " wide and ", box.height, " high but each side must be from ",
+            least_object_side, " to ", largest_object_side, " pixels");
+    const auto columns = static_cast<double>(image.shape().columns);
+    const auto rows = static_cast<double>(image.shape().rows);
+    const double x = box.x + box.width / 2;
+    const double y = box.y + box.height / 2;
+    require(x >= 0 && y >= 0 && x <= columns && y <= rows, name, " has its centre at x = ", x,
+            ", y = ", y, " but that must lie in the scene, which is ", columns, " wide and ", rows,
+            " high");
+    require(!label.empty(), "the label of ", name, " is empty but must be a name");
+    Image<float> pixels = image.copy(
+        {std::lround(box.y), std::lround(box.x), std::lround(box.height), std::lround(box.width)});
+    require(standardize(pixels), name,
+            " is flat (all of its pixels are equal) but must show an object");
+
+    const auto [place, is_new] = places_.try_emplace(label, groups_.size());
+    if (is_new) groups_.push_back({label, {}});
+    groups_[place->second].second.push_back({image, box});
+  }
+
+  TrainingData finish(std::span<const ImageView> background) && {
+    for (std::size_t i = 0; i < background.size(); ++i) {
+      data_.background.push_back(checked(background[i], text("background image ", i)));
+    }
+    for (auto& [label, examples] : groups_)
+      data_.sets.push_back(gather(label, std::move(examples)));
+    return std::move(data_);
+  }
+
+ private:
+  TrainingData data_;
+  std::map<std::string, std::size_t> places_;
+  std::vector<std::pair<std::string, std::vector<Example>>> groups_;
+};
+
+}  // namespace
+
+TrainingData from_examples(std::span<const ImageView> examples, std::span<const std::string> labels,
+                           std::span<const ImageView> background, bool color) {
+  require(!examples.empty(), "examples is empty but must hold at least one image");
+  require(labels.empty() || labels.size() == examples.size(), "there are ", labels.size(),
+          " labels but there must be one for each of the ", examples.size(), " examples");
+  Collector collector(examples.front(), color);
+  for (std::size_t i = 0; i < examples.size(); ++i) {
+    const std::string name = text("example ", i);
+    const Box all = {0, 0, static_cast<double>(examples[i].columns),
+                     static_cast<double>(examples[i].rows)};
+    collector.add(collector.checked(examples[i], name), all,
+                  labels.empty() ? default_label : labels[i], name);
+  }
+  return std::move(collector).finish(background);
+}
+
+TrainingData from_scenes(std::span<const ImageView> scenes, std::span<const std::vector<Box>> boxes,
+                         std::span<const std::vector<std::string>> labels,
+                         std::span<const ImageView> background, bool color) {
+  require(!scenes.empty(), "scenes is empty but must hold at least one image");
+  require(boxes.size() == scenes.size(), "there are ", boxes.size(),
+          " lists of boxes but there must be one for each of the ", scenes.size(), " scenes");
+  require(labels.empty() || labels.size() == scenes.size(), "there are ", labels.size(),
+          " lists of labels but there must be one for each of the ", scenes.size(), " scenes");
+  require(!std::ranges::all_of(boxes, &std::vector<Box>::empty),
+          "there are no boxes but there must be at least one");
+  Collector collector(scenes.front(), color);
+  std::vector<RowReader<float>> readers;
+  for (std::size_t i = 0; i < scenes.size(); ++i) {
+    readers.push_back(collector.checked(scenes[i], text("scene ", i)));
+    if (!labels.empty()) {
+      require(labels[i].size() == boxes[i].size(), "scene ", i, " has ", labels[i].size(),
+              " labels but must have one for each of its ", boxes[i].size(), " boxes");
+    }
+    for (std::size_t j = 0; j < boxes[i].size(); ++j) {
+      collector.add(readers.back(), boxes[i][j], labels.empty() ? default_label : labels[i][j],
+                    text("box ", j, " of scene ", i));
+    }
+  }
+  TrainingData data = std::move(collector).finish(background);
+  data.scenes = std::move(readers);
+  return data;
+}
+
+}  // namespace corrfilt::detector

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "detector/examples.hpp"
+
+namespace corrfilt::detector {
+
+/// What fit() and fit_scenes() were given, checked. It points into the caller's images.
+struct TrainingData {
+  Index image_bands = 0;  ///< As in Channels.
+  std::vector<ExampleSet> sets;
+  std::vector<RowReader<float>> background;
+  /// Scenes around the boxes. They may hold objects, so they shape filters but set no threshold.
+  std::vector<RowReader<float>> scenes;
+};
+
+TrainingData from_examples(std::span<const ImageView> examples, std::span<const std::string> labels,
+                           std::span<const ImageView> background, bool color);
+
+TrainingData from_scenes(std::span<const ImageView> scenes, std::span<const std::vector<Box>> boxes,
+                         std::span<const std::vector<std::string>> labels,
+                         std::span<const ImageView> background, bool color);
+
+}  // namespace corrfilt::detector

@@ -1,0 +1,114 @@
+#include "detector/windows.hpp"
+
+#include "core/threads.hpp"
+#include "features/gradients.hpp"
+#include "image/standardize.hpp"
+
+namespace corrfilt::detector {
+namespace {
+
+constexpr double cells_per_side = 12.5;
+constexpr Index least_cells = 4;
+constexpr Index spectrum_windows = 320;
+constexpr Index spectrum_groups = 8;
+
+/// Fewer cells forgive more variation and scan faster; more tell finer detail apart.
+Index choose_cell(Shape size) {
+  const double side = std::sqrt(static_cast<double>(area(size)));
+  Index cell = std::max<Index>(std::lround(side / cells_per_side), side >= 14 ? 2 : 1);
+  cell = std::clamp<Index>(std::min(size.rows, size.columns) / least_cells, 1, cell);
+  while (!is_gradient_cell(cell)) --cell;
+  return cell;
+}
+
+Image<float> gradients_at(const RowReader<float>& image, Index cell, const Rect& cells) {
+  return RowReader<float>(GradientMap(image, cell, cells).view(), Bands::separate).copy();
+}
+
+}  // namespace
+
+WindowMaker::WindowMaker(Channels channels, Shape size)
+    : features_(channels.features),
+      variance_floor_(channels.variance_floor),
+      size_(size),
+      cell_(features_ == Features::gradients ? choose_cell(size) : 1),
+      cells_(Pattern::window_cells(size, cell_)) {}
+
+Image<float> WindowMaker::as_scored(Image<float> window) const {
+  const Image<float> raw = window;
+  if (!standardize(window) || variance_floor_ == 0) return window;
+  const double length = dot(raw, window);
+  const double floor = variance_floor_ * static_cast<double>(area(cells_));
+  const auto factor = static_cast<float>(length / std::sqrt(length * length + floor));
+  for (float& value : window.pixels()) value *= factor;
+  return window;
+}
+
+Image<float> WindowMaker::operator()(const Example& example, double zoom, double shift) const {
+  const Box& box = example.box;
+  // The example's pixels per pixel of the window.
+  const double step_x = box.width / static_cast<double>(size_.columns) / zoom;
+  const double step_y = box.height / static_cast<double>(size_.rows) / zoom;
+  const auto cell = static_cast<double>(cell_);
+
+  // Where the image goes on past the box, the features see their true surround.
+  const auto context = [&](double room, double step) {
+    return features_ == Features::gradients
+               ? std::clamp<Index>(static_cast<Index>(std::ceil(room / step / cell)), 0,
+                                   gradient_halo)
+               : 0;
+  };
+  const Shape image = example.image.shape();
+  const Rect wanted = {context(box.y, step_y), context(box.x, step_x), cells_.rows, cells_.columns};
+  const Shape shape = {
+      (wanted.bottom() + context(static_cast<double>(image.rows) - box.y - box.height, step_y)) *
+          cell_,
+      (wanted.right() + context(static_cast<double>(image.columns) - box.x - box.width, step_x)) *
+          cell_};
+
+  const Shape margin = Pattern::window_margin(cells_, cell_, size_);
+  const auto start = [&](double centre, Index side, Index before, double step) {
+    return centre -
+           (static_cast<double>(side) / 2 + static_cast<double>(before) + shift * cell) * step;
+  };
+  Image<float> pixels = example.cut(
+      {start(box.x + box.width / 2, size_.columns, margin.columns + wanted.left * cell_, step_x),
+       start(box.y + box.height / 2, size_.rows, margin.rows + wanted.top * cell_, step_y),
+       static_cast<double>(shape.columns) * step_x, static_cast<double>(shape.rows) * step_y},
+      shape);
+  if (features_ == Features::intensity) return as_scored(std::move(pixels));
+  return as_scored(gradients_at(RowReader<float>(pixels, Bands::separate), cell_, wanted));
+}
+
+filters::CrossSpectrum WindowMaker::spectrum_of(std::span<const RowReader<float>> images,
+                                                Index cell, Index channels) const {
+  const auto windows_across = [&](const RowReader<float>& image) {
+    const Shape grid = cell_grid(image.shape(), cell);
+    return Shape{grid.rows / cells_.rows, grid.columns / cells_.columns};
+  };
+  std::vector<Index> ends;
+  for (const RowReader<float>& image : images) {
+    ends.push_back((ends.empty() ? 0 : ends.back()) + area(windows_across(image)));
+  }
+  const Index available = ends.empty() ? 0 : ends.back();
+  const Index count = std::min(available, spectrum_windows);
+
+  filters::CrossSpectrum total(cells_, channels);
+  std::vector<filters::CrossSpectrum> parts(spectrum_groups, total);
+  parallel_for(spectrum_groups, [&](Index group) {
+    for (Index i = group; i < count; i += spectrum_groups) {
+      const Index chosen = i * available / count;
+      const auto end = std::ranges::upper_bound(ends, chosen);
+      const RowReader<float>& image = images[end - ends.begin()];
+      const Index index = *end - 1 - chosen;
+      const Index across = windows_across(image).columns;
+      parts[group].add(as_scored(gradients_at(
+          image, cell,
+          whole(cells_).moved(index / across * cells_.rows, index % across * cells_.columns))));
+    }
+  });
+  for (const filters::CrossSpectrum& part : parts) total.add(part, 1);
+  return total;
+}
+
+}  // namespace corrfilt::detector

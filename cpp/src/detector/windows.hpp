@@ -1,0 +1,38 @@
+#pragma once
+
+#include <span>
+
+#include "detector/examples.hpp"
+#include "filters/cross_spectrum.hpp"
+
+namespace corrfilt::detector {
+
+/// Cuts the feature windows of objects of one size, as a scan would see them.
+class WindowMaker {
+ public:
+  WindowMaker(Channels channels, Shape size);
+
+  [[nodiscard]] Features features() const { return features_; }
+  [[nodiscard]] Index cell() const { return cell_; }
+  [[nodiscard]] Shape cells() const { return cells_; }
+
+  /// Standardised, and then shortened as the variance floor shortens it, so that its dot product
+  /// with a kernel is the score. The object appears `zoom` times its size, moved by `shift` cells.
+  [[nodiscard]] Image<float> operator()(const Example& example, double zoom = 1,
+                                        double shift = 0) const;
+
+  /// The cross-spectrum of gradient windows spread evenly over images, with cells of `cell` pixels.
+  [[nodiscard]] filters::CrossSpectrum spectrum_of(std::span<const RowReader<float>> images,
+                                                   Index cell, Index channels) const;
+
+ private:
+  [[nodiscard]] Image<float> as_scored(Image<float> window) const;
+
+  Features features_;
+  float variance_floor_;
+  Shape size_;
+  Index cell_;
+  Shape cells_;
+};
+
+}  // namespace corrfilt::detector

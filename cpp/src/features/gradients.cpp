@@ -1,0 +1,172 @@
+#include "features/gradients.hpp"
+
+#include <array>
+#include <cmath>
+#include <corrfilt/features.hpp>
+
+#include "core/errors.hpp"
+#include "core/threads.hpp"
+#include "image/resampling.hpp"
+
+namespace corrfilt {
+namespace {
+
+constexpr Index largest_cell = 4096;
+constexpr Index surround_taps = 2 * surround_radius + 1;
+
+/// The side of a cell in the shrunk image.
+Index pool_of(Index cell) {
+  if (cell <= largest_pool) return cell;
+  return cell % 4 == 0 ? 4 : 3;
+}
+
+}  // namespace
+
+bool is_gradient_cell(Index cell) {
+  return cell >= 1 && cell <= largest_cell && cell % pool_of(cell) == 0;
+}
+
+Shape cell_grid(Shape image, Index cell) {
+  return {ceil_div(image.rows, cell), ceil_div(image.columns, cell)};
+}
+
+Index gradient_channels(Index image_channels) {
+  return orientations + (image_channels > 1 ? image_channels : 0);
+}
+
+GradientMap::GradientMap(const RowReader<float>& image, Index cell, const Rect& cells)
+    : cell_(cell),
+      wanted_(cells),
+      computed_(intersection(cells.grown(surround_radius), whole(cell_grid(image.shape(), cell)))),
+      channels_(gradient_channels(image.channels())),
+      planes_(2 * channels_ - orientations + 1),
+      stride_(round_up(computed_.columns, row_padding)),
+      values_(start(0, computed_.bottom())) {
+  const Shape strip = {std::clamp<Index>(ceil_div(computed_.rows, 8), 16, 32), computed_.columns};
+  const auto count = static_cast<double>(area(computed_.shape()));
+  const Partition computed = Partition::even(computed_, strip);
+  parallel_for(computed.size(), 0.4 * count * static_cast<double>(cell * cell), [&](Index index) {
+    pool_edges(image, computed[index]);
+    if (image.channels() > 1) pool_colours(image, computed[index]);
+  });
+  const Partition wanted = Partition::even(wanted_, strip);
+  parallel_for(wanted.size(), 1.5 * count, [&](Index index) { normalize(wanted[index]); });
+}
+
+ImageView GradientMap::view() const {
+  ImageView view(&values_[start(0, wanted_.top) + wanted_.left - computed_.left], wanted_.rows,
+                 wanted_.columns, 1, planes_ * stride_ * Index{sizeof(float)});
+  view.bands = channels_;
+  view.band_stride = stride_ * Index{sizeof(float)};
+  return view;
+}
+
+void GradientMap::pool_edges(const RowReader<float>& image, const Rect& strip) {
+  const Index pool = pool_of(cell_);
+  const PoolingKernels& table = kernels<FeatureKernels>().pooling[pool - 1];
+  const Index bands = image.channels();
+  // Pixels run from the centre of the cell before the first to that of the cell after the last.
+  const auto centre = [&](Index cell) { return cell * pool + pool / 2; };
+  const Index count = round_up((strip.columns + 1) * pool, row_padding);
+  const Index stride = (stride_ + row_padding) * pool;
+  const Index line_length = count + row_padding;
+  const Index ring = pool + 2;
+  ShrunkRows pixels(image, cell_ / pool, centre(strip.left - 1) - 1, count + 2);
+  Buffer<float> lines(bands * ring * line_length);
+  Buffer<float> pending(bands * orientations * stride, 0);
+  Buffer<float> finished(orientations * stride, 0);
+  Buffer<float> totals(stride_);
+
+  const Index first = centre(strip.top - 1) - 1;
+  Index fetched = first;
+  for (Index y = strip.top - 1; y < strip.bottom(); ++y) {
+    for (Index band = 0; band < bands; ++band) {
+      std::array<const float*, largest_pool + 2> rows{};
+      for (Index i = 0; i < ring; ++i) {
+        const Index line = centre(y) - 1 + i;
+        float* values = &lines[(band * ring + (line - first) % ring) * line_length];
+        if (line >= fetched) pixels.read(band, line, values);
+        rows[i] = values;
+      }
+      table.pool_down(rows.data(), count, stride, band > 0, &pending[band * orientations * stride],
+                      finished.data());
+    }
+    fetched = centre(y) - 1 + ring;
+    if (y < strip.top) continue;
+    table.pool_across(finished.data(), stride, stride_, row(0, y), stride_, totals.data());
+    blur_across(totals.data(), row(channels_, y));
+  }
+}
+
+void GradientMap::pool_colours(const RowReader<float>& image, const Rect& strip) {
+  const Index bands = image.channels();
+  ShrunkRows pixels(image, cell_, strip.left, strip.columns);
+  Buffer<float> grey(strip.columns);
+  for (Index y = strip.top; y < strip.bottom(); ++y) {
+    for (Index band = 0; band < bands; ++band) pixels.read(band, y, row(orientations + band, y));
+    // Going by way of the first band makes grey exactly colourless.
+    for (Index band = bands - 1; band >= 0; --band) {
+      float* colour = row(orientations + band, y);
+      const float* first = row(orientations, y);
+      for (Index x = 0; x < strip.columns; ++x) {
+        colour[x] -= first[x];
+        grey[x] = (band == bands - 1 ? 0 : grey[x]) + colour[x] / static_cast<float>(bands);
+      }
+    }
+    for (Index band = 0; band < bands; ++band) {
+      float* colour = row(orientations + band, y);
+      for (Index x = 0; x < strip.columns; ++x) colour[x] -= grey[x];
+      blur_across(colour, row(channels_ + 1 + band, y));
+    }
+  }
+}
+
+void GradientMap::blur_across(const float* values, float* out) const {
+  const Index count = computed_.columns;
+  Buffer<float> padded(stride_ + surround_taps);
+  std::fill_n(padded.data(), surround_radius, values[0]);
+  std::copy_n(values, count, &padded[surround_radius]);
+  std::fill(&padded[surround_radius + count], &padded[stride_ + surround_taps], values[count - 1]);
+  std::array<const float*, surround_taps> starts{};
+  for (Index i = 0; i < surround_taps; ++i) starts[i] = &padded[i];
+  kernels<ResamplingKernels>().blend_rows(starts.data(), surround_weights, surround_taps, stride_,
+                                          out);
+}
+
+void GradientMap::blur_down(Index plane, Index y, float* out) {
+  std::array<const float*, surround_taps> starts{};
+  for (Index i = 0; i < surround_taps; ++i) {
+    starts[i] =
+        row(plane, std::clamp(y + i - surround_radius, computed_.top, computed_.bottom() - 1));
+  }
+  kernels<ResamplingKernels>().blend_rows(starts.data(), surround_weights, surround_taps, stride_,
+                                          out);
+}
+
+void GradientMap::normalize(const Rect& strip) {
+  Buffer<float> surround(stride_);
+  Buffer<float> local_colour(stride_);
+  for (Index y = strip.top; y < strip.bottom(); ++y) {
+    blur_down(channels_, y, surround.data());
+    kernels<FeatureKernels>().normalize(surround.data(), stride_, row(0, y), stride_);
+    for (Index channel = orientations; channel < channels_; ++channel) {
+      blur_down(channels_ + 1 + channel - orientations, y, local_colour.data());
+      float* colour = row(channel, y);
+      for (Index x = 0; x < computed_.columns; ++x) {
+        const float contrast = colour[x] - local_colour[x];
+        const float scale = std::abs(contrast) + surround[x];
+        colour[x] = surround[x] == 0 ? 0 : contrast / scale;
+      }
+    }
+  }
+}
+
+Image<float> gradient_features(const ImageView& image, Index cell, Bands bands) {
+  require_pixels(image, "image");
+  require(is_gradient_cell(cell), "cell is ", cell,
+          " but must be 1, 2, or a multiple of 3 or 4 up to ", largest_cell);
+  const GradientMap map(contrast_reader(image, bands), cell, whole(cell_grid(image.shape(), cell)));
+  return RowReader<float>(map.view(), Bands::separate).copy();
+}
+
+}  // namespace corrfilt

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "core/buffer.hpp"
+#include "features/kernels.hpp"
+#include "image/row_reader.hpp"
+
+namespace corrfilt {
+
+/// How many cells away from its own a pixel can matter.
+constexpr Index gradient_halo = surround_radius + 1;
+
+/// Whether gradients can be pooled in cells of this many pixels. Larger cells than largest_pool
+/// come from shrinking the image first.
+bool is_gradient_cell(Index cell);
+
+/// The cells that cover an image.
+Shape cell_grid(Shape image, Index cell);
+
+/// The number of feature channels that an image of so many channels gives.
+Index gradient_channels(Index image_channels);
+
+/// A part of an image's gradient features. The values do not depend on which part is asked for.
+class GradientMap {
+ public:
+  GradientMap(const RowReader<float>& image, Index cell, const Rect& cells);
+
+  [[nodiscard]] ImageView view() const;
+
+ private:
+  void pool_edges(const RowReader<float>& image, const Rect& strip);
+  void pool_colours(const RowReader<float>& image, const Rect& strip);
+  void normalize(const Rect& strip);
+  void blur_across(const float* values, float* out) const;
+  void blur_down(Index plane, Index y, float* out);
+
+  /// The features' planes come first. After them come those blurred along the rows: the total edge
+  /// strength, and each colour.
+  [[nodiscard]] Index start(Index plane, Index y) const {
+    return ((y - computed_.top) * planes_ + plane) * stride_;
+  }
+  float* row(Index plane, Index y) { return &values_[start(plane, y)]; }
+
+  Index cell_;
+  Rect wanted_;
+  Rect computed_;  ///< The wanted cells and their surrounds.
+  Index channels_;
+  Index planes_;
+  Index stride_;
+  Buffer<float> values_;
+};
+
+}  // namespace corrfilt

@@ -1,0 +1,128 @@
+#include "features/kernels.hpp"
+
+#include "core/simd.hpp"
+
+// A gradient is shared between the two nearest of 6 directions without ever taking its angle. With
+// q[k] the size of its projection on direction k, q[k-1] + q[k+1] - 2 cos(30 degrees) q[k] is a
+// tent in the angle, centred at right angles to k. Being linear in q, it can wait until after
+// pooling.
+
+namespace corrfilt {
+namespace {
+
+using Floats = Vector<float>;
+constexpr int n = lanes<float>;
+constexpr float cos30 = 0.8660254037844386F;
+
+/// The weight of the later of two cells in the i-th pixel between their centres.
+template <int Pool>
+constexpr float later_weight(int i) {
+  return (static_cast<float>(i) + (Pool % 2 == 0 ? 0.5F : 0.0F)) / Pool;
+}
+
+template <int Pool>
+[[gnu::flatten]] void pool_down(const float* const* row_starts, Index count, Index stride, bool add,
+                                float* pending, float* finished) {
+  const float* rows[Pool + 2];
+  unrolled<Pool + 2>([&]<int I> { rows[I] = row_starts[I]; });
+  for (Index x = 0; x < count; x += n) {
+    Floats upper[orientations];
+    Floats lower[orientations] = {};
+    unrolled<orientations>([&]<int K> { upper[K] = load(pending + K * stride + x); });
+    unrolled<Pool>([&]<int I> {
+      const Floats across = load(rows[I + 1] + x + 2) - load(rows[I + 1] + x);
+      const Floats down = load(rows[I + 2] + x + 1) - load(rows[I] + x + 1);
+      const Floats projections[orientations] = {
+          across, cos30 * across + 0.5F * down, cos30 * down + 0.5F * across,
+          down,   cos30 * down - 0.5F * across, cos30 * across - 0.5F * down};
+      unrolled<orientations>([&]<int K> {
+        constexpr float weight = later_weight<Pool>(I);
+        upper[K] += (1 - weight) * absolute(projections[K]);
+        if constexpr (weight > 0) lower[K] += weight * absolute(projections[K]);
+      });
+    });
+    unrolled<orientations>([&]<int K> {
+      float* to = finished + K * stride + x;
+      store(to, add ? upper[K] + load(to) : upper[K]);
+      store(pending + K * stride + x, lower[K]);
+    });
+  }
+}
+
+/// Elements Phase, Phase + Pool, ... of Pool vectors.
+template <int Pool, int Phase>
+inline Floats every(const Floats* values) {
+  if constexpr (Pool == 4) {
+    constexpr auto fourth = [](int i) { return (4 * i + Phase) % (2 * n); };
+    return permute<[](int i) { return i < n / 2 ? i : n + i; }>(
+        permute<fourth>(values[0], values[1]), permute<fourth>(values[2], values[3]));
+  } else if constexpr (Pool == 1) {
+    return values[0];
+  } else {
+    const Floats most =
+        permute<[](int i) { return (Pool * i + Phase) % (2 * n); }>(values[0], values[1]);
+    if constexpr (Pool == 2) return most;
+    return permute<[](int i) { return Pool * i + Phase < 2 * n ? i : Pool * i + Phase - n; }>(
+        most, values[Pool - 1]);
+  }
+}
+
+/// The shares of a vector of gaps between cell centres in the cells before and after them.
+template <int Pool>
+inline void share_out(const float* pixels, Floats& earlier, Floats& later) {
+  Floats values[Pool];
+  unrolled<Pool>([&]<int I> { values[I] = load(pixels + I * n); });
+  earlier = later = Floats{};
+  unrolled<Pool>([&]<int I> {
+    constexpr float weight = later_weight<Pool>(I);
+    const Floats phase = every<Pool, I>(values);
+    earlier += (1 - weight) * phase;
+    if constexpr (weight > 0) later += weight * phase;
+  });
+}
+
+template <int Pool>
+[[gnu::flatten]] void pool_across(const float* finished, Index stride, Index cells,
+                                  float* strengths, Index cell_stride, float* totals) {
+  Floats earlier[orientations];
+  Floats later[orientations];
+  unrolled<orientations>(
+      [&]<int K> { share_out<Pool>(finished + K * stride, earlier[K], later[K]); });
+  for (Index x = 0; x < cells; x += n) {
+    Floats pooled[orientations];
+    unrolled<orientations>([&]<int K> {
+      const Floats these_earlier = earlier[K];
+      pooled[K] = later[K];
+      share_out<Pool>(finished + K * stride + (x + n) * Pool, earlier[K], later[K]);
+      pooled[K] += permute<[](int i) { return i + 1; }>(these_earlier, earlier[K]);
+    });
+    Floats total{};
+    unrolled<orientations>([&]<int K> {
+      const Floats tent = pooled[(K + 1) % orientations] +
+                          pooled[(K + orientations - 1) % orientations] - 2 * cos30 * pooled[K];
+      const Floats strength = larger(Floats{}, tent * (1.0F / (Pool * Pool)));
+      store(strengths + K * cell_stride + x, strength);
+      total += strength;
+    });
+    store(totals + x, total);
+  }
+}
+
+void normalize(const float* surround, Index cells, float* strengths, Index cell_stride) {
+  for (Index x = 0; x < cells; x += n) {
+    const Floats share = 1 / (load(surround + x) + __FLT_MIN__);
+    unrolled<orientations>([&]<int K> {
+      float* values = strengths + K * cell_stride + x;
+      store(values, square_root(load(values) * share));
+    });
+  }
+}
+
+}  // namespace
+
+void load_kernels(FeatureKernels& table, ThisTarget) {
+  unrolled<largest_pool>([&]<int I> { table.pooling[I] = {pool_down<I + 1>, pool_across<I + 1>}; });
+  table.normalize = normalize;
+}
+
+}  // namespace corrfilt

@@ -1,0 +1,85 @@
+#include "image/resampling.hpp"
+
+#include <cmath>
+#include <numeric>
+
+namespace corrfilt {
+namespace {
+
+double catmull_rom(double distance) {
+  const double d = std::abs(distance);
+  if (d < 1) return (1.5 * d - 2.5) * d * d + 1;
+  return d < 2 ? ((-0.5 * d + 2.5) * d - 4) * d + 2 : 0;
+}
+
+/// Resamples down the columns and transposes, so that two passes do both axes.
+Image<float> resample_and_transpose(const Image<float>& image, double start, double length,
+                                    Index count) {
+  const double step = length / static_cast<double>(count);
+  const double width = std::max(1.0, step);
+  const auto taps = static_cast<Index>(std::ceil(4 * width));
+  std::vector<float> weights(taps);
+  std::vector<const float*> rows(taps);
+  std::vector<float> line(image.columns());
+  Image<float> out({image.columns(), count}, image.bands());
+  for (Index y = 0; y < count; ++y) {
+    const double centre = start + (static_cast<double>(y) + 0.5) * step - 0.5;
+    const Index first = static_cast<Index>(std::floor(centre - 2 * width)) + 1;
+    for (Index i = 0; i < taps; ++i) {
+      weights[i] =
+          static_cast<float>(catmull_rom((static_cast<double>(first + i) - centre) / width));
+    }
+    const float total = std::accumulate(weights.begin(), weights.end(), 0.0F);
+    for (float& weight : weights) weight /= total;
+    for (Index band = 0; band < image.bands(); ++band) {
+      for (Index i = 0; i < taps; ++i) {
+        rows[i] = image.row(std::clamp<Index>(first + i, 0, image.rows() - 1), band);
+      }
+      kernels<ResamplingKernels>().blend_rows(rows.data(), weights.data(), taps, image.columns(),
+                                              line.data());
+      for (Index x = 0; x < image.columns(); ++x) out(x, y, band) = line[x];
+    }
+  }
+  return out;
+}
+
+}  // namespace
+
+ShrunkRows::ShrunkRows(const RowReader<float>& image, Index factor, Index left, Index count)
+    : image_(image), factor_(factor), left_(left), count_(count) {
+  if (factor == 1) return;
+  lines_ = Buffer<float>((factor + 1) * factor * count);
+  for (Index i = 0; i < factor; ++i) starts_.push_back(&lines_[(i + 1) * factor * count]);
+  weights_.assign(factor, 1 / static_cast<float>(factor * factor));
+}
+
+void ShrunkRows::read(Index channel, Index y, float* out) {
+  if (factor_ == 1) {
+    image_.read_clamped(channel, y, left_, count_, out);
+    return;
+  }
+  const Index length = factor_ * count_;
+  for (Index i = 0; i < factor_; ++i) {
+    image_.read_clamped(channel, y * factor_ + i, left_ * factor_, length,
+                        &lines_[(i + 1) * length]);
+  }
+  const auto& table = kernels<ResamplingKernels>();
+  table.blend_rows(starts_.data(), weights_.data(), factor_, length, lines_.data());
+  table.sum_groups(lines_.data(), factor_, count_, out);
+}
+
+Image<float> shrink(const RowReader<float>& image, Index factor, const Rect& part) {
+  Image<float> out(part.shape(), image.channels());
+  ShrunkRows rows(image, factor, part.left, part.columns);
+  for (Index channel = 0; channel < out.bands(); ++channel) {
+    for (Index y = 0; y < part.rows; ++y) rows.read(channel, part.top + y, out.row(y, channel));
+  }
+  return out;
+}
+
+Image<float> resample(const Image<float>& image, const Box& box, Shape shape) {
+  return resample_and_transpose(resample_and_transpose(image, box.y, box.height, shape.rows), box.x,
+                                box.width, shape.columns);
+}
+
+}  // namespace corrfilt

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <corrfilt/image.hpp>
+#include <string_view>
+
+#include "core/geometry.hpp"
+#include "image/kernels.hpp"
+
+namespace corrfilt {
+
+/// Maps each pixel to (pixel - offset) * gain before it is rounded to the type that is read.
+struct Levels {
+  double offset = 0;
+  double gain = 1;
+
+  bool operator==(const Levels&) const = default;
+};
+
+/// Reads any view as rows of T, with one channel for luminance or one for each band.
+template <Real T>
+class RowReader {
+ public:
+  RowReader(const ImageView& image, Bands bands, Levels levels = {});
+
+  [[nodiscard]] Shape shape() const { return image_.shape(); }
+  [[nodiscard]] Index channels() const { return luminance_ ? 1 : image_.bands; }
+
+  /// The `count` values from (y, x) on, which must lie inside.
+  void read(Index channel, Index y, Index x, Index count, T* out) const;
+
+  /// The same values: the image's own memory if that already holds them, or else `scratch`.
+  const T* view(Index channel, Index y, Index x, Index count, T* scratch) const {
+    if (in_place_) return reinterpret_cast<const T*>(address(channel, y, x));
+    read(channel, y, x, count, scratch);
+    return scratch;
+  }
+
+  /// Like read(), but for any place: outside, the nearest pixel of the image repeats.
+  void read_clamped(Index channel, Index y, Index x, Index count, T* out) const;
+
+  /// A copy of any part, as read_clamped() sees it.
+  [[nodiscard]] Image<T> copy(const Rect& part) const;
+  [[nodiscard]] Image<T> copy() const { return copy(whole(shape())); }
+
+ private:
+  [[nodiscard]] const std::byte* address(Index band, Index y, Index x) const {
+    return static_cast<const std::byte*>(image_.data) + band * image_.band_stride +
+           y * image_.row_stride + x * image_.column_stride;
+  }
+
+  ImageView image_;
+  Levels levels_;
+  bool luminance_;
+  bool in_place_ = false;
+  typename PixelKernels<T>::Convert packed_ = nullptr;
+};
+
+/// For work that ignores gain and offset: keeps the detail of wide types that float would lose.
+RowReader<float> contrast_reader(const ImageView& image, Bands bands);
+
+/// Whether float holds every value of this type exactly.
+bool fits_float(PixelType type);
+
+/// Fails, calling the image `name`, if it has no pixels.
+void require_pixels(const ImageView& image, std::string_view name);
+
+}  // namespace corrfilt
