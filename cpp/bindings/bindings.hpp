@@ -1,0 +1,53 @@
+#pragma once
+
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include <corrfilt/corrfilt.hpp>
+
+namespace corrfilt::python {
+
+namespace py = pybind11;
+
+void bind_correlation(py::module_& module);
+void bind_filters(py::module_& module);
+void bind_detector(py::module_& module);
+
+/// Fills lapack_routines() from SciPy, once. Needs the GIL.
+void load_lapack();
+
+/// Views an array of two or three dimensions, which must outlive the view. Errors call it `name`.
+ImageView view_of(const py::array& array, const char* name);
+std::vector<ImageView> views_of(const std::vector<py::array>& arrays, const char* name);
+
+using BoxArray = py::array_t<double, py::array::c_style | py::array::forcecast>;
+std::vector<Box> boxes_of(const BoxArray& array);
+
+inline Bands bands_of(bool separate) { return separate ? Bands::separate : Bands::luminance; }
+
+/// Hands an image over to NumPy, as (rows, columns), or (rows, columns, bands) if `with_bands`.
+template <class T>
+py::array_t<T> to_array(Image<T> image, bool with_bands = false) {
+  auto owner = std::make_unique<Image<T>>(std::move(image));
+  const ImageView view = owner->view();
+  const py::capsule base(owner.get(), [](void* held) { delete static_cast<Image<T>*>(held); });
+  const T* pixels = owner.release()->pixels().data();
+  if (!with_bands) return py::array_t<T>({view.rows, view.columns}, pixels, base);
+  return py::array_t<T>({view.rows, view.columns, view.bands},
+                        {view.row_stride, view.column_stride, view.band_stride}, pixels, base);
+}
+
+/// Runs `work` without the GIL, and lets Ctrl-C end it. The caller's references keep the arrays
+/// alive meanwhile; `work` must touch no Python object.
+template <class Work>
+auto released(Work work) {
+  const InterruptScope interrupts([] {
+    const py::gil_scoped_acquire gil;
+    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+  });
+  const py::gil_scoped_release no_gil;
+  return work();
+}
+
+}  // namespace corrfilt::python

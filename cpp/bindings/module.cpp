@@ -1,0 +1,33 @@
+#include <pybind11/stl/filesystem.h>
+
+#include "archive/files.hpp"
+#include "bindings.hpp"
+
+namespace corrfilt::python {
+namespace {
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): pybind11 fixes the signature.
+void translate_file_errors(std::exception_ptr error) {
+  try {
+    if (error) std::rethrow_exception(error);
+  } catch (const std::filesystem::filesystem_error& failure) {
+    errno = failure.code().value();
+    PyErr_SetFromErrnoWithFilename(PyExc_OSError, failure.path1().c_str());
+  }
+}
+
+}  // namespace
+
+PYBIND11_MODULE(_core, module) {
+  py::register_local_exception_translator(translate_file_errors);
+  module.def("version", version);
+  module.def("instruction_set", instruction_set);
+  module.def("set_num_threads", set_num_threads);
+  module.def("get_num_threads", get_num_threads);
+  module.def("write_file", write_file_atomically, py::call_guard<py::gil_scoped_release>());
+  bind_correlation(module);
+  bind_filters(module);
+  bind_detector(module);
+}
+
+}  // namespace corrfilt::python

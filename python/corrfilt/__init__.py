@@ -1,0 +1,64 @@
+"""Learn an object from a few examples and find it in large images.
+
+>>> detector = corrfilt.Detector().fit(examples)
+>>> detector.detect(scene).boxes
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from . import filters as filters
+    from . import reference as reference
+    from ._correlation import correlate as correlate
+    from ._correlation import match_template as match_template
+    from ._detections import Detections as Detections
+    from ._detector import Detector as Detector
+    from ._detector import Label as Label
+    from ._detector import Template as Template
+    from ._detector import load as load
+    from ._evaluation import Evaluation as Evaluation
+    from ._evaluation import evaluate as evaluate
+    from ._features import gradient_features as gradient_features
+    from ._images import read_image as read_image
+    from ._peaks import find_peaks as find_peaks
+    from ._peaks import pce as pce
+    from ._peaks import psr as psr
+    from ._runtime import __version__ as __version__
+    from ._runtime import get_num_threads as get_num_threads
+    from ._runtime import instruction_set as instruction_set
+    from ._runtime import set_num_threads as set_num_threads
+    from ._tables import BoxTable as BoxTable
+    from ._tables import read_boxes as read_boxes
+    from ._types import Peaks as Peaks
+
+# Names load on first use, so a program pays only for what it needs, and the reference runs
+# without the extension.
+_SUBMODULES = ("filters", "reference")
+_NAMES = {
+    "_correlation": ("correlate", "match_template"),
+    "_detections": ("Detections",),
+    "_detector": ("Detector", "Label", "Template", "load"),
+    "_evaluation": ("Evaluation", "evaluate"),
+    "_features": ("gradient_features",),
+    "_images": ("read_image",),
+    "_peaks": ("find_peaks", "pce", "psr"),
+    "_runtime": ("__version__", "get_num_threads", "instruction_set", "set_num_threads"),
+    "_tables": ("BoxTable", "read_boxes"),
+    "_types": ("Peaks",),
+}
+_HOMES = {name: module for module, names in _NAMES.items() for name in names}
+
+if not TYPE_CHECKING:
+    __all__ = sorted([*_SUBMODULES, *_HOMES])
+
+    def __getattr__(name: str) -> Any:
+        if name in _SUBMODULES:
+            return import_module(f".{name}", __name__)
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        globals()[name] = getattr(import_module(f".{_HOMES[name]}", __name__), name)
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return __all__

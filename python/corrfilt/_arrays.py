@@ -1,0 +1,62 @@
+"""Arguments as the arrays that the core takes. The core checks their types and sizes."""
+
+import os
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._types import Array, Floats, Images
+
+
+def as_array(value: ArrayLike, name: str, channel_axis: int | None = None) -> Array:
+    """A plain array, with any channel axis last. Copies only what the core cannot read."""
+    if type(value) is np.ndarray:
+        array = value
+    elif isinstance(value, str | os.PathLike):
+        raise ValueError(f"{name} is the path {value!r} but must be an array; see read_image")
+    elif isinstance(value, np.ma.MaskedArray):
+        array = value.astype(np.promote_types(value.dtype, np.float32)).filled(np.nan)
+    else:
+        array = np.asarray(value)
+    if array.itemsize > 8 and array.dtype.kind == "f":
+        array = array.astype(np.float64)
+    if channel_axis is None:
+        return array
+    if array.ndim != 3:
+        raise ValueError(f"{name} has shape {array.shape} but needs 3 axes with channel_axis")
+    return np.moveaxis(array, channel_axis, -1)
+
+
+def as_images(images: Images, name: str) -> list[Array]:
+    """Many images, from a sequence or from an array with the image index first."""
+    many: Any = images
+    if hasattr(many, "__array_interface__") and not isinstance(many, np.ndarray):
+        many = np.asarray(many)
+    if isinstance(many, np.ndarray) and many.dtype != object and many.size:
+        colour = many.ndim == 3 and many.shape[2] in (1, 3, 4)
+        if many.ndim == 2 or colour:
+            raise ValueError(
+                f"{name} has shape {many.shape}, which is one {'colour ' * colour}image, but must "
+                "be many; put the image, or each of them, in a list"
+            )
+    if isinstance(many, str) or not isinstance(many, Iterable):
+        raise ValueError(f"{name} is {many!r} but must be a sequence of images")
+    return [as_array(image, f"an item of {name}") for image in many]
+
+
+def as_boxes(boxes: ArrayLike, name: str) -> Floats:
+    """An (n, 4) array."""
+    array = np.asarray(boxes, dtype=np.float64)
+    if array.size == 0:
+        return array.reshape(0, 4)
+    if array.ndim != 2 or array.shape[1] != 4:
+        raise ValueError(f"{name} has shape {array.shape} but must be (n, 4): x, y, width, height")
+    return array
+
+
+def choice(value: str, name: str, allowed: Iterable[str]) -> str:
+    if value not in allowed:
+        raise ValueError(f"{name} is {value!r} but must be one of {', '.join(map(repr, allowed))}")
+    return value

@@ -1,0 +1,229 @@
+"""The detector: learns objects from examples and finds them in scenes."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from numbers import Integral
+from typing import Any, Literal, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _core
+from ._arrays import as_array, as_boxes, as_images, choice
+from ._detections import Detections
+from ._types import Array, FilePath, Images
+
+Name: TypeAlias = str | int
+
+# The core knows labels as text; this note in the model turns them back into integers.
+_INTEGER_LABELS = {"label_type": "integer"}
+
+
+@dataclass(frozen=True, eq=False)
+class Template:
+    """The filter for one label at one size."""
+
+    width: int
+    height: int
+    cell: int
+    """The pixels along the side of one feature."""
+    scoring: str
+    """How a peak gets its final score: "scan", "aligned" or "exact"."""
+    example_score: float
+    """What an example scores when it is left out of training."""
+    kernel: Array = field(repr=False)
+    """(rows, columns, channels), in cells."""
+
+
+@dataclass(frozen=True, eq=False)
+class Label:
+    """What was learned about one kind of object."""
+
+    name: Name
+    examples: int
+    templates: tuple[Template, ...]
+    """The examples' median size first. There are others if the examples differed in size."""
+
+
+class Detector:
+    """Learns objects from examples and finds them in scenes.
+
+    Args:
+        method: "linear" correlates with one filter per label, and is what "auto" chooses.
+        features: "gradients" suit objects that vary; "intensity" suits copies, and objects of
+            a few pixels. "auto" chooses from the examples.
+        color: Keep every band, instead of the luminance.
+        seed: Of the synthetic clutter that training compares the object with.
+
+    Attributes:
+        threshold_: The calibrated least score of a detection.
+        features_: The features in use.
+        labels_: A `Label` for each kind of object, in the order of their first examples.
+    """
+
+    threshold_: float
+    features_: str
+    labels_: tuple[Label, ...]
+
+    def __init__(
+        self,
+        method: Literal["auto", "linear"] = "auto",
+        features: Literal["auto", "intensity", "gradients"] = "auto",
+        *,
+        color: bool = False,
+        seed: int = 0,
+    ) -> None:
+        self.method = method
+        self.features = features
+        self.color = color
+        self.seed = seed
+        self._model: _core.Detector | None = None
+
+    def fit(
+        self,
+        examples: Images,
+        labels: Name | Iterable[Name] | None = None,
+        background: Images | None = None,
+    ) -> Self:
+        """Learn from images that are cropped to the object.
+
+        Args:
+            examples: One or many, of any sizes.
+            labels: A string or integer for each example, or one for all; "object" if None.
+            background: Images without the object. They may be, or hold, near misses.
+        """
+        images = as_images(examples, "examples")
+        given = _for_each(labels, len(images))
+        model = self._untrained(given)
+        model.fit(images, [str(name) for name in given], _background(background))
+        return self._adopt(model)
+
+    def fit_scenes(
+        self,
+        scenes: Images,
+        boxes: Iterable[ArrayLike],
+        labels: Name | Iterable[Name | Iterable[Name]] | None = None,
+        background: Images | None = None,
+    ) -> Self:
+        """Learn from boxes in scenes. Objects that are left unboxed do no harm.
+
+        Args:
+            boxes: For each scene, an (n, 4) array of x, y, width, height.
+            labels: One for all boxes; or, for each scene, one for all of its boxes or one for each.
+            background: As for `fit`. Only these images, not the scenes, raise the threshold.
+        """
+        images = as_images(scenes, "scenes")
+        tables = [as_boxes(table, f"boxes[{i}]") for i, table in enumerate(boxes)]
+        by_scene = _for_each(labels, len(tables))
+        if labels is not None and len(by_scene) != len(tables):
+            raise ValueError(
+                f"labels has {len(by_scene)} items but must have one for each of the "
+                f"{len(tables)} arrays of boxes"
+            )
+        given = [_for_each(names, len(tables[i])) for i, names in enumerate(by_scene)]
+        model = self._untrained([name for names in given for name in names])
+        texts = [[str(name) for name in names] for names in given]
+        model.fit_scenes(images, tables, texts, _background(background))
+        return self._adopt(model)
+
+    def detect(
+        self,
+        scene: ArrayLike,
+        threshold: float | None = None,
+        false_alarms: float | None = None,
+        max_detections: int | None = None,
+        max_overlap: float = _core.default_max_overlap,
+    ) -> Detections:
+        """Find the objects in a scene. NaN pixels are no data.
+
+        Args:
+            threshold: The least score; `threshold_` if None. `-inf` lists every peak.
+            false_alarms: Instead of a threshold, the false alarms per megapixel to allow.
+            max_detections: Report only the best so many.
+            max_overlap: Of two boxes with a larger intersection over union, only the better is
+                reported, whatever their labels.
+        """
+        boxes, scores, labels, applied, rejected = self._trained().detect(
+            as_array(scene, "scene"), threshold, false_alarms, max_detections, max_overlap
+        )
+        angles = np.zeros(len(scores))
+        return Detections(boxes, scores, self._names[labels], angles, applied, rejected)
+
+    def score_map(self, scene: ArrayLike, label: Name | None = None) -> Array:
+        """For each pixel, the score of an object centred there: of one label, or the best of all.
+
+        The centre is the box's pixel `(height // 2, width // 2)`. The result is float32.
+        """
+        model = self._trained()
+        names = self._names.tolist()
+        if label is not None and label not in names:
+            raise ValueError(f"label is {label!r} but must be one of {names}")
+        index = None if label is None else names.index(label)
+        return model.score_map(as_array(scene, "scene"), index)
+
+    def save(self, path: FilePath) -> None:
+        """Write a model file for `load` or C++. An old file stays whole until the new one is."""
+        self._trained().save(path)
+
+    def __repr__(self) -> str:
+        return (
+            f"Detector(method={self.method!r}, features={self.features!r}, color={self.color}, "
+            f"seed={self.seed})"
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        derived = ("threshold_", "features_", "labels_", "_names")
+        state = {name: value for name, value in vars(self).items() if name not in derived}
+        return state | {"_model": self._model and self._model.to_bytes()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if state["_model"] is not None:
+            self._adopt(_core.Detector.from_bytes(state["_model"]))
+
+    def _untrained(self, labels: list[Any]) -> _core.Detector:
+        choice(self.method, "method", ("auto", "linear"))
+        features = _core.Features[choice(self.features, "features", _core.Features.__members__)]
+        if not isinstance(self.seed, Integral) or not 0 <= int(self.seed) < 2**64:
+            raise ValueError(f"seed is {self.seed!r} but must be an integer from 0 to 2**64 - 1")
+        model = _core.Detector(features, bool(self.color), self.seed)
+        if labels and all(isinstance(x, Integral) and not isinstance(x, bool) for x in labels):
+            model.metadata = _INTEGER_LABELS
+        elif others := [label for label in labels if not isinstance(label, str)]:
+            raise ValueError(f"labels holds {others[0]!r} but must be all strings or all integers")
+        return model
+
+    def _adopt(self, model: _core.Detector) -> Self:
+        kind = int if _INTEGER_LABELS.items() <= model.metadata.items() else str
+        self.labels_ = tuple(
+            Label(kind(name), examples, tuple(Template(*fields) for fields in templates))
+            for name, examples, templates in model.labels()
+        )
+        self.threshold_ = model.threshold()
+        self.features_ = model.features().name
+        self._names = np.array([label.name for label in self.labels_])
+        self._model = model
+        return self
+
+    def _trained(self) -> _core.Detector:
+        if self._model is None:
+            raise ValueError("the detector is not trained; call fit or fit_scenes first")
+        return self._model
+
+
+def load(path: FilePath) -> Detector:
+    """Open a model that was saved from Python, the command line or C++. No code in it runs."""
+    model = _core.Detector.load(path)
+    features, color, seed = model.options()
+    name: Any = features.name
+    return Detector(features=name, color=color, seed=seed)._adopt(model)
+
+
+def _for_each(labels: Any, count: int) -> list[Any]:
+    if labels is None:
+        return []
+    return [labels] * count if np.isscalar(labels) else list(labels)
+
+
+def _background(images: Images | None) -> list[Array]:
+    return [] if images is None else as_images(images, "background")

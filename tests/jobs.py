@@ -1,0 +1,53 @@
+"""Three unlike jobs with known answers. The benchmarks use them too."""
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+# The coins of skimage.data.coins(), from a watershed segmentation.
+COINS = np.array([
+    (305, 16, 60, 56), (132, 28, 47, 46), (192, 30, 48, 43), (255, 34, 42, 38), (22, 35, 45, 39),
+    (81, 39, 39, 35), (245, 95, 51, 49), (25, 104, 42, 41), (186, 105, 40, 39), (317, 106, 39, 39),
+    (84, 108, 38, 37), (134, 110, 39, 35), (315, 156, 65, 62), (189, 170, 48, 47),
+    (251, 172, 46, 45), (80, 175, 44, 42), (26, 179, 37, 38), (135, 179, 39, 38), (18, 233, 57, 55),
+    (144, 236, 57, 52), (276, 239, 50, 50), (220, 240, 49, 48), (93, 245, 43, 42),
+    (336, 248, 46, 41),
+])  # fmt: skip
+
+# Each "a" in the paragraph of skimage.data.page(); model-labelled.
+LETTERS = np.array([(x, y, 8, 10) for x, y in [
+    (182, 52), (326, 52), (14, 67), (148, 70), (195, 70), (281, 71), (329, 70), (353, 68), (22, 84),
+    (112, 87), (264, 89), (44, 103), (90, 104), (161, 106), (311, 105), (49, 120), (132, 123),
+]])  # fmt: skip
+
+
+def cut(image, box):
+    x, y, width, height = box
+    return image[y : y + height, x : x + width]
+
+
+def with_margin(boxes, margin):
+    return boxes + np.array([-margin, -margin, 2 * margin, 2 * margin])
+
+
+def count_coins(found):
+    """How many coins are found, and how many other things. Boxes of one size cannot fit all."""
+    centres = found.boxes[:, None, :2] + found.boxes[:, None, 2:] / 2
+    offsets = (centres - COINS[:, :2] - COINS[:, 2:] / 2) / COINS[:, 2:]
+    coins = int((np.linalg.norm(offsets, axis=2) <= 0.25).any(axis=0).sum())
+    return coins, len(found) - coins
+
+
+def screen(word="Save", size=(96, 32), font_size=14):
+    """A drawn screen, and the boxes of its buttons that show `word` in the usual colours."""
+    words = [word, "Open", word, "Sale", "Cancel", "Same", word, "", "Save as", word, "OK", "Help"]
+    picture = Image.new("RGB", (4 * (size[0] + 31), 4 * (size[1] + 23)), (240, 240, 240))
+    draw, font, boxes = ImageDraw.Draw(picture), ImageFont.load_default(font_size), []
+    for index, text in enumerate(words + words[:4]):
+        x, y = 13 + index % 4 * (size[0] + 31), 11 + index // 4 * (size[1] + 23)
+        colours = np.array([(40, 90, 200), (20, 20, 60), (255, 255, 255)])
+        fill, outline, ink = map(tuple, colours if index < len(words) else 255 - colours)
+        draw.rounded_rectangle((x, y, x + size[0] - 1, y + size[1] - 1), 5, fill, outline)
+        draw.text((x + size[0] // 2, y + size[1] // 2), text, ink, font, anchor="mm")
+        if text == word and index < len(words):
+            boxes.append((x, y, *size))
+    return np.array(picture), np.array(boxes)
