@@ -33,3 +33,16 @@ def seconds(run: Callable[[], object]) -> float:
     start = time.perf_counter()
     run()
     return time.perf_counter() - start
+
+
+def versus(contenders: Contenders, rounds: int = 7, settle: float = SETTLING_SECONDS) -> str:
+    """A table cell: our milliseconds, the fastest peer's, and the ratio."""
+    times = race(contenders, rounds, settle)
+    ours = times.pop("corrfilt")
+    peer = min(times, key=times.__getitem__)
+    name = f" ({peer})" if len(times) > 1 else ""
+    return f"{milliseconds(ours)} / {milliseconds(times[peer])}{name} **{times[peer] / ours:.1f}x**"
+
+
+def milliseconds(time_taken: float) -> str:
+    return f"{1e3 * time_taken:.3g}" if time_taken < 1 else f"{1e3 * time_taken:.0f}"

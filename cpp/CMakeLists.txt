@@ -36,6 +36,7 @@ add_library(
   src/correlation/tile.cpp
   src/correlation/tile_pair.cpp
   src/correlation/tiling.cpp
+  src/correlation/window_statistics.cpp
   src/detector/alignment.cpp
   src/detector/calibration.cpp
   src/detector/clutter.cpp
@@ -67,7 +68,7 @@ set_target_properties(corrfilt PROPERTIES VERSION ${PROJECT_VERSION}
                                           SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 target_include_directories(corrfilt PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_compile_definitions(corrfilt PRIVATE CORRFILT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(corrfilt PRIVATE FFTW::float FFTW::double Threads::Threads
+target_link_libraries(corrfilt PRIVATE FFTW::float FFTW::double Threads::Threads ${CMAKE_DL_LIBS}
                                        $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 if(OpenMP_CXX_FOUND)
   target_link_libraries(corrfilt PRIVATE OpenMP::OpenMP_CXX)

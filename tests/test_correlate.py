@@ -3,13 +3,13 @@ import itertools
 import numpy as np
 import pyfftw.interfaces.numpy_fft as fftw
 import pytest
-from helpers import dtypes, layouts, random_image, seeds, working_type
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import signal
 
 import corrfilt as cf
+from helpers import dtypes, layouts, random_image, seeds, working_type
 
 MODES = ("valid", "same", "full")
 
@@ -117,6 +117,18 @@ def test_no_data_reaches_only_its_own_windows(rng, side, marker, mode):
     holes[:120, 200:] = True
     expected = cf.reference.correlate(np.where(holes, np.nan, image), kernel, mode)
     assert_close(cf.correlate(np.where(holes, np.float32(marker), image), kernel, mode), expected)
+
+
+@pytest.mark.parametrize("function", [cf.correlate, cf.match_template])
+def test_a_result_can_go_to_a_given_array(rng, function):
+    image, kernel, out = rng.random((20, 30), "f4"), rng.random((5, 5)), np.empty((16, 26), "f4")
+    assert function(image, kernel, out=out) is out
+    assert_array_equal(out, function(image, kernel))
+    for wrong in (out.astype("f8"), out[1:], np.asfortranarray(out), out.astype(">f4")):
+        with pytest.raises(ValueError, match=r"float32 with shape \(16, 26\)"):
+            function(image, kernel, out=wrong)
+    with pytest.raises(ValueError, match="shares memory"):
+        function(image, kernel, out=image.ravel()[: out.size].reshape(out.shape))
 
 
 def test_masked_values_are_no_data():

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
-from helpers import random_image, seeds, texture
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import corrfilt as cf
+from helpers import random_image, seeds, texture
 
 # The square root turns a rounding of 1e-6 in an empty channel into 1e-3.
 TOLERANCE = 2e-3

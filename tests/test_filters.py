@@ -1,13 +1,13 @@
 import numpy as np
 import pyfftw.interfaces.numpy_fft as fftw
 import pytest
-from helpers import dtypes, layouts, random_image, seeds
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import linalg
 
 import corrfilt as cf
+from helpers import dtypes, layouts, random_image, seeds
 
 both = pytest.mark.parametrize(
     "filters", [cf.filters, cf.reference.filters], ids=["native", "reference"]

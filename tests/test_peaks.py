@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
-from helpers import dtypes, layouts, random_image, seeds
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import corrfilt as cf
+from helpers import dtypes, layouts, random_image, seeds
 
 both = pytest.mark.parametrize("module", [cf, cf.reference], ids=["native", "reference"])
 

@@ -17,7 +17,7 @@ def as_array(value: ArrayLike, name: str, channel_axis: int | None = None) -> Ar
     elif isinstance(value, str | os.PathLike):
         raise ValueError(f"{name} is the path {value!r} but must be an array; see read_image")
     elif isinstance(value, np.ma.MaskedArray):
-        array = value.astype(np.promote_types(value.dtype, np.float32)).filled(np.nan)
+        array = np.ma.filled(value.astype(np.promote_types(value.dtype, np.float32)), np.nan)
     else:
         array = np.asarray(value)
     if array.itemsize > 8 and array.dtype.kind == "f":
@@ -41,6 +41,7 @@ def as_images(images: Images, name: str) -> list[Array]:
                 f"{name} has shape {many.shape}, which is one {'colour ' * colour}image, but must "
                 "be many; put the image, or each of them, in a list"
             )
+        return list(as_array(many, name))
     if isinstance(many, str) or not isinstance(many, Iterable):
         raise ValueError(f"{name} is {many!r} but must be a sequence of images")
     return [as_array(image, f"an item of {name}") for image in many]

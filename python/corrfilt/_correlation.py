@@ -1,5 +1,6 @@
 """Correlation and template matching."""
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
@@ -8,7 +9,12 @@ from ._types import Array, Mode
 
 
 def correlate(
-    image: ArrayLike, kernel: ArrayLike, mode: Mode = "valid", *, channel_axis: int | None = None
+    image: ArrayLike,
+    kernel: ArrayLike,
+    mode: Mode = "valid",
+    *,
+    channel_axis: int | None = None,
+    out: Array | None = None,
 ) -> Array:
     """Slide a kernel over an image: `out[y, x] = sum(image[y + i, x + j] * kernel[i, j])`.
 
@@ -20,6 +26,7 @@ def correlate(
             element `(rows // 2, columns // 2)` lies on the pixel.
         channel_axis: The axis of the image, and of each kernel, whose channels are correlated
             pairwise and summed.
+        out: A contiguous array of the result's shape and type to write to.
 
     Returns:
         float32 for an image of float16, float32 or integers of up to 16 bits; else float64.
@@ -27,8 +34,10 @@ def correlate(
     """
     pixels = as_array(image, "image", channel_axis)
     weights = as_array(kernel, "kernel")
+    if out is not None:
+        _check_apart(out, pixels)
     if channel_axis is None and weights.ndim == 2:
-        return _core.correlate(pixels, weights, mode, False)
+        return _core.correlate(pixels, weights, mode, False, out)
     separate = channel_axis is not None
     if weights.ndim != 3 + separate:
         if not separate:
@@ -36,14 +45,14 @@ def correlate(
                 f"kernel has shape {weights.shape} but must be (rows, columns) or "
                 "(n, rows, columns)"
             )
-        return _core.correlate(pixels, as_array(weights, "kernel", channel_axis), mode, True)
+        return _core.correlate(pixels, as_array(weights, "kernel", channel_axis), mode, True, out)
     if not separate and pixels.shape[2:] == weights.shape[2:] and not isinstance(kernel, list):
         raise ValueError(
             f"kernel has shape {weights.shape} and image {pixels.shape}; pass channel_axis=-1 for "
             "one colour kernel, or a list for many grey ones"
         )
     kernels = [as_array(one, "kernel", channel_axis) for one in weights]
-    return _core.correlate_many(pixels, kernels, mode, separate)
+    return _core.correlate_many(pixels, kernels, mode, separate, out)
 
 
 def match_template(
@@ -52,6 +61,7 @@ def match_template(
     mask: ArrayLike | None = None,
     *,
     channel_axis: int | None = None,
+    out: Array | None = None,
 ) -> Array:
     """The correlation coefficient between a template and each window of an image.
 
@@ -60,6 +70,7 @@ def match_template(
         template: It must fit inside the image, and must not be flat.
         mask: A weight for each pixel of the template; pixels of weight 0 play no part.
         channel_axis: The axis of both whose channels are kept, each less its own mean.
+        out: As for `correlate`.
 
     Returns:
         Values from -1 to 1, with `out[y, x]` for the window whose corner is at `image[y, x]`,
@@ -73,5 +84,12 @@ def match_template(
             f"template has shape {pattern.shape} but must be one image, with the bands of the "
             f"image, whose shape is {pixels.shape}"
         )
+    if out is not None:
+        _check_apart(out, pixels)
     weights = None if mask is None else as_array(mask, "mask")
-    return _core.match_template(pixels, pattern, weights, channel_axis is not None)
+    return _core.match_template(pixels, pattern, weights, channel_axis is not None, out)
+
+
+def _check_apart(out: Array, image: Array) -> None:
+    if np.may_share_memory(out, image):
+        raise ValueError("out shares memory with image but must not")

@@ -8,8 +8,9 @@ from ._types import Array
 
 
 def gradient_features(image: ArrayLike, cell: int = 4, *, channel_axis: int | None = None) -> Array:
-    """The strength of edges in 6 directions in each cell, relative to the cells around it.
+    """The strength of edges in each direction in each cell, relative to the cells around it.
 
+    There are 6 directions, or 4 in cells of 1 or 2 pixels.
     The features do not depend on the image's gain, offset or polarity.
 
     Args:

@@ -168,7 +168,8 @@ def _parse(lines: list[str]) -> BoxTable:
     for (line, _), (width, height) in zip(records, numbers[:, 2:], strict=True):
         if width <= 0 or height <= 0:
             raise ValueError(
-                f"line {line}: the box is {width:g} wide and {height:g} high but both must be positive"
+                f"line {line}: the box is {width:g} wide and {height:g} high "
+                "but both must be positive"
             )
     scores = None
     if scored:

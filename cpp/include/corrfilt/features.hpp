@@ -5,9 +5,10 @@
 namespace corrfilt {
 
 /// The detector's gradient features: for each square of `cell` pixels, the strength of edges in 6
-/// directions, relative to the surrounding squares. They do not depend on gain, offset or polarity.
-/// With Bands::separate, edges are summed over the bands, and a colour channel per band follows.
-/// `cell` is 1, 2, or a multiple of 3 or 4. A pixel matters up to 4 cells away from its own.
+/// directions (4 if `cell` is 1 or 2), relative to the surrounding squares. They do not depend on
+/// gain, offset or polarity. With Bands::separate, edges are summed over the bands, and a colour
+/// channel per band follows. `cell` is 1, 2, or a multiple of 3 or 4. A pixel matters up to 4 cells
+/// away from its own.
 Image<float> gradient_features(const ImageView& image, Index cell = 4,
                                Bands bands = Bands::luminance);
 

@@ -19,6 +19,14 @@ PooledMemory take_from_pool(std::size_t bytes);
 
 }  // namespace detail
 
+/// How far ahead to fetch when going down short rows.
+constexpr Index prefetch_rows = 3;
+
+inline void prefetch_bytes(const void* start, Index bytes) {
+  for (Index offset = 0; offset < bytes; offset += 64)
+    __builtin_prefetch(static_cast<const char*>(start) + offset);
+}
+
 /// Working memory, aligned for any vector and for FFTW. Each thread keeps a bounded stock of it,
 /// because fresh pages cost more than the arithmetic done on them.
 template <class T>

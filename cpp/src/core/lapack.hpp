@@ -1,6 +1,7 @@
 #pragma once
 
 #include <corrfilt/image.hpp>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -22,8 +23,13 @@ struct LapackRoutines {
 /// Defined by lapack_system.cpp in a C++ build, and by the bindings, from SciPy, in Python's.
 const LapackRoutines& lapack_routines();
 
+/// Sees elements `first` to `first + count` of every vector just before they are multiplied.
+using PrepareElements = std::function<void(Index first, Index count)>;
+
 /// The dot products of `count` vectors that lie `stride` apart: element (i, j) for j <= i.
-Image<double> gram_matrix(const double* vectors, Index count, Index length, Index stride);
+/// `prepare` may change the vectors while they are in cache; it runs on any thread, on even spans.
+Image<double> gram_matrix(const double* vectors, Index count, Index length, Index stride,
+                          const PrepareElements& prepare);
 
 /// Solves systems with a positive semi-definite matrix, given as gram_matrix() gives it.
 class SemidefiniteSolver {

@@ -72,7 +72,7 @@ inline V permute(V a, V b) {
 
 /// Calls body.operator()<0>() to body.operator()<Count - 1>().
 template <int Count, class Body>
-[[gnu::always_inline]] inline void unrolled(Body body) {
+inline void unrolled(Body body) {
   [&]<int... Step>(std::integer_sequence<int, Step...>) {
     (body.template operator()<Step>(), ...);
   }(std::make_integer_sequence<int, Count>{});
@@ -108,6 +108,18 @@ inline V square_root(V value) {
   }
   return value;
 #endif
+}
+
+/// 1 / sqrt(value), to a rounding or two, for positive values.
+template <class V>
+inline V inverse_root(V value) {
+#if defined(CORRFILT_TARGET_avx512)
+  if constexpr (sizeof(value[0]) == 4) {
+    const V guess = _mm512_maskz_rsqrt14_ps(0xFFFF, value);
+    return guess + 0.5F * guess * (1 - value * guess * guess);
+  }
+#endif
+  return 1 / square_root(value);
 }
 
 /// Combines all lanes into one value, in a fixed order.

@@ -31,6 +31,7 @@ thread_local std::chrono::steady_clock::time_point last_check;
 void poll_interrupt() {
   if (interrupt_check == nullptr) return;
   const auto now = std::chrono::steady_clock::now();
+  if (last_check == decltype(now){}) last_check = now;
   if (now - last_check < interrupt_period) return;
   last_check = now;
   (*interrupt_check)();
@@ -68,16 +69,17 @@ int get_num_threads() {
 
 InterruptScope::InterruptScope(std::function<void()> check)
     : check_(std::move(check)), outer_(std::exchange(interrupt_check, &check_)) {
-  last_check = std::chrono::steady_clock::now();
+  last_check = {};
 }
 
 InterruptScope::~InterruptScope() { interrupt_check = outer_; }
 
+Index available_threads() { return inside_loop ? 1 : get_num_threads(); }
+
 std::unique_lock<std::mutex> lock_shared_state() { return std::unique_lock(shared_state); }
 
 void detail::run_tasks(Index count, double nanoseconds, const std::function<void(Index)>& task) {
-  if (count < 2 || nanoseconds < 2 * nanoseconds_per_thread || inside_loop ||
-      get_num_threads() == 1) {
+  if (count < 2 || nanoseconds < 2 * nanoseconds_per_thread || available_threads() == 1) {
     for (Index index = 0; index < count; ++index) {
       if (index > 0) poll_interrupt();
       task(index);

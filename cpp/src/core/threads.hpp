@@ -23,6 +23,9 @@ void parallel_for(Index count, const Task& task) {
   parallel_for(count, 1e9, task);
 }
 
+/// The threads that a parallel loop started here would have.
+Index available_threads();
+
 /// Guards the library's caches and FFTW's planner. fork() waits for it, so that a child never
 /// inherits it locked. Do nothing slow, and start no parallel loop, while holding it.
 std::unique_lock<std::mutex> lock_shared_state();

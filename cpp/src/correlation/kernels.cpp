@@ -80,21 +80,28 @@ inline void swap_quarters(V& upper, V& lower) {
   lower = permute<[](int i) { return (i & Run) != 0 ? lanes_of<V> + i : i + Run; }>(a, lower);
 }
 
+/// Transposes a square whose elements take `Width` lanes each. Each stage swaps the off-diagonal
+/// quarters of squares twice as large as the last.
+template <int Width, class V>
+inline void transpose_square(V* rows) {
+  constexpr int side = lanes_of<V> / Width;
+  unrolled<__builtin_ctz(side)>([&]<int Stage> {
+    unrolled<side>([&]<int Row> {
+      if constexpr ((Row & 1 << Stage) == 0)
+        swap_quarters<Width << Stage>(rows[Row], rows[Row + (1 << Stage)]);
+    });
+  });
+}
+
 template <class T>
-void transpose(const T* in, Index in_stride, Index rows, Index columns, T* out, Index out_stride) {
+[[gnu::flatten]] void transpose(const T* in, Index in_stride, Index rows, Index columns, T* out,
+                                Index out_stride) {
   constexpr int side = lanes<T> / 2;
   for (Index y = 0; y < rows; y += side) {
     for (Index x = 0; x < columns; x += side) {
       Vector<T> block[side];
       unrolled<side>([&]<int Row> { block[Row] = load(in + 2 * ((y + Row) * in_stride + x)); });
-      // Each stage swaps the off-diagonal quarters of squares twice as large as the last.
-      unrolled<__builtin_ctz(side)>([&]<int Stage> {
-        unrolled<side>([&]<int Row> {
-          if constexpr ((Row & 1 << Stage) == 0) {
-            swap_quarters<2 << Stage>(block[Row], block[Row + (1 << Stage)]);
-          }
-        });
-      });
+      transpose_square<2>(block);
       unrolled<side>([&]<int Row> { store(out + 2 * ((x + Row) * out_stride + y), block[Row]); });
     }
   }
@@ -139,7 +146,7 @@ struct DirectJob {
 /// A block of results that stays in registers. Each pixel vector that is loaded serves every row
 /// of the block that it touches, since loads, mostly unaligned, are what limits the speed.
 template <class T, int Rows, int Vectors>
-[[gnu::always_inline]] inline void direct_block(const DirectJob<T>& job, const T* pixels, T* out) {
+inline void direct_block(const DirectJob<T>& job, const T* pixels, T* out) {
   constexpr Index n = lanes<T>;
   Vector<T> totals[Rows][Vectors] = {};
   const auto add_pixel_row = [&]<int First, int Last>(Index y) {
@@ -197,101 +204,167 @@ void correlate_directly(const T* pixels, Index stride, const T* kernel, Index ke
   for (; y < rows; ++y) direct_rows<T, 1>(job, pixels + y * stride, out + y * count);
 }
 
-using Wide = Vector<double>;
-constexpr int wide_lanes = lanes<double>;
-
-/// Each lane plus all lanes before it, plus `carry`, which then grows by the vector's total.
-inline Wide running_total(Wide value, Wide& carry) {
-  unrolled<__builtin_ctz(wide_lanes)>([&]<int Stage> {
-    value += permute<[](int i) { return wide_lanes + i - (1 << Stage); }>(Wide{}, value);
-  });
-  const Wide result = value + carry;
-  carry += permute<[](int) { return wide_lanes - 1; }>(value, value);
-  return result;
-}
-
-template <class T>
-inline Wide widened(Vector<T, wide_lanes> value) {
+template <class Sum, class T>
+inline Vector<Sum> load_as(const T* pixels) {
 #ifdef CORRFILT_TARGET_avx512
   // GCC 12 would convert the two halves apart.
-  if constexpr (sizeof(T) == 4) return _mm512_maskz_cvtps_pd(0xFF, value);
+  if constexpr (sizeof(T) < sizeof(Sum))
+    return _mm512_maskz_cvtps_pd(0xFF, _mm256_loadu_ps(pixels));
 #elif defined(CORRFILT_TARGET_avx2)
-  if constexpr (sizeof(T) == 4) return _mm256_cvtps_pd(value);
+  if constexpr (sizeof(T) < sizeof(Sum)) return _mm256_cvtps_pd(_mm_loadu_ps(pixels));
 #endif
-  return __builtin_convertvector(value, Wide);
+  return __builtin_convertvector(load<T, lanes<Sum>>(pixels), Vector<Sum>);
 }
 
-template <class T, bool Leaves, bool Totals>
-void slide_as(const Slide<T> step, Index count) {
-  const auto deviation = [&](const T* pixels) {
-    const auto centred = load<T, wide_lanes>(pixels) - step.level;
-    return widened<T>(absolute(centred) <= largest_pixel<T> ? centred * step.scale
-                                                            : decltype(centred){});
+template <class T, class Sum, bool Gaps>
+struct Deviation {
+  explicit Deviation(const Slide<T>& step)
+      : level(step.level), scale(step.scale), shift(level * scale) {}
+
+  Vector<Sum> operator()(const T* pixels) const {
+    const Vector<Sum> value = load_as<Sum>(pixels);
+    const Vector<Sum> deviation = value * scale - shift;
+    if constexpr (!Gaps) return deviation;
+    return absolute(value - level) <= Sum{largest_pixel<T>} ? deviation : Vector<Sum>{};
+  }
+
+  Sum level;
+  Sum scale;
+  Sum shift;
+};
+
+template <class T, class Sum>
+[[gnu::flatten]] void fill_sums(const Slide<T>& job) {
+  const Slide<T> step = job;
+  const Deviation<T, Sum, true> deviation(step);
+  Sum* const sums = static_cast<Sum*>(step.column_sums);
+  for (Index x = 0; x < step.length; x += lanes<Sum>) {
+    Vector<Sum> sum = load(sums + x);
+    Vector<Sum> squares = load(sums + step.length + x);
+    unrolled<lanes<Sum>>([&]<int Row> {
+      const Vector<Sum> entering = deviation(step.entering[Row] + x);
+      sum += entering;
+      squares += entering * entering;
+    });
+    store(sums + x, sum);
+    store(sums + step.length + x, squares);
+  }
+}
+
+/// Sums along a row would take a chain of shuffles each. So squares of column sums are transposed,
+/// which puts a row in each lane, and running totals along all of those rows are plain additions.
+template <class T, class Sum, bool Gaps>
+[[gnu::flatten]] void slide_as(const Slide<T> step, const WindowRows<T> out) {
+  constexpr int n = lanes<Sum>;
+  using Sums = Vector<Sum>;
+  using Results = Vector<T, n>;
+  const Deviation<T, Sum, Gaps> deviation(step);
+  Sum* const sums = static_cast<Sum*>(step.column_sums);
+  // Entry x of the ring totals the columns up to x.
+  const auto ring = [&](Index x) {
+    return static_cast<Sum*>(out.ring) + (x & (out.ring_size - 1)) * 2 * n;
   };
-  Wide sum_carry{};
-  Wide square_carry{};
-  for (Index x = 0; x < count; x += wide_lanes) {
-    const Wide entering = deviation(step.entering + x);
-    Wide change = entering;
-    Wide both = entering;
-    if constexpr (Leaves) {
-      const Wide leaving = deviation(step.leaving + x);
-      change -= leaving;
-      both += leaving;
+  store(ring(-1), Sums{});
+  store(ring(-1) + n, Sums{});
+  Sums totals[2] = {};
+  Sums row_shares;
+  for (int i = 0; i < n; ++i) row_shares[i] = static_cast<Sum>(out.row_shares[i]);
+
+  const auto total_columns = [&](Index x) {
+    Sums block[2][n] = {};
+    if (x < step.length) {
+      Sums sum = load(sums + x);
+      Sums squares = load(sums + step.length + x);
+      unrolled<n>([&]<int Row> {
+        const Sums entering = deviation(step.entering[Row] + x);
+        const Sums leaving = deviation(step.leaving[Row] + x);
+        block[0][Row] = sum += entering - leaving;
+        block[1][Row] = squares += (entering - leaving) * (entering + leaving);
+      });
+      store(sums + x, sum);
+      store(sums + step.length + x, squares);
     }
-    const Wide sums = load(step.sums + x) + change;
-    const Wide squares = load(step.squares + x) + change * both;
-    store(step.sums + x, sums);
-    store(step.squares + x, squares);
-    if constexpr (Totals) {
-      store(step.running_sums + x, running_total(sums, sum_carry));
-      store(step.running_squares + x, running_total(squares, square_carry));
-    }
+    Sum* const entries = ring(x);
+    unrolled<2>([&]<int Kind> {
+      transpose_square<1>(block[Kind]);
+      unrolled<n>(
+          [&]<int I> { store(entries + (2 * I + Kind) * n, totals[Kind] += block[Kind][I]); });
+    });
+  };
+
+  Index totalled = 0;
+  for (Index x = 0; x < out.count; x += n) {
+    for (; totalled < x + n + out.width - 1; totalled += n) total_columns(totalled);
+    Results energies[n];
+    Results means[n];
+    unrolled<n>([&]<int I> {
+      const Sum* const before = ring(x + I - 1);
+      const Sum* const last = ring(x + I + out.width - 1);
+      const Sums sum = load(last) - load(before);
+      const Sums mean = sum * (row_shares * static_cast<Sum>(out.column_shares[x + I]));
+      energies[I] =
+          __builtin_convertvector(load(last + n) - load(before + n) - sum * mean, Results);
+      if (out.means != nullptr) means[I] = __builtin_convertvector(mean, Results);
+    });
+    transpose_square<1>(energies);
+    unrolled<n>([&]<int Row> {
+      T* const to = out.energies + Row * out.count + x;
+      store(to, out.add ? energies[Row] + load<T, n>(to) : energies[Row]);
+    });
+    if (out.means == nullptr) continue;
+    transpose_square<1>(means);
+    unrolled<n>([&]<int Row> { store(out.means + Row * out.count + x, means[Row]); });
   }
 }
 
-template <class T>
-void slide(const Slide<T>& step, Index count) {
-  if (step.leaving != nullptr) {
-    slide_as<T, true, true>(step, count);
-  } else if (step.running_sums != nullptr) {
-    slide_as<T, false, true>(step, count);
-  } else {
-    slide_as<T, false, false>(step, count);
-  }
-}
-
-template <class T>
-void window_energies(const double* running_sums, const double* running_squares,
-                     const double* shares, Index width, Index count, bool add, T* means,
-                     T* energies) {
-  using Narrow = Vector<T, wide_lanes>;
-  for (Index x = 0; x < count; x += wide_lanes) {
-    const Wide sum = load(running_sums + x + width - 1) - load(running_sums + x - 1);
-    const Wide squares = load(running_squares + x + width - 1) - load(running_squares + x - 1);
-    const Wide mean = sum * load(shares + x);
-    Narrow energy = __builtin_convertvector(squares - sum * mean, Narrow);
-    if (add) energy += load<T, wide_lanes>(energies + x);
-    store(energies + x, energy);
-    if (means != nullptr) store(means + x, __builtin_convertvector(mean, Narrow));
-  }
+template <class T, class Sum>
+void slide(const Slide<T>& step, const WindowRows<T>& out) {
+  (step.has_gaps ? slide_as<T, Sum, true> : slide_as<T, Sum, false>)(step, out);
 }
 
 template <class T>
 bool divide(const Division<T>& division, Index count, T* out) {
   const Division<T> step = division;
   const Vector<T> one = splat(T{1});
-  Vector<T> quiet{};
+  Vector<T> least = splat(step.quiet_below);
   for (Index x = 0; x < count; x += lanes<T>) {
     const Vector<T> energy = load(step.energies + x) + step.floor;
-    const Vector<T> ratio = load(step.correlations + x) * step.scale / square_root(energy);
-    Vector<T> score = smaller(larger(ratio, -one), one);
-    score = energy < step.quiet_below ? splat(static_cast<T>(__builtin_nan(""))) : score;
+    const Vector<T> ratio = load(step.correlations + x) * step.scale * inverse_root(energy);
+    least = smaller(energy, least);
+    store(out + x, smaller(larger(ratio, -one), one));
+  }
+  if (at_least(least, splat(step.quiet_below)) == (1U << lanes<T>)-1) return false;
+
+  Vector<T> total{};
+  for (Index x = 0; x < count; x += lanes<T>) {
+    const Vector<T> energy = load(step.energies + x) + step.floor;
+    Vector<T> score =
+        energy < step.quiet_below ? splat(static_cast<T>(__builtin_nan(""))) : load(out + x);
     score = energy < step.flat_below ? Vector<T>{} : score;
-    quiet += score;
+    total += score;
     store(out + x, score);
   }
-  return __builtin_isnan(sum_of_lanes(quiet));
+  return __builtin_isnan(sum_of_lanes(total));
+}
+
+template <class T>
+void subtract_products(const T* a, const T* b, T factor, Index count, T* values) {
+  for (Index x = 0; x < count; x += lanes<T>) {
+    store(values + x, load(values + x) - load(a + x) * factor * load(b + x));
+  }
+}
+
+template <class T>
+void discount(const T* seen_energies, T least, Index count, T* coefficients) {
+  for (Index x = 0; x < count; x += lanes<T>) {
+    const Vector<T> seen = load(seen_energies + x);
+    const Vector<T> value = load(coefficients + x);
+    // This is rescale_coefficient(value / sqrt(seen), sqrt(seen * caution)), simplified.
+    const Vector<T> caution = (1 + seen) / 2;
+    const Vector<T> unexplained = larger(Vector<T>{}, seen - value * value);
+    const Vector<T> score = value * inverse_root(unexplained / (seen * caution) + value * value);
+    store(coefficients + x, seen > least ? score : value * 0);
+  }
 }
 
 template <class T>
@@ -312,8 +385,32 @@ T smallest_step(const T* a, const T* b, Index count, T step) {
 }
 
 template <class T>
-Index local_maxima(const T* above, const T* row, const T* below, Index count, T bar, T slack,
-                   int* columns) {
+[[gnu::flatten]] Summary summarize(const T* values, Index count, double scale) {
+  constexpr int chains = 4;
+  constexpr Index n = lanes<double>;
+  constexpr double nothing = -__builtin_inf();
+  Vector<double> highest[chains];
+  Vector<double> squares[chains] = {};
+  unrolled<chains>([&]<int I> { highest[I] = splat(nothing); });
+  const auto take = [&](auto value, auto& most, auto& total) {
+    most = larger(value, most);
+    total += larger((value * scale) * (value * scale), decltype(value){});
+  };
+  Index x = 0;
+  for (; x + chains * n <= count; x += chains * n) {
+    unrolled<chains>(
+        [&]<int I> { take(load_as<double>(values + x + I * n), highest[I], squares[I]); });
+  }
+  Summary summary = {reduce(larger(larger(highest[0], highest[1]), larger(highest[2], highest[3])),
+                            larger<Vector<double>>),
+                     sum_of_lanes((squares[0] + squares[1]) + (squares[2] + squares[3]))};
+  for (; x < count; ++x) take(static_cast<double>(values[x]), summary.highest, summary.squares);
+  return summary;
+}
+
+template <class T>
+[[gnu::flatten]] Index local_maxima(const T* above, const T* row, const T* below, Index count,
+                                    T bar, T slack, int* columns) {
   Index found = 0;
   for (Index x = 0; x < count; x += lanes<T>) {
     const Vector<T> value = load(row + x);
@@ -337,9 +434,21 @@ Index local_maxima(const T* above, const T* row, const T* below, Index count, T 
 
 template <class T>
 constexpr CorrelationKernels<T> table_of = {
-    centre<T>,   centre_pair<T>,        split_pair<T>,  transpose<T>,
-    multiply<T>, correlate_directly<T>, slide<T>,       window_energies<T>,
-    divide<T>,   smallest_step<T>,      local_maxima<T>};
+    .centre = centre<T>,
+    .centre_pair = centre_pair<T>,
+    .split_pair = split_pair<T>,
+    .transpose = transpose<T>,
+    .multiply = multiply<T>,
+    .correlate_directly = correlate_directly<T>,
+    .slide = {lanes<T>, fill_sums<T, T>, slide<T, T>},
+    .slide_in_double = {lanes<double>, fill_sums<T, double>, slide<T, double>},
+    .divide = divide<T>,
+    .subtract_products = subtract_products<T>,
+    .discount = discount<T>,
+    .smallest_step = smallest_step<T>,
+    .summarize = summarize<T>,
+    .local_maxima = local_maxima<T>,
+};
 
 }  // namespace
 

@@ -15,17 +15,30 @@ struct alignas(64) Extent {
   T gaps[row_padding];       ///< Not zero once there was no-data.
 };
 
-/// Moves one channel's column sums down a row, and gives their running totals along the row.
+/// Moves one channel's column sums down a batch of rows, as many as Sliding::rows.
 template <class T>
 struct Slide {
-  const T* entering;
-  const T* leaving;  ///< Null while the first window fills.
+  const T* entering[row_padding];
+  const T* leaving[row_padding];
   T level;
   T scale;
-  double* sums;
-  double* squares;
-  double* running_sums;  ///< Element x totals columns 0 to x. Null if not wanted yet.
-  double* running_squares;
+  bool has_gaps;
+  Index length;
+  void* column_sums;  ///< `length` sums of deviations, then as many of their squares.
+};
+
+/// Where the windows of those rows go. Each output row holds `count` values.
+template <class T>
+struct WindowRows {
+  double row_shares[row_padding];  ///< Times a column's share: one over a window's pixel count.
+  const double* column_shares;
+  Index width;
+  Index count;
+  void* ring;       ///< Room for 2 * ring_size * Sliding::rows sums.
+  Index ring_size;  ///< A power of two, at least width + 2 * Sliding::rows.
+  bool add;         ///< To the energies already there.
+  T* energies;
+  T* means;  ///< Null if not wanted.
 };
 
 /// Turns correlations into correlation coefficients.
@@ -37,6 +50,11 @@ struct Division {
   T floor;        ///< Added to each energy.
   T quiet_below;  ///< Such a window is lost in rounding and comes out as NaN,
   T flat_below;   ///< unless it is known to be flat, and so 0.
+};
+
+struct Summary {
+  double highest;
+  double squares;
 };
 
 /// Every `count` is a multiple of row_padding, unless said otherwise.
@@ -60,16 +78,25 @@ struct CorrelationKernels {
   void (*correlate_directly)(const T* pixels, Index stride, const T* kernel, Index kernel_rows,
                              Index kernel_columns, Index rows, Index count, bool add, T* out);
 
-  void (*slide)(const Slide<T>& step, Index count);
-  /// From a Slide's running totals, whose element -1 must be 0: each window's sum, and its energy,
-  /// which is added to `energies` if `add`. `shares` is one over each window's number of pixels.
-  void (*window_energies)(const double* running_sums, const double* running_squares,
-                          const double* shares, Index width, Index count, bool add, T* means,
-                          T* energies);
+  struct Sliding {
+    Index rows;
+    void (*fill)(const Slide<T>& step);  ///< No rows leave, and there are no whole windows yet.
+    void (*slide)(const Slide<T>& step, const WindowRows<T>& out);
+  };
+  Sliding slide;  ///< With sums in T.
+  Sliding slide_in_double;
+
   /// Returns whether any window was quiet.
   bool (*divide)(const Division<T>& step, Index count, T* out);
+  /// values -= a * factor * b
+  void (*subtract_products)(const T* a, const T* b, T factor, Index count, T* values);
+  /// See Overhang::discount().
+  void (*discount)(const T* seen_energies, T least, Index count, T* coefficients);
   /// The least of `step` and the non-zero |a - b|, for any count.
   T (*smallest_step)(const T* a, const T* b, Index count, T step);
+
+  /// The largest of any number of values, and the sum of (value * scale)^2, both passing over NaN.
+  Summary (*summarize)(const T* values, Index count, double scale);
 
   /// Lists the x where row[x] is at least `bar`, at most `slack` below any of its 8 neighbours, and
   /// more than `slack` above one. Elements -1 and `count` are read. Returns how many there are.

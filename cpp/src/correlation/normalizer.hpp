@@ -8,6 +8,7 @@
 #include "correlation/overhang.hpp"
 #include "correlation/quiet_windows.hpp"
 #include "correlation/tile.hpp"
+#include "correlation/window_statistics.hpp"
 
 namespace corrfilt {
 
@@ -15,7 +16,7 @@ template <Real T>
 struct Normalization {
   const Image<T>& kernel;                 ///< Each channel of mean 0, and the whole of length 1.
   const KernelParts<T>* parts = nullptr;  ///< Needed if windows reach past the image's edge.
-  T variance_floor = 0;                   ///< Added to each window's variance per position.
+  T variance_floor = 0;  ///< Added to each window's variance. Only for values of about 1.
   bool discount_overhang = true;
 };
 
@@ -24,8 +25,7 @@ template <Real T>
 void coefficients_into(const RowReader<T>& image, const FilterBank<T>& bank,
                        const Normalization<T>& how, const Rect& positions, T* out);
 
-/// Divides correlations by their windows' deviations, which it finds from sums that slide down the
-/// tile in step with the rows. The sums are kept in double, whatever T is.
+/// Divides correlations by their windows' deviations, row by row.
 template <Real T>
 class Normalizer final : public RowSink<T> {
  public:
@@ -34,8 +34,7 @@ class Normalizer final : public RowSink<T> {
   void take(Index y, T* values) override;
 
  private:
-  void slide(Index channel, Index entering, bool totals);
-  void settle_quiet_windows(Index y);
+  void settle_quiet_windows(Index y, T* scores);
 
   const CorrelationKernels<T>& table_ = kernels<CorrelationKernels<T>>();
   const Tile<T>& tile_;
@@ -46,14 +45,9 @@ class Normalizer final : public RowSink<T> {
   std::optional<QuietWindows<T>> quiet_;
   std::optional<Overhang<T>> overhang_;
   Index count_;
-  Index length_;
-  Division<T> division_{};
+  Division<T> division_;
   bool knows_flat_windows_ = false;
-  Buffer<double> column_sums_;
-  Buffer<double> running_;
-  Buffer<double> shares_;
-  Buffer<T> scratch_;
-  Buffer<T> energies_;
+  WindowStatistics<T> statistics_;
   Buffer<T> scores_;
 };
 

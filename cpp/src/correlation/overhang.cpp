@@ -51,7 +51,6 @@ Overhang<T>::Overhang(const KernelParts<T>& parts, const Image<T>& kernel, const
       channels_(kernel.bands()),
       visible_(visible),
       count_(count),
-      shares_(count),
       sums_(channels_ * count),
       energies_(count) {}
 
@@ -63,12 +62,10 @@ void Overhang<T>::move_to(Index y) {
   seen_rows_ = seen_rows;
   for (Index x = 0; x < count_; ++x) {
     const Rect part = intersection(whole(window_), visible_.moved(-y, -x));
-    shares_[x] = part.empty() ? 0 : 1 / static_cast<double>(area(part.shape()));
     energies_[x] = part.empty() ? 0 : static_cast<T>(parts_.measure(part, &sums_[x], count_));
     if (part.columns < window_.columns) continue;
     // The following windows are seen alike, until the far edge cuts them.
     const Index end = std::min(count_, visible_.right() - window_.columns + 1);
-    std::fill(&shares_[x], shares_.data() + end, shares_[x]);
     std::fill(&energies_[x], energies_.data() + end, energies_[x]);
     for (Index channel = 0; channel < channels_; ++channel) {
       T* sums = &sums_[channel * count_];
@@ -81,35 +78,29 @@ void Overhang<T>::move_to(Index y) {
 template <Real T>
 template <class Visit>
 void Overhang<T>::for_each_overhanging(Visit visit) const {
-  const bool all = seen_rows_.rows < window_.rows;
-  const Index first_whole = all ? count_ : std::min(visible_.left, count_);
-  const Index last_whole = std::max(visible_.right() - window_.columns, first_whole - 1);
-#pragma omp simd
-  for (Index x = 0; x < first_whole; ++x) visit(x);
-#pragma omp simd
-  for (Index x = last_whole + 1; x < count_; ++x) visit(x);
+  // Spans are whole vectors. The windows in them that are wholly seen come to no harm.
+  const Index first_whole = seen_rows_.rows < window_.rows
+                                ? count_
+                                : std::min(round_up(visible_.left, row_padding), count_);
+  const Index cut =
+      std::max<Index>(visible_.right() - window_.columns + 1, 0) / row_padding * row_padding;
+  const Index rest = std::max(cut, first_whole);
+  if (first_whole > 0) visit(0, first_whole);
+  if (rest < count_) visit(rest, count_ - rest);
 }
 
 template <Real T>
 void Overhang<T>::remove_means(Index channel, const T* means, T scale, T* correlations) const {
-  const T* sums = &sums_[channel * count_];
-  const T unscale = 1 / scale;
-  for_each_overhanging([=](Index x) { correlations[x] -= means[x] * sums[x] * unscale; });
+  for_each_overhanging([&](Index x, Index count) {
+    table_.subtract_products(&sums_[channel * count_ + x], means + x, 1 / scale, count,
+                             correlations + x);
+  });
 }
 
 template <Real T>
 void Overhang<T>::discount(T* coefficients) const {
-  const T* energies = energies_.data();
-  for_each_overhanging([=](Index x) {
-    constexpr auto least = static_cast<T>(least_visible_energy);
-    const T seen = energies[x] > least ? energies[x] : least;
-    // This is rescale_coefficient(c / sqrt(seen), sqrt(seen * caution)), simplified.
-    const T caution = (1 + seen) / 2;
-    const T square = coefficients[x] * coefficients[x];
-    const T unexplained = 1 - square / seen;
-    const T score =
-        coefficients[x] / std::sqrt((unexplained > 0 ? unexplained : 0) / caution + square);
-    coefficients[x] = score * (energies[x] > least ? T{1} : T{0});
+  for_each_overhanging([&](Index x, Index count) {
+    table_.discount(&energies_[x], static_cast<T>(least_visible_energy), count, coefficients + x);
   });
 }
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/geometry.hpp"
+#include "correlation/kernels.hpp"
 
 namespace corrfilt {
 
@@ -38,9 +39,6 @@ class Overhang {
   /// Prepares for the windows whose corners are in row `y`.
   void move_to(Index y);
 
-  /// One over the number of visible pixels in each window.
-  [[nodiscard]] const double* shares() const { return shares_.data(); }
-
   /// A part of a kernel does not sum to zero: takes the response to one channel's means away.
   void remove_means(Index channel, const T* means, T scale, T* correlations) const;
 
@@ -51,13 +49,13 @@ class Overhang {
   template <class Visit>
   void for_each_overhanging(Visit visit) const;
 
+  const CorrelationKernels<T>& table_ = kernels<CorrelationKernels<T>>();
   const KernelParts<T>& parts_;
   Shape window_;
   Index channels_;
   Rect visible_;
   Index count_;
   Rect seen_rows_ = {-1, -1, -1, -1};
-  std::vector<double> shares_;
   std::vector<T> sums_;
   std::vector<T> energies_;
 };

@@ -33,6 +33,7 @@ void scan_directly(Tile<T> tile, const FilterBank<T>& bank, const SinkFactory<T>
   for (Index channel = 0; channel < tile.channels(); ++channel) {
     for (Index y = 0; y < tile.pixels().rows; ++y) {
       T* row = &pixels[channel * plane_size + y * stride];
+      tile.prefetch(channel, y);
       table.centre(tile.row(channel, y, row), tile.level(channel), tile.row_length(), row, extent);
       std::fill_n(row + tile.row_length(), row_padding, T{0});
     }
@@ -80,20 +81,15 @@ void scan(const RowReader<T>& image, const FilterBank<T>& bank, const Rect& posi
           const ScanOptions& options, const SinkFactory<T>& make_sink) {
   if (positions.empty()) return;
   const Shape window = bank.window();
-  const Tiling tiling = choose_tiling({
-      .positions = positions.shape(),
-      .window = {window.rows + 2 * options.rim, window.columns + 2 * options.rim},
-      .channels = bank.channels(),
-      .filters = bank.size(),
-      .value_bytes = sizeof(T),
-      .normalized = options.normalized,
-      .spectra_are_reused = bank.is_reused(),
-  });
+  const Tiling tiling =
+      options.tiling ? *options.tiling : choose_tiling(workload(bank, positions.shape(), options));
   const Partition pieces(positions, tiling.tile);
   const auto tile_at = [&](Index index) {
     // Plain direct sums gain nothing from a level, and without one they are exact more often.
     const bool centred = options.normalized || !tiling.is_direct();
-    return Tile<T>(image, pieces[index].grown(options.rim), window, options.outside, centred);
+    Tile<T> tile(image, pieces[index].grown(options.rim), window, options.outside, centred);
+    if (options.normalized) tile.keep_rows();
+    return tile;
   };
 
   if (tiling.is_direct()) {
@@ -105,7 +101,9 @@ void scan(const RowReader<T>& image, const FilterBank<T>& bank, const Rect& posi
   const auto spectra = bank.spectra(tiling.transform);
   const TileTransforms<T> transforms(tiling.transform);
   parallel_for(ceil_div(pieces.size(), 2), tiling.nanoseconds, [&](Index pair_index) {
-    std::vector<Tile<T>> tiles = {tile_at(2 * pair_index)};
+    std::vector<Tile<T>> tiles;
+    tiles.reserve(2);
+    tiles.push_back(tile_at(2 * pair_index));
     if (2 * pair_index + 1 < pieces.size()) tiles.push_back(tile_at(2 * pair_index + 1));
     TilePair<T> pair(tiles, transforms, bank.size() > 1);
     for (Index filter = 0; filter < bank.size(); ++filter) {

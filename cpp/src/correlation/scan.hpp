@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 
 #include "correlation/filter_bank.hpp"
 #include "correlation/tile.hpp"
@@ -14,7 +15,21 @@ struct ScanOptions {
   /// reach this far past those asked for, so that a sink sees the neighbours of each of its own.
   Index rim = 0;
   bool normalized = false;  ///< The sinks normalise, and so want correlations less the level.
+  std::optional<Tiling> tiling = std::nullopt;  ///< If the caller has chosen it, from workload().
 };
+
+template <Real T>
+Workload workload(const FilterBank<T>& bank, Shape positions, const ScanOptions& options) {
+  return {
+      .positions = positions,
+      .window = {bank.window().rows + 2 * options.rim, bank.window().columns + 2 * options.rim},
+      .channels = bank.channels(),
+      .filters = bank.size(),
+      .value_bytes = sizeof(T),
+      .normalized = options.normalized,
+      .spectra_are_reused = bank.is_reused(),
+  };
+}
 
 /// Makes the sink for one tile and filter. It is called from many threads, and the tile outlives
 /// it.
@@ -40,14 +55,24 @@ class PlaneWriter final : public RowSink<T> {
       : corner_(plane + (tile.top - positions.top) * positions.columns + tile.left -
                 positions.left),
         stride_(positions.columns),
-        columns_(tile.columns) {}
+        shape_(tile.shape()) {}
 
-  void take(Index y, T* values) override { std::copy_n(values, columns_, corner_ + y * stride_); }
+  T* place(Index y, T* scratch) override {
+    return shape_.columns % row_padding == 0 ? row(y) : scratch;
+  }
+
+  void take(Index y, T* values) override {
+    if (values != row(y)) std::copy_n(values, shape_.columns, row(y));
+    if (y + prefetch_rows < shape_.rows)
+      prefetch_bytes(row(y + prefetch_rows), shape_.columns * Index{sizeof(T)});
+  }
 
  private:
+  T* row(Index y) { return corner_ + y * stride_; }
+
   T* corner_;
   Index stride_;
-  Index columns_;
+  Shape shape_;
 };
 
 }  // namespace corrfilt

@@ -3,7 +3,8 @@
 
 #include "core/buffer.hpp"
 #include "core/errors.hpp"
-#include "core/statistics.hpp"
+#include "core/threads.hpp"
+#include "correlation/kernels.hpp"
 #include "image/row_reader.hpp"
 
 namespace corrfilt {
@@ -19,34 +20,49 @@ void for_each_row(const ImageView& plane, const Rect& part, Visit visit) {
   }
 }
 
-struct Highest {
-  Rect place;
-  double value = -std::numeric_limits<double>::infinity();
-  double scale = 1;  ///< Keeps the plane's squares from overflowing.
+struct Overview {
+  Rect place;  ///< Of the first of the highest values.
+  double highest = -std::numeric_limits<double>::infinity();
+  double scale = 1;
+  double squares = 0;  ///< Of the values times `scale`.
 };
 
-Highest find_highest(const ImageView& plane) {
+template <Real T>
+Overview overview_as(const ImageView& plane, double scale) {
+  const RowReader<T> reader(plane, Bands::luminance);
+  const Partition strips(whole(plane.shape()), {ceil_div(1 << 16, plane.columns), plane.columns});
+  std::vector<Overview> parts(strips.size());
+  parallel_for(strips.size(), 0.1 * static_cast<double>(area(plane.shape())), [&](Index index) {
+    Buffer<T> scratch(plane.columns);
+    Overview part;
+    for (Index y = strips[index].top; y < strips[index].bottom(); ++y) {
+      const Summary row = kernels<CorrelationKernels<T>>().summarize(
+          reader.view(0, y, 0, plane.columns, scratch.data()), plane.columns, scale);
+      part.squares += row.squares;
+      if (row.highest > part.highest) part = {{y, 0, 1, 1}, row.highest, scale, part.squares};
+    }
+    parts[index] = part;
+  });
+  Overview all = *std::ranges::max_element(parts, {}, &Overview::highest);
+  all.squares = 0;
+  for (const Overview& part : parts) all.squares += part.squares;
+  Buffer<T> scratch(plane.columns);
+  const T* row = reader.view(0, all.place.top, 0, plane.columns, scratch.data());
+  all.place.left = std::find(row, row + plane.columns, all.highest) - row;
+  return all;
+}
+
+/// With a scale at which the squares fit a double.
+Overview overview(const ImageView& plane) {
   require_pixels(plane, "plane");
   require(plane.bands == 1, "plane has ", plane.bands, " bands but must have one");
-  Highest highest;
-  double magnitude = 0;
-  for_each_row(plane, whole(plane.shape()), [&](Index y, const double* values) {
-    double most = highest.value;
-    double largest = magnitude;
-#pragma omp simd reduction(max : most, largest) simdlen(8)
-    for (Index x = 0; x < plane.columns; ++x) {
-      most = values[x] > most ? values[x] : most;
-      largest = std::abs(values[x]) > largest ? std::abs(values[x]) : largest;
-    }
-    magnitude = largest;
-    if (most > highest.value) {
-      highest = {{y, std::find(values, values + plane.columns, most) - values, 1, 1}, most};
-    }
-  });
-  require(std::isfinite(magnitude), "plane holds infinity but must be finite or NaN");
-  require(!highest.place.empty(), "plane is all NaN but must hold a value");
-  highest.scale = unit_scale(magnitude);
-  return highest;
+  const auto take = fits_float(plane.type) ? overview_as<float> : overview_as<double>;
+  Overview all = take(plane, 1);
+  if (all.squares > 1e280 || all.squares < 1e-280)
+    all = take(plane, all.squares > 1 ? 0x1p-600 : 0x1p600);
+  require(std::isfinite(all.squares), "plane holds infinity but must be finite or NaN");
+  require(!all.place.empty(), "plane is all NaN but must hold a value");
+  return all;
 }
 
 /// The sums of (value - origin) * scale to the powers 0, 1 and 2, NaN aside.
@@ -78,7 +94,7 @@ struct Moments {
 }  // namespace
 
 double psr(const ImageView& plane, const PsrOptions& options) {
-  const Highest peak = find_highest(plane);
+  const Overview peak = overview(plane);
   const Index span = std::max(plane.rows, plane.columns);
   require(options.peak_radius >= 0, "peak_radius is ", options.peak_radius,
           " but must not be negative");
@@ -100,23 +116,20 @@ double psr(const ImageView& plane, const PsrOptions& options) {
     });
     return moments;
   };
-  const Moments rough = sidelobes(peak.value);
+  const Moments rough = sidelobes(peak.highest);
   require(rough.count >= 2, "plane is ", plane.shape(), " and has ", rough.count,
           " sidelobe values outside peak_radius ", options.peak_radius, " but needs at least 2");
   if (rough.squares == 0) return 0;
   // A second pass about the mean keeps the variance from cancelling.
-  const Moments fine = sidelobes(peak.value + rough.total / rough.count / peak.scale);
+  const Moments fine = sidelobes(peak.highest + rough.total / rough.count / peak.scale);
   const double mean = fine.total / fine.count;
   const double deviation = std::sqrt(std::max(0.0, fine.squares / fine.count - mean * mean));
-  return ((peak.value - fine.origin) * peak.scale - mean) / deviation;
+  return ((peak.highest - fine.origin) * peak.scale - mean) / deviation;
 }
 
 double pce(const ImageView& plane) {
-  const Highest peak = find_highest(plane);
-  Moments moments{0, peak.scale};
-  for_each_row(plane, whole(plane.shape()),
-               [&](Index, const double* values) { moments.add(values, plane.columns); });
-  return moments.squares > 0 ? std::pow(peak.value * peak.scale, 2) / moments.squares : 0;
+  const Overview peak = overview(plane);
+  return peak.squares > 0 ? std::pow(peak.highest * peak.scale, 2) / peak.squares : 0;
 }
 
 }  // namespace corrfilt

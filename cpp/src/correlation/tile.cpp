@@ -5,6 +5,11 @@
 #include <cmath>
 
 namespace corrfilt {
+namespace {
+
+constexpr Index most_kept_bytes = 200 << 10;
+
+}  // namespace
 
 template <Real T>
 Tile<T>::Tile(const RowReader<T>& image, const Rect& positions, Shape window, Outside outside,
@@ -38,7 +43,7 @@ T Tile<T>::typical_value(Index channel) const {
 }
 
 template <Real T>
-const T* Tile<T>::row(Index channel, Index y, T* scratch) const {
+const T* Tile<T>::read_row(Index channel, Index y, T* scratch) const {
   const Index length = row_length();
   const T blank = outside_ == Outside::zero ? 0 : level(channel);
   if (y < visible_.top || y >= visible_.bottom() || visible_.empty()) {
@@ -56,6 +61,31 @@ const T* Tile<T>::row(Index channel, Index y, T* scratch) const {
   std::fill(scratch + end, scratch + length, level(channel));
   std::fill(scratch + end, scratch + std::max(end, pixels_.columns), blank);
   return scratch;
+}
+
+template <Real T>
+void Tile<T>::keep_rows() {
+  const Index size = channels() * (visible_.rows + 1) * row_length();
+  const bool as_they_are = image_->is_in_place() && visible_.left == 0 &&
+                           positions_.left + row_length() <= image_->shape().columns;
+  if (as_they_are || size * Index{sizeof(T)} > most_kept_bytes) return;
+  Buffer<T> rows(size);
+  T* out = rows.data();
+  for (Index channel = 0; channel < channels(); ++channel) {
+    for (Index y = visible_.top; y <= visible_.bottom(); ++y, out += row_length()) {
+      prefetch(channel, y);
+      read_row(channel, y, out);
+    }
+  }
+  kept_ = std::move(rows);
+}
+
+template <Real T>
+void Tile<T>::prefetch(Index channel, Index y) const {
+  const Index ahead = y + prefetch_rows;
+  if (ahead < visible_.top || ahead >= visible_.bottom() || kept_.data() != nullptr) return;
+  image_->prefetch(channel, positions_.top + ahead, positions_.left + visible_.left,
+                   visible_.columns);
 }
 
 template <Real T>

@@ -43,6 +43,7 @@ void TilePair<T>::transform_rows(Index channel, std::array<Extent<T>, 2>& extent
   const auto source = [&](std::size_t side, Index y) -> const T* {
     T* scratch = lines(1) + 2 * side * width;
     if (side >= tiles_.size() || y >= tiles_[side].pixels().rows) return scratch + width;
+    tiles_[side].prefetch(channel, y);
     const T* row = tiles_[side].row(channel, y, scratch);
     if (row == scratch || tiles_[side].row_length() == length) return row;
     std::copy_n(row, tiles_[side].row_length(), scratch);
@@ -58,6 +59,8 @@ void TilePair<T>::transform_rows(Index channel, std::array<Extent<T>, 2>& extent
     }
     transforms_.rows_forward(lines(0), plane(channel) + top * row_stride_);
   }
+  if (!transforms_.transposes())
+    std::fill(plane(channel) + rows_in_ * row_stride_, plane(channel + 1), T{0});
 }
 
 template <Real T>
@@ -65,6 +68,10 @@ const T* TilePair<T>::column_spectra(Index channel, Index x, bool first_use) {
   T* spectra =
       kept_.data() != nullptr ? &kept_[(channel * shape_.columns + x) * column_stride_] : lines(1);
   if (!first_use) return spectra;
+  if (!transforms_.transposes()) {
+    transforms_.columns_forward(plane(channel) + 2 * x, spectra);
+    return spectra;
+  }
   table_.transpose(plane(channel) + 2 * x, row_stride_ / 2, rows_in_, fft_batch, lines(0),
                    column_stride_ / 2);
   for (Index i = 0; i < fft_batch && rows_in_ < shape_.rows; ++i) {
@@ -104,10 +111,16 @@ void TilePair<T>::correlate(const FilterSpectra<T>& spectra, Index filter, std::
   filter_columns(spectra, filter);
   const Index count = round_up(
       std::max(tiles_.front().positions().columns, tiles_.back().positions().columns), row_padding);
-  const std::array<T*, 2> rows = {lines(1), lines(1) + shape_.columns};
+  const std::array<T*, 2> scratch = {lines(1), lines(1) + shape_.columns};
   for (Index top = 0; top < rows_out_; top += fft_batch) {
     transforms_.rows_backward(plane(0) + top * row_stride_, lines(0));
     for (Index y = top; y < top + fft_batch; ++y) {
+      std::array<T*, 2> rows = scratch;
+      for (std::size_t side = 0; side < tiles_.size(); ++side) {
+        const Rect& own = tiles_[side].positions();
+        if (y < own.rows && own.columns > count - row_padding)
+          rows[side] = sinks[side]->place(y, rows[side]);
+      }
       table_.split_pair(lines(0) + (y - top) * row_stride_, addends.data(), count, rows.data());
       for (std::size_t side = 0; side < tiles_.size(); ++side) {
         if (y < tiles_[side].positions().rows) sinks[side]->take(y, rows[side]);

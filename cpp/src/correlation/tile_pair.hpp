@@ -16,8 +16,13 @@ struct TileTransforms {
       : shape(transform),
         rows_forward(row_transform<T>(FftKind::forward, shape.columns)),
         rows_backward(row_transform<T>(FftKind::backward, shape.columns)),
-        columns_forward(row_transform<T>(FftKind::forward, shape.rows)),
+        columns_forward({FftKind::forward, shape.rows, fft_batch,
+                         transposes() ? 1 : complex_stride(shape.columns) / 2,
+                         transposes() ? complex_stride(shape.rows) / 2 : 1, 1,
+                         complex_stride(shape.rows) / 2}),
         columns_backward(row_transform<T>(FftKind::backward, shape.rows)) {}
+
+  [[nodiscard]] bool transposes() const { return !is_one_pass(shape.rows); }
 
   Shape shape;
   Fft<T> rows_forward;
@@ -43,7 +48,9 @@ class TilePair {
   const T* column_spectra(Index channel, Index x, bool first_use);
   void filter_columns(const FilterSpectra<T>& spectra, Index filter);
 
-  [[nodiscard]] T* plane(Index channel) { return &planes_[channel * shape_.rows * row_stride_]; }
+  [[nodiscard]] T* plane(Index channel) {
+    return planes_.data() + channel * shape_.rows * row_stride_;
+  }
   [[nodiscard]] T* lines(Index which) { return &lines_[which * lines_size_]; }
 
   const CorrelationKernels<T>& table_ = kernels<CorrelationKernels<T>>();

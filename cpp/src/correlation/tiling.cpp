@@ -24,12 +24,15 @@ constexpr std::array<Length, 19> quick_lengths = {{
     {400, 0.52}, {512, 0.50}, {640, 0.52}, {768, 0.84}, {1024, 0.56},
 }};
 
-constexpr double moving_cost = 0.2;         // Per point: packing and transposing, one way.
-constexpr double product_cost = 0.07;       // Per point, channel and filter.
-constexpr double row_cost = 25;             // Per row of a tile, whatever its length.
-constexpr double statistics_cost = 0.5;     // Per pixel, channel and filter, if normalized.
-constexpr double multiply_add_cost = 0.01;  // In AVX-512.
+constexpr double moving_cost = 0.2;          // Per point: packing and transposing, one way.
+constexpr double product_cost = 0.07;        // Per point, channel and filter.
+constexpr double row_cost = 25;              // Per row of a tile, whatever its length.
+constexpr double statistics_cost = 0.35;     // Per pixel, channel and filter, if normalized.
+constexpr double multiply_add_cost = 0.009;  // In AVX-512.
+constexpr double one_pass_cost = 0.42;       // Per point of a column that is_one_pass().
 constexpr double cache_bytes = 0.8e6;
+constexpr double cache_penalty = 0.11;  // For each doubling beyond the cache.
+constexpr Index always_direct_area = 25;
 constexpr Index direct_tile_bytes = 96 << 10;
 
 Length length_at(std::size_t index) {
@@ -65,67 +68,94 @@ double imbalance(Index tasks, double nanoseconds) {
   return 0.97 * among(2) + 0.03 * among(8);
 }
 
+double real(Index count) { return static_cast<double>(count); }
+
+/// The time on one core to make the input of all pairs of tiles.
+double making_time(const Workload& work, Shape tile, Index pairs) {
+  const Index rows = tile.rows + work.window.rows + work.making_margin;
+  const Index columns =
+      std::min(2 * tile.columns, work.positions.columns) + work.window.columns + work.making_margin;
+  return work.making_cost * real(pairs * rows * columns);
+}
+
 Tiling direct_tiling(const Workload& work) {
   const Index pixels = direct_tile_bytes / work.value_bytes;
-  const Index columns = std::max<Index>(512, pixels / 32);
-  const Index rows =
-      std::max(4 * work.window.rows, pixels / std::min(columns, work.positions.columns));
-  const Rect tile = Partition::even(whole(work.positions), {rows, columns})[0];
-  const Index vectors = round_up(work.positions.columns, row_padding);
-  const auto slowdown = static_cast<double>(4 >> static_cast<int>(active_instruction_set()));
-  const double per_position =
-      moving_cost +
-      static_cast<double>(area(work.window) * work.filters) * multiply_add_cost * slowdown +
-      (work.normalized ? statistics_cost * static_cast<double>(work.filters) : 0);
+  // Plain sums wait on memory, and long rows stream best. Other work wants less overlap.
+  const Index widest = work.making_cost > 0 ? 192 : work.normalized ? 512 : 4096;
+  const Index columns = std::min(widest, work.positions.columns);
+  const Index rows = std::max(4 * work.window.rows, pixels / columns);
+  const Rect even = Partition::even(whole(work.positions), {rows, columns})[0];
+  const Shape tile = {round_up(even.rows, 4), round_up(even.columns, row_padding)};
+  const double narrowness = real(4 >> static_cast<int>(active_instruction_set()));
+  const double per_filter = real(area(work.window)) * multiply_add_cost * narrowness +
+                            (work.normalized ? statistics_cost : 0);
   // A lone row has too few sums to hide the latency of each.
-  const auto row_count = static_cast<double>(std::max<Index>(work.positions.rows, 4));
-  return {.transform = {},
-          .tile = {round_up(tile.rows, 4), round_up(tile.columns, row_padding)},
-          .nanoseconds = per_position * row_count * static_cast<double>(vectors * work.channels)};
+  const Index sums =
+      std::max<Index>(work.positions.rows, 4) * round_up(work.positions.columns, row_padding);
+  const Index pairs = Partition(whole(work.positions), {tile.rows, 2 * tile.columns}).size();
+  return {
+      .transform = {},
+      .tile = tile,
+      .nanoseconds = (moving_cost + per_filter * real(work.filters)) * real(sums * work.channels) +
+                     making_time(work, tile, pairs)};
+}
+
+struct Estimate {
+  Tiling tiling;
+  double cost;
+};
+
+Estimate estimate(const Workload& work, Length down, Length across, Shape tiles) {
+  // Tiles of whole vectors write their results in place.
+  const Index even = ceil_div(work.positions.columns, tiles.columns);
+  const Index padded = round_up(even, row_padding);
+  const Shape tile = {ceil_div(work.positions.rows, tiles.rows),
+                      padded + work.window.columns - 1 <= across.points ? padded : even};
+  const Index pairs =
+      work.making_cost > 0 ? tiles.rows * ceil_div(tiles.columns, 2) : ceil_div(area(tiles), 2);
+
+  const double channels = real(work.channels);
+  const double filters = real(work.filters);
+  const double points = real(down.points * across.points);
+  const double rows_in = real(tile.rows + work.window.rows - 1);
+  const double rows_out = real(tile.rows);
+  const double row_pass = real(across.points) * across.cost + row_cost;
+  const double column_pass = points * (down.cost + moving_cost);
+  const double column_pass_in = is_one_pass(down.points) ? points * one_pass_cost : column_pass;
+  const double statistics =
+      work.normalized ? statistics_cost * real(across.points) * (rows_in + rows_out) : 0;
+  double pair = channels * (rows_in * row_pass + column_pass_in) +
+                filters * (rows_out * row_pass + column_pass +
+                           channels * (points * product_cost + statistics));
+  const double bytes = points * real(work.value_bytes) * channels * (work.making_cost > 0 ? 5 : 3);
+  if (bytes > cache_bytes) pair *= 1 + cache_penalty * std::log2(bytes / cache_bytes);
+
+  const double spectra =
+      work.spectra_are_reused
+          ? 0
+          : channels * filters * (real(work.window.rows) * row_pass + column_pass / 2);
+  const double making = making_time(work, tile, pairs);
+  const double total = pair * real(pairs) + making;
+  // The input of a lone pair is made by all threads.
+  const double shared = pairs == 1 ? making : 0;
+  return {{{down.points, across.points}, tile, total},
+          (total - shared) * imbalance(pairs, total) + shared + spectra};
 }
 
 }  // namespace
 
 Tiling choose_tiling(const Workload& work) {
-  Tiling best = direct_tiling(work);
-  if (area(work.window) <= 25) return best;
-  double best_cost = best.nanoseconds;
-
-  const auto channels = static_cast<double>(work.channels);
-  const auto filters = static_cast<double>(work.filters);
+  const Tiling direct = direct_tiling(work);
+  if (area(work.window) <= always_direct_area) return direct;
+  Estimate best = {direct, direct.nanoseconds};
   for_each_length(work.positions.rows, work.window.rows, [&](Length down, Index tiles_down) {
     for_each_length(
         work.positions.columns, work.window.columns, [&](Length across, Index tiles_across) {
-          const Shape tile = {ceil_div(work.positions.rows, tiles_down),
-                              ceil_div(work.positions.columns, tiles_across)};
-          const auto points = static_cast<double>(down.points * across.points);
-          const auto rows_in = static_cast<double>(tile.rows + work.window.rows - 1);
-          const auto rows_out = static_cast<double>(tile.rows);
-          const auto width = static_cast<double>(across.points);
-          const double row_pass = width * across.cost + row_cost;
-          const double column_pass = points * (down.cost + moving_cost);
-          const double statistics =
-              work.normalized ? statistics_cost * width * (rows_in + rows_out) : 0;
-          double pair = channels * (rows_in * row_pass + column_pass) +
-                        filters * (rows_out * row_pass + column_pass +
-                                   channels * (points * product_cost + statistics));
-          const double bytes = points * static_cast<double>(work.value_bytes) * 3 * channels;
-          if (bytes > cache_bytes) pair *= 1 + 0.08 * std::log2(bytes / cache_bytes);
-          const Index pairs = ceil_div(tiles_down * tiles_across, 2);
-          const double spectra =
-              work.spectra_are_reused
-                  ? 0
-                  : channels * filters *
-                        (static_cast<double>(work.window.rows) * row_pass + column_pass / 2);
-          const double scan = pair * static_cast<double>(pairs);
-          const double cost = scan * imbalance(pairs, scan) + spectra;
-          if (cost < best_cost) {
-            best_cost = cost;
-            best = {{down.points, across.points}, tile, scan};
-          }
+          const Estimate candidate = estimate(work, down, across, {tiles_down, tiles_across});
+          if (candidate.cost < best.cost) best = candidate;
         });
   });
-  return best;
+  return best.tiling;
 }
 
 }  // namespace corrfilt

@@ -8,6 +8,9 @@ namespace corrfilt {
 /// keeps a column's elements out of each other's cache sets.
 constexpr Index fft_batch = 8;
 
+/// FFTW transforms these lengths in one pass, and then gathers columns as quickly as rows.
+constexpr bool is_one_pass(Index length) { return length == 16 || length == 32 || length == 64; }
+
 struct Workload {
   Shape positions;
   Shape window;  ///< The pixels that one position needs.
@@ -16,6 +19,10 @@ struct Workload {
   Index value_bytes = 4;
   bool normalized = false;
   bool spectra_are_reused = false;
+  /// If each pair of tiles, side by side, has to make its input first: the nanoseconds per value,
+  /// and how many more rows and columns that takes.
+  double making_cost = 0;
+  Index making_margin = 0;
 };
 
 struct Tiling {

@@ -15,7 +15,7 @@ namespace {
 
 constexpr Index reach = 2;  // How far a fit may move, in its level's pixels.
 constexpr Index least_side = 3;
-constexpr double taper_power = 0.75;
+constexpr double taper_power = 1;
 constexpr int most_steps = 8;
 constexpr double settled_step = 0.03;
 constexpr double hopeless_correlation = 0.3;
@@ -195,8 +195,7 @@ AppearanceFit::Result Aligner::settle(const Level& level, const RowReader<float>
         reach)
       break;
     if (std::max(std::abs(result.down), std::abs(result.across)) < settled_step) {
-      if (result.correlation >= reliable_correlation)
-        box = {x * factor, y * factor, box.width, box.height};
+      box = {x * factor, y * factor, box.width, box.height};
       break;
     }
   }
@@ -206,8 +205,9 @@ AppearanceFit::Result Aligner::settle(const Level& level, const RowReader<float>
 }
 
 void Aligner::refine(const RowReader<float>& scene, Detection& detection) const {
+  Box box = detection.box;
   for (const Level& level : levels_) {
-    const AppearanceFit::Result result = settle(level, scene, detection.box);
+    const AppearanceFit::Result result = settle(level, scene, box);
     if (pattern_.scoring == Scoring::exact) {
       detection.score = std::min(detection.score, 1 - result.mismatch);
     } else if (pattern_.scoring == Scoring::aligned) {
@@ -215,7 +215,8 @@ void Aligner::refine(const RowReader<float>& scene, Detection& detection) const 
       detection.score =
           rescale_coefficient(std::min(result.correlation, 1.0), std::sqrt(result.seen));
     }
-    if (result.correlation < reliable_correlation) return;
+    if (result.correlation < hopeless_correlation) return;
+    if (level.factor == 1 && result.correlation >= reliable_correlation) detection.box = box;
   }
 }
 

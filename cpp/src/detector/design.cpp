@@ -51,7 +51,7 @@ Design::Design(const ExampleSet& set, const WindowMaker& windows,
   const Index count = std::ssize(set.examples);
   std::vector<double> zooms = {1};
   if (windows.features() == Features::gradients) {
-    channels_ = gradient_channels(channels_);
+    channels_ = gradient_channels(channels_, windows.cell());
     const auto made = windows.spectrum_of(synthetic, synthetic_cell, channels_);
     const auto seen = windows.spectrum_of(real, windows.cell(), channels_);
     const double share = real_share * seen.count() / (seen.count() + real_windows_for_half);

@@ -29,7 +29,7 @@ struct Detector::State {
   [[nodiscard]] RowReader<float> reader(const ImageView& scene) const {
     if (!scene.empty()) require_pixels(scene, "scene");
     const Index bands = model.channels.image_bands;
-    require(bands == 0 || scene.bands == bands, "scene has ", scene.bands,
+    require(bands == 0 || scene.bands == bands || scene.empty(), "scene has ", scene.bands,
             " bands but must have the ", bands, " that this colour model was trained on");
     require(scene.bands > 0, "scene has ", scene.bands, " bands but must have at least one");
     return contrast_reader(scene, model.channels.bands());

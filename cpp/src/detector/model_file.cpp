@@ -88,7 +88,7 @@ Pattern pattern_from(const Json& saved, Channels channels) {
 
   const Index bands = channels.image_channels();
   pattern.kernel = archive::image_from_json(saved.at("kernel"));
-  check(pattern.kernel.bands() == (gradients ? gradient_channels(bands) : bands) &&
+  check(pattern.kernel.bands() == (gradients ? gradient_channels(bands, pattern.cell) : bands) &&
             pattern.kernel.shape() == Pattern::window_cells(pattern.size, pattern.cell) &&
             std::abs(dot(pattern.kernel, pattern.kernel) - 1) < 1e-3,
         "kernel");

@@ -11,7 +11,7 @@ constexpr std::size_t runners_up_per_tile = 24;
 constexpr float least_score = 1e-3F;
 
 /// Two tiles round differently, so on their seam each could take the other's score for the higher.
-constexpr float rounding_slack = 1e-5F;
+constexpr float rounding_slack = 5e-5F;
 
 /// A sample is at least this share of the top that is interpolated from it.
 constexpr float least_sample_share = 0.8F;
@@ -31,7 +31,7 @@ PeakCollector::PeakCollector(const Rect& tile, const Rect& wanted, float bar,
       columns_(count_) {}
 
 void PeakCollector::take(Index y, float* values) {
-  std::copy_n(values, count_, line(y));
+  if (values != line(y)) std::copy_n(values, count_, line(y));
   if (y - 1 >= own_.top && y - 1 < own_.bottom()) search_row(y - 1);
   if (y < tile_.rows - 1) return;
   drop_weakest_runners_up();

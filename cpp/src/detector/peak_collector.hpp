@@ -15,6 +15,7 @@ class PeakCollector final : public RowSink<float> {
   PeakCollector(const Rect& tile, const Rect& wanted, float bar,
                 std::function<void(std::span<const Candidate>)> deliver);
 
+  float* place(Index y, float* /*scratch*/) override { return line(y); }
   void take(Index y, float* values) override;
 
  private:

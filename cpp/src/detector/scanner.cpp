@@ -3,6 +3,7 @@
 #include <map>
 #include <mutex>
 
+#include "core/threads.hpp"
 #include "correlation/normalizer.hpp"
 #include "detector/peak_collector.hpp"
 #include "features/gradients.hpp"
@@ -12,9 +13,6 @@ namespace {
 
 /// A scene must be this share of an object's size along each axis.
 constexpr double least_scene_share = 0.8;
-
-/// Gradient features are made for so many positions at a time, which bounds their memory.
-constexpr Shape block_positions = {576, 1024};
 
 Rect bounding(const Rect& a, const Rect& b) {
   if (a.empty() || b.empty()) return a.empty() ? b : a;
@@ -62,6 +60,9 @@ void Scanner::scan_group(const Group& group, const RowReader<float>& scene, Inde
   for (const std::size_t pattern : group.patterns)
     all = bounding(all, positions(scene.shape(), pattern));
 
+  if (all.empty()) return;
+  ScanOptions options = {.outside = Outside::level, .rim = rim, .normalized = true};
+
   // `features` holds the cells from (origin.top, origin.left) on.
   const auto scan_features = [&](const RowReader<float>& features, const Rect& origin,
                                  const Rect& block) {
@@ -72,8 +73,7 @@ void Scanner::scan_group(const Group& group, const RowReader<float>& scene, Inde
           Normalization<float>{group.bank[filter], &group.parts[filter], channels_.variance_floor},
           make_sink(group.patterns[filter], tile.positions().moved(origin.top, origin.left)));
     };
-    corrfilt::scan<float>(features, group.bank, block.moved(-origin.top, -origin.left),
-                          {.outside = Outside::level, .rim = rim, .normalized = true},
+    corrfilt::scan<float>(features, group.bank, block.moved(-origin.top, -origin.left), options,
                           std::cref(normalized));
   };
 
@@ -81,13 +81,22 @@ void Scanner::scan_group(const Group& group, const RowReader<float>& scene, Inde
     scan_features(scene, {}, all);
     return;
   }
-  const Partition blocks = Partition::even(all, block_positions);
-  for (Index index = 0; index < blocks.size(); ++index) {
+  // Each pair of tiles makes its own features, which then never leave its core's cache.
+  Workload work = workload(group.bank, all.shape(), options);
+  work.making_cost = gradient_cost(group.cell) * static_cast<double>(scene.channels());
+  work.making_margin = 2 * gradient_halo;
+  const Tiling tiling = choose_tiling(work);
+  options.tiling = tiling;
+  const Partition blocks(all, {tiling.tile.rows, 2 * tiling.tile.columns});
+  const auto spectra = tiling.is_direct()
+                           ? nullptr
+                           : group.bank.spectra(tiling.transform);  // Once, not once per thread.
+  parallel_for(blocks.size(), tiling.nanoseconds, [&](Index index) {
     const Rect cells = intersection(covered(blocks[index].grown(rim), group.bank.window()),
                                     whole(cell_grid(scene.shape(), group.cell)));
     const GradientMap map(scene, group.cell, cells);
     scan_features(RowReader<float>(map.view(), Bands::separate), cells, blocks[index]);
-  }
+  });
 }
 
 std::vector<std::vector<Candidate>> Scanner::peaks(const RowReader<float>& scene,

@@ -15,7 +15,9 @@ constexpr Index spectrum_groups = 8;
 /// Fewer cells forgive more variation and scan faster; more tell finer detail apart.
 Index choose_cell(Shape size) {
   const double side = std::sqrt(static_cast<double>(area(size)));
-  Index cell = std::max<Index>(std::lround(side / cells_per_side), side >= 14 ? 2 : 1);
+  Index cell = std::max<Index>(std::lround(side / cells_per_side), side >= 24   ? 3
+                                                                   : side >= 14 ? 2
+                                                                                : 1);
   cell = std::clamp<Index>(std::min(size.rows, size.columns) / least_cells, 1, cell);
   while (!is_gradient_cell(cell)) --cell;
   return cell;

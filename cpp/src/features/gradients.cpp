@@ -30,22 +30,25 @@ Shape cell_grid(Shape image, Index cell) {
   return {ceil_div(image.rows, cell), ceil_div(image.columns, cell)};
 }
 
-Index gradient_channels(Index image_channels) {
-  return orientations + (image_channels > 1 ? image_channels : 0);
+Index gradient_channels(Index image_channels, Index cell) {
+  return orientations_in(cell) + (image_channels > 1 ? image_channels : 0);
 }
 
 GradientMap::GradientMap(const RowReader<float>& image, Index cell, const Rect& cells)
     : cell_(cell),
       wanted_(cells),
       computed_(intersection(cells.grown(surround_radius), whole(cell_grid(image.shape(), cell)))),
-      channels_(gradient_channels(image.channels())),
-      planes_(2 * channels_ - orientations + 1),
+      orientations_(orientations_in(cell)),
+      channels_(gradient_channels(image.channels(), cell)),
+      planes_(2 * channels_ - orientations_ + 1),
       stride_(round_up(computed_.columns, row_padding)),
       values_(start(0, computed_.bottom())) {
-  const Shape strip = {std::clamp<Index>(ceil_div(computed_.rows, 8), 16, 32), computed_.columns};
+  // Each strip starts a row early, so there are no more strips than threads can use.
+  const Index strips = std::min(ceil_div(computed_.rows, 8), available_threads());
+  const Shape strip = {ceil_div(computed_.rows, strips), computed_.columns};
   const auto count = static_cast<double>(area(computed_.shape()));
   const Partition computed = Partition::even(computed_, strip);
-  parallel_for(computed.size(), 0.4 * count * static_cast<double>(cell * cell), [&](Index index) {
+  parallel_for(computed.size(), gradient_cost(cell) * count, [&](Index index) {
     pool_edges(image, computed[index]);
     if (image.channels() > 1) pool_colours(image, computed[index]);
   });
@@ -73,9 +76,9 @@ void GradientMap::pool_edges(const RowReader<float>& image, const Rect& strip) {
   const Index ring = pool + 2;
   ShrunkRows pixels(image, cell_ / pool, centre(strip.left - 1) - 1, count + 2);
   Buffer<float> lines(bands * ring * line_length);
-  Buffer<float> pending(bands * orientations * stride, 0);
-  Buffer<float> finished(orientations * stride, 0);
-  Buffer<float> totals(stride_);
+  Buffer<float> pending(bands * orientations_ * stride, 0);
+  Buffer<float> finished(orientations_ * stride, 0);
+  Buffer<float> totals(stride_ + 2 * row_padding);
 
   const Index first = centre(strip.top - 1) - 1;
   Index fetched = first;
@@ -88,12 +91,12 @@ void GradientMap::pool_edges(const RowReader<float>& image, const Rect& strip) {
         if (line >= fetched) pixels.read(band, line, values);
         rows[i] = values;
       }
-      table.pool_down(rows.data(), count, stride, band > 0, &pending[band * orientations * stride],
+      table.pool_down(rows.data(), count, stride, band > 0, &pending[band * orientations_ * stride],
                       finished.data());
     }
     fetched = centre(y) - 1 + ring;
     if (y < strip.top) continue;
-    table.pool_across(finished.data(), stride, stride_, row(0, y), stride_, totals.data());
+    table.pool_across(finished.data(), stride, stride_, row(0, y), stride_, &totals[row_padding]);
     blur_across(totals.data(), row(channels_, y));
   }
 }
@@ -102,33 +105,33 @@ void GradientMap::pool_colours(const RowReader<float>& image, const Rect& strip)
   const Index bands = image.channels();
   ShrunkRows pixels(image, cell_, strip.left, strip.columns);
   Buffer<float> grey(strip.columns);
+  Buffer<float> padded(stride_ + 2 * row_padding);
   for (Index y = strip.top; y < strip.bottom(); ++y) {
-    for (Index band = 0; band < bands; ++band) pixels.read(band, y, row(orientations + band, y));
+    for (Index band = 0; band < bands; ++band) pixels.read(band, y, row(orientations_ + band, y));
     // Going by way of the first band makes grey exactly colourless.
     for (Index band = bands - 1; band >= 0; --band) {
-      float* colour = row(orientations + band, y);
-      const float* first = row(orientations, y);
+      float* colour = row(orientations_ + band, y);
+      const float* first = row(orientations_, y);
       for (Index x = 0; x < strip.columns; ++x) {
         colour[x] -= first[x];
         grey[x] = (band == bands - 1 ? 0 : grey[x]) + colour[x] / static_cast<float>(bands);
       }
     }
     for (Index band = 0; band < bands; ++band) {
-      float* colour = row(orientations + band, y);
-      for (Index x = 0; x < strip.columns; ++x) colour[x] -= grey[x];
-      blur_across(colour, row(channels_ + 1 + band, y));
+      float* colour = row(orientations_ + band, y);
+      for (Index x = 0; x < strip.columns; ++x) padded[row_padding + x] = colour[x] -= grey[x];
+      blur_across(padded.data(), row(channels_ + 1 + band, y));
     }
   }
 }
 
-void GradientMap::blur_across(const float* values, float* out) const {
+void GradientMap::blur_across(float* padded, float* out) const {
   const Index count = computed_.columns;
-  Buffer<float> padded(stride_ + surround_taps);
-  std::fill_n(padded.data(), surround_radius, values[0]);
-  std::copy_n(values, count, &padded[surround_radius]);
-  std::fill(&padded[surround_radius + count], &padded[stride_ + surround_taps], values[count - 1]);
+  float* values = padded + row_padding;
+  std::fill(values - surround_radius, values, values[0]);
+  std::fill(values + count, values + stride_ + surround_radius, values[count - 1]);
   std::array<const float*, surround_taps> starts{};
-  for (Index i = 0; i < surround_taps; ++i) starts[i] = &padded[i];
+  for (Index i = 0; i < surround_taps; ++i) starts[i] = values + i - surround_radius;
   kernels<ResamplingKernels>().blend_rows(starts.data(), surround_weights, surround_taps, stride_,
                                           out);
 }
@@ -148,9 +151,10 @@ void GradientMap::normalize(const Rect& strip) {
   Buffer<float> local_colour(stride_);
   for (Index y = strip.top; y < strip.bottom(); ++y) {
     blur_down(channels_, y, surround.data());
-    kernels<FeatureKernels>().normalize(surround.data(), stride_, row(0, y), stride_);
-    for (Index channel = orientations; channel < channels_; ++channel) {
-      blur_down(channels_ + 1 + channel - orientations, y, local_colour.data());
+    kernels<FeatureKernels>().pooling[pool_of(cell_) - 1].normalize(surround.data(), stride_,
+                                                                    row(0, y), stride_);
+    for (Index channel = orientations_; channel < channels_; ++channel) {
+      blur_down(channels_ + 1 + channel - orientations_, y, local_colour.data());
       float* colour = row(channel, y);
       for (Index x = 0; x < computed_.columns; ++x) {
         const float contrast = colour[x] - local_colour[x];

@@ -17,7 +17,10 @@ bool is_gradient_cell(Index cell);
 Shape cell_grid(Shape image, Index cell);
 
 /// The number of feature channels that an image of so many channels gives.
-Index gradient_channels(Index image_channels);
+Index gradient_channels(Index image_channels, Index cell);
+
+/// About how many nanoseconds one cell's features take on one core.
+inline double gradient_cost(Index cell) { return 1 + 0.4 * static_cast<double>(cell * cell); }
 
 /// A part of an image's gradient features. The values do not depend on which part is asked for.
 class GradientMap {
@@ -30,7 +33,8 @@ class GradientMap {
   void pool_edges(const RowReader<float>& image, const Rect& strip);
   void pool_colours(const RowReader<float>& image, const Rect& strip);
   void normalize(const Rect& strip);
-  void blur_across(const float* values, float* out) const;
+  /// `padded` holds a row with row_padding values of room at each end.
+  void blur_across(float* padded, float* out) const;
   void blur_down(Index plane, Index y, float* out);
 
   /// The features' planes come first. After them come those blurred along the rows: the total edge
@@ -43,6 +47,7 @@ class GradientMap {
   Index cell_;
   Rect wanted_;
   Rect computed_;  ///< The wanted cells and their surrounds.
+  Index orientations_;
   Index channels_;
   Index planes_;
   Index stride_;

@@ -2,17 +2,38 @@
 
 #include "core/simd.hpp"
 
-// A gradient is shared between the two nearest of 6 directions without ever taking its angle. With
-// q[k] the size of its projection on direction k, q[k-1] + q[k+1] - 2 cos(30 degrees) q[k] is a
-// tent in the angle, centred at right angles to k. Being linear in q, it can wait until after
-// pooling.
+// A gradient is shared between the two nearest directions without ever taking its angle. With q[k]
+// the size of its projection on direction k, q[k-1] + q[k+1] - 2 cos(step) q[k] is a tent in the
+// angle, centred at right angles to k. Being linear in q, it can wait until after pooling.
 
 namespace corrfilt {
 namespace {
 
 using Floats = Vector<float>;
 constexpr int n = lanes<float>;
-constexpr float cos30 = 0.8660254037844386F;
+
+template <int Pool>
+constexpr int orientations = orientations_in(Pool);
+
+/// The cosine of the angle between two neighbouring directions.
+template <int Pool>
+constexpr float cos_step = orientations<Pool> == 4 ? 0.7071067811865476F : 0.8660254037844386F;
+
+template <int Pool>
+inline void project(Floats across, Floats down, Floats* out) {
+  constexpr float c = cos_step<Pool>;
+  out[0] = across;
+  out[orientations<Pool> / 2] = down;
+  if constexpr (orientations<Pool> == 4) {
+    out[1] = c * (across + down);
+    out[3] = c * (across - down);
+  } else {
+    out[1] = c * across + 0.5F * down;
+    out[2] = c * down + 0.5F * across;
+    out[4] = c * down - 0.5F * across;
+    out[5] = c * across - 0.5F * down;
+  }
+}
 
 /// The weight of the later of two cells in the i-th pixel between their centres.
 template <int Pool>
@@ -26,22 +47,21 @@ template <int Pool>
   const float* rows[Pool + 2];
   unrolled<Pool + 2>([&]<int I> { rows[I] = row_starts[I]; });
   for (Index x = 0; x < count; x += n) {
-    Floats upper[orientations];
-    Floats lower[orientations] = {};
-    unrolled<orientations>([&]<int K> { upper[K] = load(pending + K * stride + x); });
+    Floats upper[orientations<Pool>];
+    Floats lower[orientations<Pool>] = {};
+    unrolled<orientations<Pool>>([&]<int K> { upper[K] = load(pending + K * stride + x); });
     unrolled<Pool>([&]<int I> {
       const Floats across = load(rows[I + 1] + x + 2) - load(rows[I + 1] + x);
       const Floats down = load(rows[I + 2] + x + 1) - load(rows[I] + x + 1);
-      const Floats projections[orientations] = {
-          across, cos30 * across + 0.5F * down, cos30 * down + 0.5F * across,
-          down,   cos30 * down - 0.5F * across, cos30 * across - 0.5F * down};
-      unrolled<orientations>([&]<int K> {
+      Floats projections[orientations<Pool>];
+      project<Pool>(across, down, projections);
+      unrolled<orientations<Pool>>([&]<int K> {
         constexpr float weight = later_weight<Pool>(I);
         upper[K] += (1 - weight) * absolute(projections[K]);
         if constexpr (weight > 0) lower[K] += weight * absolute(projections[K]);
       });
     });
-    unrolled<orientations>([&]<int K> {
+    unrolled<orientations<Pool>>([&]<int K> {
       float* to = finished + K * stride + x;
       store(to, add ? upper[K] + load(to) : upper[K]);
       store(pending + K * stride + x, lower[K]);
@@ -84,22 +104,23 @@ inline void share_out(const float* pixels, Floats& earlier, Floats& later) {
 template <int Pool>
 [[gnu::flatten]] void pool_across(const float* finished, Index stride, Index cells,
                                   float* strengths, Index cell_stride, float* totals) {
-  Floats earlier[orientations];
-  Floats later[orientations];
-  unrolled<orientations>(
+  Floats earlier[orientations<Pool>];
+  Floats later[orientations<Pool>];
+  unrolled<orientations<Pool>>(
       [&]<int K> { share_out<Pool>(finished + K * stride, earlier[K], later[K]); });
   for (Index x = 0; x < cells; x += n) {
-    Floats pooled[orientations];
-    unrolled<orientations>([&]<int K> {
+    Floats pooled[orientations<Pool>];
+    unrolled<orientations<Pool>>([&]<int K> {
       const Floats these_earlier = earlier[K];
       pooled[K] = later[K];
       share_out<Pool>(finished + K * stride + (x + n) * Pool, earlier[K], later[K]);
       pooled[K] += permute<[](int i) { return i + 1; }>(these_earlier, earlier[K]);
     });
     Floats total{};
-    unrolled<orientations>([&]<int K> {
-      const Floats tent = pooled[(K + 1) % orientations] +
-                          pooled[(K + orientations - 1) % orientations] - 2 * cos30 * pooled[K];
+    unrolled<orientations<Pool>>([&]<int K> {
+      const Floats tent = pooled[(K + 1) % orientations<Pool>] +
+                          pooled[(K + orientations<Pool> - 1) % orientations<Pool>] -
+                          2 * cos_step<Pool> * pooled[K];
       const Floats strength = larger(Floats{}, tent * (1.0F / (Pool * Pool)));
       store(strengths + K * cell_stride + x, strength);
       total += strength;
@@ -108,10 +129,11 @@ template <int Pool>
   }
 }
 
+template <int Pool>
 void normalize(const float* surround, Index cells, float* strengths, Index cell_stride) {
   for (Index x = 0; x < cells; x += n) {
     const Floats share = 1 / (load(surround + x) + __FLT_MIN__);
-    unrolled<orientations>([&]<int K> {
+    unrolled<orientations<Pool>>([&]<int K> {
       float* values = strengths + K * cell_stride + x;
       store(values, square_root(load(values) * share));
     });
@@ -121,8 +143,8 @@ void normalize(const float* surround, Index cells, float* strengths, Index cell_
 }  // namespace
 
 void load_kernels(FeatureKernels& table, ThisTarget) {
-  unrolled<largest_pool>([&]<int I> { table.pooling[I] = {pool_down<I + 1>, pool_across<I + 1>}; });
-  table.normalize = normalize;
+  unrolled<largest_pool>(
+      [&]<int I> { table.pooling[I] = {pool_down<I + 1>, pool_across<I + 1>, normalize<I + 1>}; });
 }
 
 }  // namespace corrfilt

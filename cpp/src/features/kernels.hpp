@@ -4,7 +4,9 @@
 
 namespace corrfilt {
 
-constexpr Index orientations = 6;
+/// Cells of one or two pixels hold too few gradients to tell more than 4 directions apart.
+constexpr Index orientations_in(Index cell) { return cell <= 2 ? 4 : 6; }
+
 constexpr Index largest_pool = 4;
 
 /// The surround of a cell is a tent that reaches this many cells each way.
@@ -25,12 +27,12 @@ struct PoolingKernels {
   /// far.
   void (*pool_across)(const float* finished, Index stride, Index cells, float* strengths,
                       Index cell_stride, float* totals);
+  /// strengths = sqrt(strengths / surround), for each orientation.
+  void (*normalize)(const float* surround, Index cells, float* strengths, Index cell_stride);
 };
 
 struct FeatureKernels {
   PoolingKernels pooling[largest_pool];  ///< For cells of 1 to 4 pixels.
-  /// strengths = sqrt(strengths / surround), for each orientation.
-  void (*normalize)(const float* surround, Index cells, float* strengths, Index cell_stride);
 };
 
 CORRFILT_DECLARE_KERNELS(FeatureKernels);

@@ -84,13 +84,15 @@ Image<double> solve_constrained(ImageSpectra images, std::span<const double> pen
     }
   }
   const auto work = static_cast<double>(count * bins);
-  parallel_for(count, 0.5 * work, [&](Index i) {
-    Complex* spectrum = images[i];
-    for (Index bin = 0; bin < bins; ++bin) spectrum[bin] *= factors[bin];
-  });
+  const auto whiten = [&](Index first, Index length) {
+    for (Index i = 0; i < count; ++i) {
+      Complex* spectrum = images[i];
+      for (Index bin = first / 2; bin < (first + length) / 2; ++bin) spectrum[bin] *= factors[bin];
+    }
+  };
   const std::vector<double> weights =
       solve_gram(gram_matrix(reinterpret_cast<const double*>(images[0]), count, 2 * bins,
-                             2 * transform.stride()),
+                             2 * transform.stride(), whiten),
                  targets, pixels);
 
   Buffer<Complex> filter(bins, 0);

@@ -48,8 +48,34 @@ template <class T>
 constexpr PixelKernels<T> pixel_kernels = {layouts<std::uint8_t, T>, layouts<std::uint16_t, T>,
                                            layouts<std::int16_t, T>, layouts<float, T>};
 
+template <Index Value>
+struct Constant {
+  constexpr operator Index() const { return Value; }
+};
+
+template <int Taps>
+[[gnu::flatten]] void blend_few(const float* const* row_starts, const float* row_weights,
+                                Index count, float* out) {
+  const float* rows[Taps];
+  float weights[Taps];
+  unrolled<Taps>([&]<int I> {
+    rows[I] = row_starts[I];
+    weights[I] = row_weights[I];
+  });
+  in_blocks<lanes<float>>(count, [&]<Index Length>(Index x) {
+    Vector<float, Length> total{};
+    unrolled<Taps>([&]<int I> { total += weights[I] * load<float, Length>(rows[I] + x); });
+    store(out + x, total);
+  });
+}
+
 void blend_rows(const float* const* rows, const float* weights, Index taps, Index count,
                 float* out) {
+  constexpr int few = 8;
+  unrolled<few>([&]<int I> {
+    if (taps == I + 1) blend_few<I + 1>(rows, weights, count, out);
+  });
+  if (taps <= few) return;
   in_blocks<lanes<float>>(count, [=]<Index Length>(Index x) {
     Vector<float, Length> total{};
     for (Index i = 0; i < taps; ++i) total += weights[i] * load<float, Length>(rows[i] + x);
@@ -65,11 +91,6 @@ void sum_groups_of(const float* __restrict in, Factor factor, Index count, float
     out[x] = total;
   }
 }
-
-template <Index Value>
-struct Constant {
-  constexpr operator Index() const { return Value; }
-};
 
 void sum_groups(const float* in, Index factor, Index count, float* out) {
   // The compiler vectorises only groups whose size it knows.

@@ -3,6 +3,7 @@
 #include <corrfilt/image.hpp>
 #include <string_view>
 
+#include "core/buffer.hpp"
 #include "core/geometry.hpp"
 #include "image/kernels.hpp"
 
@@ -25,6 +26,8 @@ class RowReader {
   [[nodiscard]] Shape shape() const { return image_.shape(); }
   [[nodiscard]] Index channels() const { return luminance_ ? 1 : image_.bands; }
 
+  [[nodiscard]] bool is_in_place() const { return in_place_; }
+
   /// The `count` values from (y, x) on, which must lie inside.
   void read(Index channel, Index y, Index x, Index count, T* out) const;
 
@@ -33,6 +36,11 @@ class RowReader {
     if (in_place_) return reinterpret_cast<const T*>(address(channel, y, x));
     read(channel, y, x, count, scratch);
     return scratch;
+  }
+
+  void prefetch(Index channel, Index y, Index x, Index count) const {
+    if (in_place_ || packed_ != nullptr)
+      prefetch_bytes(address(channel, y, x), count * image_.column_stride);
   }
 
   /// Like read(), but for any place: outside, the nearest pixel of the image repeats.

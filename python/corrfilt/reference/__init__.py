@@ -1,7 +1,7 @@
 """The mathematics again, in plain NumPy and SciPy, to read and to check the core against.
 
-The functions have the native ones' names and signatures. They compute in float64, check no
-arguments, and never load the extension.
+The functions have the native ones' names and signatures, less `out`. They compute in float64,
+check no arguments, and never load the extension.
 """
 
 from . import filters

@@ -7,8 +7,6 @@ from scipy import ndimage
 from .._types import Array
 from ._channels import channels_last
 
-_ORIENTATIONS = 6
-
 
 def gradient_features(image: ArrayLike, cell: int = 4, *, channel_axis: int | None = None) -> Array:
     pixels = channels_last(image, channel_axis)
@@ -24,9 +22,10 @@ def gradient_features(image: ArrayLike, cell: int = 4, *, channel_axis: int | No
     )
 
     # Each gradient is the sum of two vectors along the nearest of the directions; their lengths are
-    # the strengths. Channel k is the gradient across an edge that runs at 30 k degrees.
-    step = np.pi / _ORIENTATIONS
-    angle = np.arctan2(down, across)[..., None] - np.pi / 2 - step * np.arange(_ORIENTATIONS)
+    # the strengths. Channel k is the gradient across an edge that runs at k steps.
+    orientations = 4 if cell <= 2 else 6
+    step = np.pi / orientations
+    angle = np.arctan2(down, across)[..., None] - np.pi / 2 - step * np.arange(orientations)
     distance = abs((angle + np.pi / 2) % np.pi - np.pi / 2)
     strengths = (
         np.hypot(down, across)[..., None] * 2 * np.sin(np.maximum(step - distance, 0))
@@ -38,7 +37,7 @@ def gradient_features(image: ArrayLike, cell: int = 4, *, channel_axis: int | No
         strengths = np.moveaxis(np.tensordot(tents / pool, strengths, (1, axis)), 0, axis)
 
     surround = _surround(strengths.sum(axis=2, keepdims=True))
-    edges = np.sqrt(strengths / np.where(surround > 0, surround, 1))
+    edges: Array = np.sqrt(strengths / np.where(surround > 0, surround, 1))
     if pixels.shape[2] == 1:
         return edges
     colours = _block_means(padded, cell)[2:-2, 2:-2]

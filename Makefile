@@ -1,0 +1,80 @@
+# Each target installs what it needs: system packages, a virtual environment and the build.
+
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+export PATH := $(BIN):$(PATH)
+export PIP_DISABLE_PIP_VERSION_CHECK := 1
+
+PACKAGES := g++ python3-dev python3-venv libfftw3-dev nlohmann-json3-dev
+CPP_PACKAGES := libopenblas-dev doctest-dev
+CPP_FILES := $(shell find cpp bench -name '*.[ch]pp')
+BUILD_INPUTS := $(filter-out cpp/tests/% cpp/examples/% bench/%,$(CPP_FILES)) pyproject.toml \
+	CMakeLists.txt cpp/CMakeLists.txt cpp/bindings/CMakeLists.txt $(wildcard cmake/*)
+JOBS := $(shell getconf _NPROCESSORS_ONLN)
+WERROR ?= OFF
+
+.PHONY: demo test lint tidy test-python test-cpp bench format install cpp clean
+.NOTPARALLEL:
+
+demo: install
+	corrfilt demo
+
+test: WERROR := ON
+test: lint test-cpp test-python tidy
+
+test-python: .venv/.test install cpp
+	CORRFILT_CPP_BUILD=build/cpp pytest
+
+test-cpp: cpp
+	ctest --test-dir build/cpp --output-on-failure
+
+lint: .venv/.lint install
+	ruff check
+	ruff format --check
+	@clang-format --dry-run --Werror $(CPP_FILES)
+	mypy
+
+tidy: .venv/.lint install cpp
+	find cpp/src -name '*.cpp' | xargs -P $(JOBS) -n 1 clang-tidy --quiet -p build/cpp
+	find cpp/bindings -name '*.cpp' | xargs -P $(JOBS) -n 1 clang-tidy --quiet -p build/python
+
+format: .venv/.lint
+	ruff check --fix-only
+	ruff format
+	@clang-format -i $(CPP_FILES)
+
+bench: .venv/.bench install cpp
+	python bench/run.py --cpp build/cpp/cpp/corrfilt_timing $(if $(DATA),--data $(DATA)) $(PARTS)
+
+install: .venv/.installed
+
+cpp: .venv/.tools
+	@scripts/install-system-packages $(CPP_PACKAGES)
+	cmake -S . -B build/cpp -G Ninja --log-level=WARNING -DCORRFILT_TESTS=ON \
+		-DCORRFILT_BENCHMARKS=ON -DCORRFILT_WERROR=$(WERROR) -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
+	cmake --build build/cpp --parallel $(JOBS)
+
+clean:
+	rm -rf build .venv
+
+.venv/.tools: pyproject.toml
+	@scripts/install-system-packages $(PACKAGES)
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet cmake ninja scikit-build-core pybind11
+	@touch $@
+
+# The install is editable, so Python files take effect at once and C++ files on the next make.
+PIP_INSTALL = $(BIN)/python -m pip install --quiet --no-build-isolation \
+	--config-settings=build-dir=build/python \
+	--config-settings=cmake.define.CORRFILT_WERROR=$(WERROR) \
+	--config-settings=cmake.define.CMAKE_EXPORT_COMPILE_COMMANDS=ON --editable
+
+.venv/.installed: .venv/.tools $(BUILD_INPUTS)
+	@echo "Building corrfilt, which takes a minute or two"
+	@$(PIP_INSTALL) '.[demo]'
+	@touch $@
+
+.venv/.lint .venv/.test .venv/.bench: .venv/.%: .venv/.tools
+	@echo "Building corrfilt and installing its $* tools"
+	@$(PIP_INSTALL) '.[$*]'
+	@touch $@

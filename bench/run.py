@@ -1,0 +1,54 @@
+"""Prints corrfilt's speed and accuracy beside its peers', as Markdown tables."""
+
+import argparse
+import os
+import sys
+from importlib import import_module
+from importlib.metadata import version
+from pathlib import Path
+
+PARTS = {
+    "correlate": "speed_of_scans",
+    "match_template": "speed_of_scans",
+    "detect": "speed_of_scans",
+    "others": "speed_of_scans",
+    "mace": "speed_of_training",
+    "training": "speed_of_training",
+    "entry_points": "entry_points",
+    "jobs": "accuracy",
+    "cars": "accuracy",
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; all by default")
+    parser.add_argument("--data", type=Path, help="the folder that holds cars/")
+    parser.add_argument("--cpp", type=Path, help="the program built from timing.cpp")
+    options = parser.parse_args()
+    if unknown := set(options.parts) - set(PARTS):
+        parser.error(f"there is no part called {unknown.pop()}")
+
+    # These would hold NumPy and SciPy to older kernels. They are read when those load.
+    for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
+        os.environ.pop(name, None)
+    sys.path.append(str(Path(__file__).parent.parent / "tests"))
+    import corrfilt as cf
+
+    peers = ", ".join(
+        f"{name} {version(name)}" for name in ("opencv-python-headless", "numpy", "scipy", "pyfftw")
+    )
+    print(
+        f"corrfilt {cf.__version__}, {cf.instruction_set()}, {cf.get_num_threads()} threads; "
+        f"{peers}"
+    )
+    for part in options.parts or PARTS:
+        print(f"\n## {part}\n")
+        for index, row in enumerate(getattr(import_module(PARTS[part]), part)(options)):
+            print("| " + " | ".join(row) + " |", flush=True)
+            if index == 0:
+                print("|" + "---|" * len(row))
+
+
+if __name__ == "__main__":
+    main()

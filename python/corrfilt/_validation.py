@@ -1,0 +1,77 @@
+"""Checks the native core against the reference, on the machine that it runs on."""
+
+from collections.abc import Callable, Iterator
+from types import ModuleType
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import ndimage
+
+import corrfilt
+
+from ._types import Array
+
+
+class Check(NamedTuple):
+    name: str
+    error: float
+    """The largest difference, as a share of the largest value."""
+    limit: float
+
+    @property
+    def passed(self) -> bool:
+        return self.error <= self.limit
+
+
+# A transform is good to some tens of roundings; a solve loses its condition number as well. The
+# features take square roots, which turn a rounding of 1e-6 near zero into 1e-3.
+_SINGLE, _DOUBLE, _SOLVE, _FEATURES = 2e-5, 1e-11, 1e-9, 2e-3
+
+
+def checks() -> Iterator[Check]:
+    rng = np.random.default_rng(0)
+    image = ndimage.gaussian_filter(rng.random((211, 307)), 1) * 255
+    small, large = rng.standard_normal((5, 4)), image[40:71, 90:134]
+    colour, stack, mask = rng.random((90, 101, 3)), rng.random((12, 31, 32)), large > 125
+    holed = np.where(rng.random(image.shape) < 2e-4, np.nan, image)
+    plane = image[:40, :50]
+
+    def both(name: str, limit: float, call: Callable[[ModuleType], Any]) -> Check:
+        return Check(name, _difference(call(corrfilt), call(corrfilt.reference)), limit)
+
+    def scans(pixels: Array, limit: float) -> Iterator[Check]:
+        kind = pixels.dtype.name
+        yield both(
+            f"correlate, direct, {kind}", limit, lambda m: m.correlate(pixels, small, "same")
+        )
+        yield both(f"correlate, tiled, {kind}", limit, lambda m: m.correlate(pixels, large, "full"))
+        yield both(f"match_template, {kind}", limit, lambda m: m.match_template(pixels, large))
+
+    yield from scans(image.astype(np.uint8), _SINGLE)
+    yield from scans(image.astype(np.float32), _SINGLE)
+    yield from scans(image, _DOUBLE)
+    yield both(
+        "correlate, channels",
+        _DOUBLE,
+        lambda m: m.correlate(colour, colour[:20, :21], channel_axis=-1),
+    )
+    yield both("correlate, many kernels", _DOUBLE, lambda m: m.correlate(image, stack))
+    yield both("match_template, mask, NaN", _DOUBLE, lambda m: m.match_template(holed, large, mask))
+    yield both("find_peaks", _DOUBLE, lambda m: m.find_peaks(plane, subpixel=True).positions)
+    yield both("psr", _DOUBLE, lambda m: m.psr(plane))
+    yield both("pce", _DOUBLE, lambda m: m.pce(plane))
+    yield both("filters.mace", _SOLVE, lambda m: m.filters.mace(stack, shape=(48, 49)).kernel)
+    yield both("filters.otsdf", _SOLVE, lambda m: m.filters.otsdf(stack).kernel)
+    yield both("gradient_features", _FEATURES, lambda m: m.gradient_features(image))
+
+    detector = corrfilt.Detector(features="intensity").fit([large])
+    expected = corrfilt.reference.window_scores(
+        plane[..., None], detector.labels_[0].templates[0].kernel
+    )
+    yield Check("Detector.score_map", _difference(detector.score_map(plane), expected), _SINGLE)
+
+
+def _difference(native: Any, expected: Any) -> float:
+    if not np.array_equal(np.isnan(native), np.isnan(expected)):
+        return np.inf
+    return float(np.nanmax(np.abs(native - expected)) / np.nanmax(np.abs(expected)))

@@ -1,0 +1,56 @@
+"""The command line. Results go to standard output or a file, and messages to standard error."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+import corrfilt
+
+from . import _demo, _detect, _reports, _train
+from ._terminal import explain, say
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (
+    _train.train,
+    _detect.detect,
+    _reports.evaluate,
+    _reports.info,
+    _reports.validate,
+    _demo.demo,
+):
+    app.command()(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"corrfilt {corrfilt.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version."),
+    ] = False,
+) -> None:
+    """Learn an object from a few examples and find it in large images."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    # No command multiplies large matrices, and OpenBLAS's idle threads would spin on our cores for
+    # the first tenth of a second after NumPy loads.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        app(arguments, prog_name="corrfilt")
+    except (ValueError, OSError, MemoryError) as error:
+        say(f"Error: {explain(error)}")
+        sys.exit(1)

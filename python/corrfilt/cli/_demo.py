@@ -1,0 +1,54 @@
+import time
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import corrfilt as cf
+
+from ._paths import check_outputs
+from ._terminal import say
+
+_EXAMPLES = [(19, 31, 51, 47), (242, 92, 57, 55), (132, 176, 45, 44)]
+_ZOOM = 2
+
+
+def demo(
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="PNG", help="The picture to write.")
+    ] = Path("corrfilt-demo.png"),
+) -> None:
+    """Learn from three coins in a photograph, find the rest, and draw them."""
+    import numpy as np
+
+    from .. import _core, _drawing
+
+    try:
+        from skimage.data import coins
+    except ImportError:
+        raise ValueError(
+            "the demo's photograph comes with scikit-image; run: pip install scikit-image"
+        ) from None
+    check_outputs([output], [])
+
+    photograph, detector = coins(), cf.Detector()
+    start = time.perf_counter()
+    detector.fit_scenes([photograph], [_EXAMPLES])
+    trained = time.perf_counter()
+    found = detector.detect(photograph)
+    scanned = time.perf_counter()
+
+    picture = _drawing.picture_of(photograph, _ZOOM)
+    centres = found.boxes[:, :2] + found.boxes[:, 2:] / 2
+    examples = np.array(_EXAMPLES, dtype=np.float64)
+    for box, centre, score in zip(found.boxes, centres, found.scores, strict=True):
+        inside = (examples[:, :2] < centre) & (centre < examples[:, :2] + examples[:, 2:])
+        if inside.all(axis=1).any():
+            _drawing.draw_box(picture, _ZOOM * box, "example", _drawing.LABEL_COLOURS[1])
+        else:
+            _drawing.draw_box(picture, _ZOOM * box, f"{score:.2f}", _drawing.LABEL_COLOURS[0])
+    _core.write_file(output, _drawing.as_png(picture))
+    say(
+        f"Learned from {len(_EXAMPLES)} coins in {1e3 * (trained - start):.0f} ms, and found "
+        f"{len(found)} in {1e3 * (scanned - trained):.1f} ms. Wrote {output}"
+    )

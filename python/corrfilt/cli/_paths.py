@@ -1,0 +1,52 @@
+"""Finds the input files, and checks outputs before the long work starts."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+
+def image_files(paths: Iterable[Path]) -> list[Path]:
+    """The images that files and folders stand for, each once."""
+    from .._images import list_images
+
+    files: dict[Path, Path] = {}
+    for path in paths:
+        found = list_images(path)
+        if not found:
+            raise ValueError(f"there are no images in {path}")
+        for file in found:
+            files.setdefault(file.absolute(), file)
+    return list(files.values())
+
+
+def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
+    """Fails unless each output can be written without replacing an input."""
+    identities: set[tuple[int, int]] | None = None
+    for output in outputs:
+        if output.is_dir():
+            raise ValueError(f"{output} is a folder but must be a file to write")
+        if not output.parent.is_dir():
+            raise ValueError(f"cannot write {output}: there is no folder {output.parent}")
+        if not os.access(output if output.exists() else output.parent, os.W_OK):
+            raise ValueError(f"cannot write {output}: permission denied")
+        if output.is_file():
+            identities = identities or {_identity(path) for path in inputs if path.exists()}
+            if _identity(output) in identities:
+                raise ValueError(f"{output} is an input, and would be replaced; choose another")
+
+
+def picture_paths(scenes: list[Path], folder: Path) -> dict[Path, Path]:
+    """A PNG for each scene, in folders like the scenes' own, which are made."""
+    places = [Path(os.path.abspath(scene)) for scene in scenes]  # noqa: PTH100 - keeps links' names
+    root = os.path.commonpath([place.parent for place in places])
+    pictures = [folder / place.relative_to(root).with_suffix(".png") for place in places]
+    if len(set(pictures)) < len(pictures):
+        pictures = [folder / f"{place.relative_to(root)}.png" for place in places]
+    for parent in {picture.parent for picture in pictures}:
+        parent.mkdir(parents=True, exist_ok=True)
+    return dict(zip(scenes, pictures, strict=True))
+
+
+def _identity(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_dev, status.st_ino

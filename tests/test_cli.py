@@ -1,0 +1,161 @@
+import os
+import pty
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from skimage import data
+
+import corrfilt as cf
+from corrfilt.cli import main
+from jobs import COINS, cut, with_margin
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    """Runs a command line in a folder of examples and scenes; gives its output and messages."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", os.environ.get("OPENBLAS_NUM_THREADS", ""))
+    coins, boxes = data.coins(), with_margin(COINS, 3)
+    images = {f"examples/coin/{i}.PNG": cut(coins, boxes[i]) for i in (4, 6, 17)}
+    images |= {
+        "scenes/10.png": coins,
+        "scenes/2.png": data.grass(),
+        "examples/none/1.png": data.gravel(),
+    }
+    for name, pixels in images.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(pixels).save(name)
+    for stray in ("examples/coin/README.txt", "examples/coin/._4.PNG", "scenes/Thumbs.db"):
+        Path(stray).write_text("no image")
+    Path("truth.csv").write_text(
+        "image,x,y,width,height,label\n"
+        + "".join(f"10.png,{x},{y},{w},{h},coin\n" for x, y, w, h in boxes)
+    )
+
+    def run(line, status=0):
+        with pytest.raises(SystemExit) as stop:
+            main(line.split())
+        output, messages = capsys.readouterr()
+        assert stop.value.code == status, messages
+        return output, messages
+
+    assert "coin: 3 examples" in run("train examples --background examples/none -o model")[1]
+    return run
+
+
+def test_train_detect_and_evaluate(run):
+    table, messages = run("detect model scenes")
+    assert table.splitlines()[0] == "image,x,y,width,height,label,angle,score"
+    assert "Found 24 objects in 2 scenes" in messages
+    assert run("detect model scenes -o found.csv")[0] == ""
+    assert Path("found.csv").read_bytes() == table.encode()
+    report = dict(
+        line.rsplit(maxsplit=1) for line in run("evaluate found.csv truth.csv")[0].splitlines()
+    )
+    assert (report["AP"], report["F1"], report["hits"]) == ("1.000", "1.000", "24")
+    found = cf.load("model").detect(data.coins())
+    np.testing.assert_allclose(cf.read_boxes("found.csv").boxes, found.boxes, atol=0.0051)
+
+
+def test_scenes_come_in_natural_order_with_the_options_applied(run):
+    table = run("detect model scenes --threshold -inf --max-detections 2")[0]
+    assert [row.split(",")[0] for row in table.splitlines()[1:]] == ["scenes/2.png"] * 2 + [
+        "scenes/10.png"
+    ] * 2
+
+
+def test_detections_train_the_next_model(run):
+    run("detect model scenes -o found.csv")
+    assert "coin: 24 examples" in run("train --boxes found.csv -o next")[1]
+    assert "coin: 24 examples" in run("train scenes --boxes truth.csv -o next")[1]
+    assert "Found 24 objects" in run("detect next scenes/10.png")[1]
+
+
+def test_pictures_show_boxes_and_scores(run):
+    shutil.copytree("scenes", "more")
+    run("detect model scenes more --draw drawn --score-maps maps")
+    drawn, scores = cf.read_image("drawn/more/10.png"), cf.read_image("maps/scenes/10.png")
+    x, y, _, height = cf.load("model").detect(data.coins()).boxes[0].round().astype(int)
+    assert np.ptp(drawn[y + height - 3, x]) > 100
+    assert np.ptp(cf.read_image("drawn/scenes/2.png"), axis=2).max() == 0
+    assert scores.shape == data.coins().shape
+    assert scores.max() > 255 * cf.load("model").threshold_
+
+
+def test_finding_nothing_says_why(run):
+    table, messages = run("detect model scenes --threshold 0.99")
+    assert len(table.splitlines()) == 1
+    assert "threshold 0.990" in messages
+    assert "best rejected score is 0." in messages
+
+
+def test_an_unreadable_scene_is_named_and_the_rest_are_done(run):
+    Path("scenes/1.png").write_text("no image")
+    table, messages = run("detect model scenes", 1)
+    assert "scenes/1.png" in messages
+    assert len(table.splitlines()) == 25
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("train -o new", "give some examples"),
+        ("train absent -o new", "absent: No such file"),
+        ("train empty -o new", "no images in empty"),
+        ("train examples flat.png -o new", "flat.png is flat"),
+        ("train examples -o absent/new", "no folder absent"),
+        ("train examples -o examples/coin/4.PNG", "is an input"),
+        ("train examples --boxes truth.csv -o new", "'10.png', which is not among"),
+        ("detect truth.csv scenes", "not a corrfilt model"),
+        ("detect model scenes -o model", "is an input"),
+        ("detect model scenes --draw scenes", "is an input"),
+        ("detect model scenes -o scenes", "is a folder"),
+        ("detect model scenes --false-alarms -1", "false_alarms is -1"),
+        ("evaluate truth.csv truth.csv", "no score column"),
+        ("info absent", "absent: No such file"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_loses_nothing(run, line, message):
+    Path("empty").mkdir()
+    Image.new("L", (30, 30)).save("flat.png")
+    before = {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+    output, messages = run(line, 1)
+    assert message in messages
+    assert (output, len(messages.splitlines())) == ("", 1)
+    assert before == {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+
+
+def test_names_stay_text_on_the_terminal(run):
+    run("train examples/coin --label [red]\x1b[2J -o model")
+    report = run("info model")[0]
+    assert r"[red]\x1b[2J" in report
+    assert "gradients" in report
+
+
+def test_validate_and_demo(run):
+    report = run("validate")[0].splitlines()
+    assert len(report) > 15
+    assert all(row.endswith(" ok") for row in report[1:])
+    assert "found 24" in run("demo")[1]
+    assert cf.read_image("corrfilt-demo.png").shape == (606, 768, 3)
+
+
+def test_long_work_shows_a_bar_on_a_terminal():
+    code = """
+import time
+from corrfilt.cli._terminal import with_progress
+print(sum(time.sleep(0.2) or item for item in with_progress(range(6), "Scanning")))
+"""
+    ours, theirs = pty.openpty()
+    output = subprocess.check_output(
+        [sys.executable, "-c", code], stderr=theirs, env=os.environ | {"TERM": "xterm"}
+    )
+    shown = os.read(ours, 65536)
+    os.close(ours), os.close(theirs)
+    assert output == b"15\n"
+    assert b"Scanning" in shown

@@ -1,0 +1,85 @@
+import numpy as np
+import pytest
+
+import corrfilt as cf
+
+A, B, FAR = (0, 0, 100, 40), (200, 0, 100, 40), (500, 500, 100, 40)
+
+
+def detections(*boxes):
+    count = len(boxes)
+    return cf.Detections(
+        np.reshape(boxes, (-1, 4)),
+        -np.arange(count),
+        np.full(count, "object"),
+        np.zeros(count),
+        0,
+        None,
+    )
+
+
+def table(images, boxes, labels=None, scored=False):
+    return cf.BoxTable(
+        np.array(images),
+        np.array(boxes, float),
+        np.array(labels or [""] * len(images)),
+        np.ones(len(images)) if scored else None,
+    )
+
+
+def test_each_object_is_hit_once_in_order_of_score():
+    result = cf.evaluate(detections(A, A, FAR, B), [A, B, (0, 300, 9, 9)])
+    assert (result.hits, result.false_alarms, result.misses) == (2, 2, 1)
+    assert result.average_precision == pytest.approx((1 + 2 / 4) / 3)
+    assert (result.precision, result.recall, result.f1) == pytest.approx((2 / 4, 2 / 3, 4 / 7))
+
+
+@pytest.mark.parametrize(
+    ("box", "by_overlap", "by_centre"),
+    [
+        ((25, 0, 100, 40), 1, 1),
+        ((30, 0, 100, 40), 1, 0),
+        ((34, 0, 100, 40), 0, 0),
+        ((0, -30, 100, 100), 0, 1),
+        ((-15, 0, 130, 40), 1, 0),
+    ],
+)
+def test_the_two_rules(box, by_overlap, by_centre):
+    assert cf.evaluate(detections(box), [A]).hits == by_overlap
+    assert cf.evaluate(detections(box), [A], rule="centre").hits == by_centre
+
+
+def test_scenes_are_kept_apart():
+    assert cf.evaluate([detections(A), detections(A), detections()], [[A], [B], []]).hits == 1
+    assert cf.evaluate(detections(), []).f1 == 1
+
+
+def test_names_match_with_more_or_less_of_their_folders():
+    found = {
+        "scenes/a/1.png": detections(A),
+        "scenes/b/1.png": detections(A, B),
+        "scenes/2.png": detections(A),
+    }
+    result = cf.evaluate(found, table([r"C:\data\a\1.PNG", "b/1.png"], [A, B]))
+    assert (result.hits, result.false_alarms) == (2, 2)
+    with pytest.raises(ValueError, match=r"'1\.png' could be"):
+        cf.evaluate(found, table(["1.png"], [A]))
+
+
+def test_labels_must_agree_once_there_are_several():
+    assert cf.evaluate(detections(A), table(["s"], [A], ["car"])).hits == 1
+    found = table(["s", "s"], [A, B], ["car", "car"], scored=True)
+    assert cf.evaluate(found, table(["s", "s"], [A, B], ["car", "bus"])).hits == 1
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ((table(["s"], [A]), table(["s"], [A])), "no score column"),
+        (([detections(A)], [[A], [B]]), "boxes for 2 scenes"),
+        ((detections(A), [(0, 0, 0, 5)]), "true box 0"),
+    ],
+)
+def test_bad_arguments_are_named(arguments, message):
+    with pytest.raises(ValueError, match=message):
+        cf.evaluate(*arguments)

@@ -1,0 +1,56 @@
+import imagecodecs
+import numpy as np
+import pytest
+import tifffile
+from numpy.testing import assert_array_equal
+from PIL import Image
+
+import corrfilt as cf
+
+
+@pytest.fixture
+def colour(rng):
+    return rng.integers(0, 65536, (6, 9, 3), np.uint16)
+
+
+def test_depth_is_kept(tmp_path, colour):
+    (tmp_path / "deep.PNG").write_bytes(imagecodecs.png_encode(colour))
+    tifffile.imwrite(
+        tmp_path / "planar.tif",
+        np.moveaxis(colour, -1, 0),
+        photometric="rgb",
+        planarconfig="separate",
+        compression="lzw",
+    )
+    np.save(tmp_path / "array.npy", colour)
+    for path in tmp_path.iterdir():
+        assert_array_equal(cf.read_image(path), colour)
+
+
+@pytest.mark.parametrize("suffix", ["png", "gif", "bmp"])
+def test_palettes_become_colours(tmp_path, colour, suffix):
+    picture = Image.fromarray((colour >> 8).astype("u1")).quantize(8)
+    picture.save(tmp_path / f"a.{suffix}")
+    assert_array_equal(cf.read_image(tmp_path / f"a.{suffix}"), picture.convert("RGB"))
+
+
+def test_white_is_high_whatever_the_file_says(tmp_path, colour):
+    tifffile.imwrite(tmp_path / "a.tif", colour[..., 0], photometric="miniswhite")
+    assert_array_equal(cf.read_image(tmp_path / "a.tif"), 65535 - colour[..., 0])
+
+
+def test_photographs_are_turned_upright(tmp_path):
+    pixels, exif = np.zeros((16, 32), "u1"), Image.Exif()
+    pixels[:8, :8], exif[0x0112] = 255, 6
+    Image.fromarray(pixels).save(tmp_path / "a.jpg", exif=exif)
+    assert_array_equal(cf.read_image(tmp_path / "a.jpg") > 128, np.rot90(pixels, -1) > 128)
+
+
+def test_other_files_are_named(tmp_path):
+    (tmp_path / "text.png").write_text("no image")
+    (tmp_path / "cut.png").write_bytes(imagecodecs.png_encode(np.eye(99, dtype="u1"))[:60])
+    tifffile.imwrite(tmp_path / "stack.tif", np.zeros((5, 6, 7), "u1"))
+    np.save(tmp_path / "objects.npy", np.array([{}]))
+    for path in tmp_path.iterdir():
+        with pytest.raises(ValueError, match=f"cannot read .*{path.name}"):
+            cf.read_image(path)

@@ -1,0 +1,169 @@
+import json
+import struct
+
+import cbor2
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from skimage import data
+
+import corrfilt as cf
+from helpers import ROOT, run_python, texture
+
+HEADER = struct.Struct("<8sQQQ")
+
+
+def pack(body, version=1):
+    """A file around a CBOR document, as docs/model-format.md describes it."""
+    checksum = 0xCBF29CE484222325
+    for byte in body:
+        checksum = (checksum ^ byte) * 0x100000001B3 % 2**64
+    return HEADER.pack(b"CORRFILT", version, len(body), checksum) + body
+
+
+def array(saved):
+    return np.frombuffer(saved["data"], saved["dtype"]).reshape(saved["shape"]).transpose(1, 2, 0)
+
+
+@pytest.fixture
+def path(tmp_path):
+    path = tmp_path / "modèle.corrfilt"
+    cf.Detector(features="gradients").fit(data.lfw_subset()[:4, 3:21, 2:22]).save(path)
+    return path
+
+
+def load(path, contents):
+    path.write_bytes(contents)
+    return cf.load(path)
+
+
+def test_a_loaded_model_is_whole_and_gives_the_same_answers(rng, tmp_path):
+    scene = np.dstack([texture(rng, (150, 150)) for _ in range(3)])
+    detector = cf.Detector(color=True, seed=5).fit([scene[:40, :50], scene[70:, 90:]], ["a", "b"])
+    detector.save(tmp_path / "first")
+    loaded = cf.load(str(tmp_path / "first"))
+    loaded.save(tmp_path / "second")
+    assert (tmp_path / "first").read_bytes() == (tmp_path / "second").read_bytes()
+    assert repr(loaded) == repr(detector)
+    for options in ({}, {"false_alarms": 500}):
+        assert list(loaded.detect(scene, **options).rows()) == list(
+            detector.detect(scene, **options).rows()
+        )
+
+
+@pytest.mark.parametrize("name", ["gradients", "sizes", "colour", "aligned", "exact"])
+def test_models_of_format_1_give_their_first_answers(name):
+    folder = ROOT / "tests" / "format-1"
+    found = cf.load(folder / f"{name}.corrfilt").detect(
+        cf.read_image(folder / "scene.png"), false_alarms=200
+    )
+    expected = json.loads((folder / "answers.json").read_text())[name]
+    assert found.threshold == pytest.approx(expected["threshold"], abs=1e-6)
+    assert_array_equal(found.labels, expected["labels"])
+    assert_allclose(found.scores, expected["scores"], atol=1e-3)
+    assert_allclose(found.boxes, expected["boxes"], atol=0.05)
+
+
+def test_the_saved_filter_solves_the_saved_statistics(path):
+    contents = path.read_bytes()
+    assert contents == pack(contents[HEADER.size :])
+    template = cbor2.loads(contents[HEADER.size :])["labels"][0]["templates"][0]
+    mean = array(template["statistics"]["mean_window"])
+    rows, columns, channels = mean.shape
+
+    def full_spectrum(name):
+        lower = (
+            array(template["statistics"][name])[..., 0]
+            .view("c8")
+            .reshape(-1, rows, channels * (channels + 1) // 2)
+        )
+        half = np.zeros((rows, len(lower), channels, channels), complex)
+        i, j = np.tril_indices(channels)
+        half[..., j, i], half[..., i, j] = lower.swapaxes(0, 1).conj(), lower.swapaxes(0, 1)
+        return np.fft.fft2(np.fft.irfft2(half, (rows, columns), (0, 1)), axes=(0, 1))
+
+    expected = cf.reference.unconstrained_filter(
+        mean, full_spectrum("example_spectrum"), full_spectrum("clutter_spectrum")
+    )
+    assert_allclose(array(template["kernel"]), expected, atol=1e-6)
+
+
+def test_a_truncated_file_says_so(path):
+    contents = path.read_bytes()
+    for length in [*range(1, 40), *range(40, len(contents), 499), len(contents) - 1]:
+        with pytest.raises(ValueError, match=r"modèle\.corrfilt: it is truncated"):
+            load(path, contents[:length])
+
+
+def test_any_changed_byte_is_noticed(rng, path):
+    contents = path.read_bytes()
+    for place in [*range(HEADER.size), *rng.integers(0, len(contents), 200)]:
+        changed = bytearray(contents)
+        changed[place] ^= 1 << rng.integers(8)
+        with pytest.raises(ValueError, match="cannot load"):
+            load(path, changed)
+
+
+@pytest.mark.parametrize(
+    ("contents", "message"),
+    [
+        (b"", "it is empty"),
+        (b"\x89PNG\r\n\x1a\n" + bytes(99), "not a corrfilt model"),
+        (pack(b"\xa0", 2), "format version 2.*install a newer"),
+        (pack(cbor2.dumps({"kind": "oracle"})), "kind 'oracle'"),
+        (pack(b"\x81" * 200000), "nested too deeply"),
+        (pack(b"\x7f" * 200000), "damaged"),
+        (pack(b"\x9b" + (2**60).to_bytes(8)), "damaged"),
+        (pack(b"\x5b" + (2**60).to_bytes(8)), "damaged"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_foreign_files_are_named(tmp_path, contents, message):
+    with pytest.raises(ValueError, match=message):
+        load(tmp_path / "file", contents)
+
+
+@pytest.mark.parametrize(
+    ("field", "value"),
+    [("cell", 0), ("cell", 3), ("width", 10**9), ("height", 40), ("gain", 0), ("scoring", "best"), ("kernel", 1),
+     ("rate_scores", [0.5]), ("appearance", {"dtype": "<f4", "shape": [2**31] * 3, "data": bytes(4)})],
+)  # fmt: skip
+def test_a_well_formed_file_with_impossible_values_is_refused(path, field, value):
+    document = cbor2.loads(path.read_bytes()[HEADER.size :])
+    document["labels"][0]["templates"][0][field] = value
+    with pytest.raises(ValueError, match="damaged"):
+        load(path, pack(cbor2.dumps(document)))
+
+
+def test_a_failed_save_leaves_the_old_file_whole(path):
+    before = path.read_bytes()
+    printed = run_python(f"""
+        import resource, signal, corrfilt as cf
+        detector = cf.load({str(path)!r})
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+        try:
+            detector.save({str(path)!r})
+        except OSError as error:
+            print(error.strerror)
+    """)
+    assert printed == "File too large"
+    assert path.read_bytes() == before
+    assert list(path.parent.iterdir()) == [path]
+
+
+def test_saving_follows_links_and_keeps_permissions(path):
+    link = path.with_name("link")
+    link.symlink_to(path)
+    path.chmod(0o600)
+    cf.Detector().fit([np.eye(9)], "new").save(link)
+    assert link.is_symlink()
+    assert path.stat().st_mode & 0o777 == 0o600
+    assert cf.load(path).labels_[0].name == "new"
+
+
+def test_missing_files_and_folders_are_os_errors(path):
+    with pytest.raises(FileNotFoundError, match="absent"):
+        cf.load(path.with_name("absent"))
+    with pytest.raises(FileNotFoundError, match="absent"):
+        cf.load(path).save(path.with_name("absent") / "model")
