@@ -1,6 +1,7 @@
 """Prints corrfilt's speed and accuracy beside its peers', as Markdown tables."""
 
 import argparse
+import ctypes
 import os
 import sys
 from importlib import import_module
@@ -20,11 +21,22 @@ PARTS = {
 }
 
 
+def keep_freed_memory() -> None:
+    """Spares the peers the page faults of their large temporaries, a third of OpenCV's time."""
+    trim_threshold, mmap_max = -1, -4
+    libc = ctypes.CDLL(None)
+    libc.mallopt(trim_threshold, 2**31 - 1)
+    libc.mallopt(mmap_max, 0)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; all by default")
     parser.add_argument("--data", type=Path, help="the folder that holds cars/")
     parser.add_argument("--cpp", type=Path, help="the program built from timing.cpp")
+    parser.add_argument(
+        "--default-malloc", action="store_true", help="let large temporaries fault in afresh"
+    )
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"there is no part called {unknown.pop()}")
@@ -32,6 +44,8 @@ def main() -> None:
     # These would hold NumPy and SciPy to older kernels. They are read when those load.
     for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
         os.environ.pop(name, None)
+    if not options.default_malloc:
+        keep_freed_memory()
     sys.path.append(str(Path(__file__).parent.parent / "tests"))
     import corrfilt as cf
 

@@ -53,7 +53,7 @@ def test_a_copy_at_a_fractional_offset_is_placed_within_a_tenth_of_a_pixel(rng, 
         scene = paste(
             texture(rng, (240, 240)), ndimage.shift(source, shift, order=order)[window], x, 81
         )
-        assert_allclose(detector.detect(scene).boxes[0, :2], (x, 81) + shift[::-1], atol=0.1)
+        assert_allclose(detector.detect(scene).boxes[0, :2], np.add((x, 81), shift[::-1]), atol=0.1)
 
 
 @either_features
@@ -90,8 +90,9 @@ def test_type_layout_gain_and_offset_change_nothing(thing, scene, features):
     detector = cf.Detector(features=features).fit([thing])
     expected = detector.detect(scene.astype("u1"))
     for variant in [
-        (scene * 16 + 5).astype(">u2"), scene.astype("f2"), (scene / 255).astype("f4"), scene * 1e-200,
-        (scene + 30000).astype("f4"), scene.astype("i8") + 10**12, np.dstack([scene] * 3),
+        (scene * 16 + 5).astype(">u2"), scene.astype("f2"), (scene / 255).astype("f4"),
+        scene * 1e-200, (scene + 30000).astype("f4"),
+        scene.astype("i8") + 10**12, np.dstack([scene] * 3),
         *(layout(scene.astype("f4")) for layout in LAYOUTS.values()),
     ]:  # fmt: skip
         found = detector.detect(variant)

@@ -125,8 +125,9 @@ def test_foreign_files_are_named(tmp_path, contents, message):
 
 @pytest.mark.parametrize(
     ("field", "value"),
-    [("cell", 0), ("cell", 3), ("width", 10**9), ("height", 40), ("gain", 0), ("scoring", "best"), ("kernel", 1),
-     ("rate_scores", [0.5]), ("appearance", {"dtype": "<f4", "shape": [2**31] * 3, "data": bytes(4)})],
+    [("cell", 0), ("cell", 3), ("width", 10**9), ("height", 40), ("gain", 0),
+     ("scoring", "best"), ("kernel", 1), ("rate_scores", [0.5]),
+     ("appearance", {"dtype": "<f4", "shape": [2**31] * 3, "data": bytes(4)})],
 )  # fmt: skip
 def test_a_well_formed_file_with_impossible_values_is_refused(path, field, value):
     document = cbor2.loads(path.read_bytes()[HEADER.size :])

@@ -30,8 +30,10 @@ def read(tmp_path):
         CLEAN.replace("1.5", '"1,5"'),
         "Boxes, March\n\n" + CLEAN.replace("\n", "\n,,,,,\n\n"),
         CLEAN.replace("\nb c", "\nImage,X,Y,Width,Height,Label\nb c") + "empty.png,,,,,\n",
-        "Label,Note,H,W,Y (px),X (px),File name\nécrou,,40,30,2,1.5,a.png\nbolt,?,60,50,4,-3,b c.png",
-        "filename,width,height,class,xmin,ymin,xmax,ymax\na.png,640,480,écrou,1.5,2,31.5,42\nb c.png,640,480,bolt,-3,4,47,64\n",
+        "Label,Note,H,W,Y (px),X (px),File name\n"
+        "écrou,,40,30,2,1.5,a.png\nbolt,?,60,50,4,-3,b c.png",
+        "filename,width,height,class,xmin,ymin,xmax,ymax\n"
+        "a.png,640,480,écrou,1.5,2,31.5,42\nb c.png,640,480,bolt,-3,4,47,64\n",
     ],
 )
 def test_tables_as_people_save_them_read_like_a_clean_one(read, text):

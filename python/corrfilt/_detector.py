@@ -94,6 +94,8 @@ class Detector:
         """
         images = as_images(examples, "examples")
         given = _for_each(labels, len(images))
+        if labels is not None and images and not given:
+            raise ValueError("there are 0 labels but there must be one for each example")
         model = self._untrained(given)
         model.fit(images, [str(name) for name in given], _background(background))
         return self._adopt(model)

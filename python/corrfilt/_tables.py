@@ -30,6 +30,9 @@ _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE | re.A
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
 
+_Record = tuple[int, dict[str, str]]
+
+
 class Row(NamedTuple):
     image: str
     x: float
@@ -113,37 +116,35 @@ def _find_header(lines: list[str]) -> tuple[int, str, list[str]]:
     raise ValueError(f"there is no header row with the columns {', '.join(missing)}")
 
 
-def _records(lines: list[str]) -> tuple[list[str], Iterator[tuple[int, dict[str, str]]]]:
-    """The names of the columns, and each row's line number and cells."""
-    start, separator, names = _find_header(lines)
+def _records(lines: list[str], start: int, separator: str, names: list[str]) -> Iterator[_Record]:
+    """Each row's line number and cells."""
     for name in ("image", "label", "score", *_SIZES, *_CORNERS):
         if names.count(name) > 1:
             raise ValueError(f"line {start + 1}: more than one column is the {name}")
-
-    def rows() -> Iterator[tuple[int, dict[str, str]]]:
-        reader = csv.reader(lines[start + 1 :], delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(lines[start + 1 :], delimiter=separator, skipinitialspace=True, strict=True)
+    line = start + 1
+    try:
         for row in reader:
             line = start + 1 + reader.line_num
             cells = [cell.strip() for cell in row]
             # Tables that were joined end to end repeat their header.
-            if not any(cells) or (
-                _column_name(cells[0]) == names[0] and list(map(_column_name, cells)) == names
-            ):
+            if not any(cells) or all(map(str.__eq__, map(_column_name, cells), names)):
                 continue
             if any(cells[len(names) :]):
                 raise ValueError(f"line {line}: {len(cells)} cells, but {len(names)} columns")
             yield line, dict(zip(names, cells + [""] * len(names), strict=False))
+    except csv.Error as error:
+        raise ValueError(f"line {line + 1}: its quotes do not pair up ({error})") from None
 
-    return names, rows()
 
-
-def _numbers(records: list[tuple[int, dict[str, str]]], columns: tuple[str, ...]) -> Floats:
+def _numbers(records: list[_Record], columns: tuple[str, ...], separator: str) -> Floats:
     cells = [(line, name, record[name]) for line, record in records for name in columns]
     # Only a table's other numbers can tell whether 1,234 is a thousand or one.
     marks = {m for _, _, cell in cells if not _THOUSANDS.fullmatch(cell) for m in ".," if m in cell}
+    marks = marks or ({"."} if separator == "," else set())
     values = []
     for line, name, cell in cells:
-        if _THOUSANDS.fullmatch(cell) and (marks or {"."}) != {cell[-4]}:
+        if _THOUSANDS.fullmatch(cell) and marks != {cell[-4]}:
             raise ValueError(
                 f"line {line}: {name} is {cell!r}, which may be thousands or decimals; write "
                 "numbers without a thousands separator"
@@ -156,13 +157,14 @@ def _numbers(records: list[tuple[int, dict[str, str]]], columns: tuple[str, ...]
 
 
 def _parse(lines: list[str]) -> BoxTable:
-    names, rows = _records(lines)
+    start, separator, names = _find_header(lines)
+    rows = _records(lines, start, separator, names)
     # Tools that give corners use width and height for the size of the image.
     geometry = _CORNERS if set(_CORNERS) <= set(names) else _SIZES
     # A row that only names an image says that it has no objects.
     records = [(line, row) for line, row in rows if any(row[name] for name in geometry)]
     scored = any(row.get("score") for _, row in records) or ("score" in names and not records)
-    numbers = _numbers(records, geometry)
+    numbers = _numbers(records, geometry, separator)
     if geometry is _CORNERS:
         numbers[:, 2:] -= numbers[:, :2]
     for (line, _), (width, height) in zip(records, numbers[:, 2:], strict=True):
@@ -174,9 +176,9 @@ def _parse(lines: list[str]) -> BoxTable:
     scores = None
     if scored:
         # Rows that someone added to a table of detections have no score.
-        known = [bool(row["score"]) for _, row in records]
+        known = [record for record in records if record[1]["score"]]
         scores = np.full(len(records), np.nan)
-        scores[known] = _numbers([record for record in records if record[1]["score"]], ("score",))[
+        scores[[bool(row["score"]) for _, row in records]] = _numbers(known, ("score",), separator)[
             :, 0
         ]
     return BoxTable(

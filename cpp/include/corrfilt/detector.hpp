@@ -49,8 +49,8 @@ struct Detections {
 /// How a peak of the scan gets its final score.
 enum class Scoring : std::uint8_t {
   scan,     ///< It keeps the scan's.
-  aligned,  ///< For objects of a few pixels: the correlation after alignment between pixels.
-  exact,    ///< For drawings: no more than the worst mismatched pixel leaves.
+  aligned,  ///< The correlation of the pixels, once aligned to a fraction of one.
+  exact,    ///< For drawings: that, but no more than the worst mismatched pixel leaves.
 };
 
 /// The filter for one label at one size.

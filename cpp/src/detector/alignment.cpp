@@ -63,14 +63,21 @@ Image<float> cut(const Image<float>& image, const Rect& part) {
   return RowReader<float>(image, Bands::separate).copy(part);
 }
 
+/// An object of a few pixels has much of its surroundings in its box.
+bool is_tapered(const Pattern& pattern) {
+  return pattern.scoring == Scoring::aligned && pattern.cell == 1;
+}
+
 bool is_alignable(const Rect& part) { return std::min(part.rows, part.columns) >= least_side; }
 
 }  // namespace
 
 AppearanceFit::AppearanceFit(const Image<float>& appearance, const Rect& part, bool tapered)
-    : part_(part), taper_(cut(sine_taper(appearance.shape(), tapered ? taper_power : 0), part)) {
-  const auto unit = static_cast<float>(1 / std::sqrt(dot(taper_, taper_)));
-  for (float& weight : taper_.pixels()) weight *= unit;
+    : part_(part),
+      tapered_(tapered),
+      taper_(tapered ? cut(sine_taper(appearance.shape(), taper_power), part)
+                     : Image<float>(part.shape(), 1, 1)),
+      taper_energy_(dot(taper_, taper_)) {
   const Image<float> pixels = cut(appearance, part.grown(1));
   const Taps value = spline_taps(0);
   const Taps slope = {-0.5F, 0, 0.5F, 0};
@@ -80,7 +87,8 @@ AppearanceFit::AppearanceFit(const Image<float>& appearance, const Rect& part, b
   for (std::size_t j = 0; j < terms; ++j) {
     Image<float>& term = basis_[j] =
         filtered(pixels, whole(part.shape()).moved(1, 1), filters[j][0], filters[j][1], 3);
-    centre(term);
+    weigh(term);
+    means_energy(term, true);
     for (Index band = 0; band < term.bands() && j == 0; ++band) {
       const auto [lowest, highest] =
           std::ranges::minmax(std::span(term.row(0, band), area(part.shape())));
@@ -98,24 +106,36 @@ AppearanceFit::AppearanceFit(const Image<float>& appearance, const Rect& part, b
   }
 }
 
-void AppearanceFit::centre(Image<float>& pixels) const {
-  const Index count = area(part_.shape());
-  const float* taper = taper_.row(0);
-  for (Index band = 0; band < pixels.bands(); ++band) {
-    float* values = pixels.row(0, band);
-    for (Index i = 0; i < count; ++i) values[i] *= taper[i];
-    const float mean = kernels<ResamplingKernels>().dot(values, taper, count);
-    for (Index i = 0; i < count; ++i) values[i] -= mean * taper[i];
-  }
+void AppearanceFit::weigh(Image<float>& pixels) const {
+  if (tapered_) apply_taper(taper_, pixels);
 }
 
-AppearanceFit::Result AppearanceFit::fit(const Image<float>& pixels, double y, double x,
-                                         bool with_mismatch) const {
+double AppearanceFit::means_energy(Image<float>& pixels, bool remove) const {
+  const Index count = area(part_.shape());
+  const float* taper = taper_.row(0);
+  double energy = 0;
+  for (Index band = 0; band < pixels.bands(); ++band) {
+    float* values = pixels.row(0, band);
+    const auto mean =
+        static_cast<float>(kernels<ResamplingKernels>().dot(values, taper, count) / taper_energy_);
+    energy += taper_energy_ * mean * mean;
+    if (!remove) continue;
+    for (Index i = 0; i < count; ++i) values[i] -= mean * taper[i];
+  }
+  return energy;
+}
+
+AppearanceFit::Result AppearanceFit::fit(const Image<float>& pixels, float scale, double y,
+                                         double x, bool with_mismatch) const {
   const Rect place =
       part_.moved(static_cast<Index>(std::floor(y)), static_cast<Index>(std::floor(x)));
-  Image<float> seen =
-      filtered(pixels, place, spline_taps(y - std::floor(y)), spline_taps(x - std::floor(x)), 4);
-  centre(seen);
+  Taps down = spline_taps(y - std::floor(y));
+  for (float& tap : down) tap *= scale;
+  Image<float> seen = filtered(pixels, place, down, spline_taps(x - std::floor(x)), 4);
+  weigh(seen);
+  // The basis is blind to means, so only the mismatch needs them gone.
+  const double squares = quick_dot(seen, seen);
+  const double energy = squares - means_energy(seen, with_mismatch);
 
   std::array<double, terms> projections{};
   std::array<double, terms> amounts{};
@@ -126,9 +146,10 @@ AppearanceFit::Result AppearanceFit::fit(const Image<float>& pixels, double y, d
   }
   if (!(amounts[0] > 0 && projections[0] > 0)) return {};
 
-  Result result = {.down = -amounts[1] / amounts[0],
-                   .across = -amounts[2] / amounts[0],
-                   .correlation = projections[0] / std::sqrt(quick_dot(seen, seen))};
+  Result result = {
+      .down = -amounts[1] / amounts[0],
+      .across = -amounts[2] / amounts[0],
+      .correlation = projections[0] / std::max(projections[0], std::sqrt(std::max(energy, 0.0)))};
   if (with_mismatch) {
     for (std::size_t i = 0; i < terms; ++i) add_scaled(seen, basis_[i], -projections[i]);
     result.mismatch =
@@ -142,7 +163,7 @@ Aligner::Aligner(const Pattern& pattern) : pattern_(pattern) {
   const RowReader<float> appearance(pattern.appearance, Bands::separate);
   for (Index factor = std::max<Index>(pattern.cell / 4, 1); factor >= 1; factor /= 2) {
     const Shape shape = {pattern.size.rows / factor, pattern.size.columns / factor};
-    const bool tapered = pattern.scoring == Scoring::aligned;
+    const bool tapered = is_tapered(pattern);
     if (!is_alignable(interior(shape))) continue;
     Image<float> shrunk = shrink(appearance, factor, whole(shape));
     standardize(shrunk);
@@ -163,30 +184,28 @@ AppearanceFit::Result Aligner::settle(const Level& level, const RowReader<float>
   if (!is_alignable(part)) return {};
   const bool exact = pattern_.scoring == Scoring::exact;
   std::optional<AppearanceFit> partial;
-  const AppearanceFit& fit =
-      part == level.whole_fit.part()
-          ? level.whole_fit
-          : partial.emplace(level.appearance, part, pattern_.scoring == Scoring::aligned);
+  const AppearanceFit& fit = part == level.whole_fit.part()
+                                 ? level.whole_fit
+                                 : partial.emplace(level.appearance, part, is_tapered(pattern_));
 
   // The pixels of interest keep their offset and gain out of the sums, and no-data around them out
   // of the fit.
-  const Rect around = part.moved(top, left).grown(reach + 2);
+  Rect around = part.moved(top, left).grown(reach + 2);
+  around.columns = round_up(around.columns, row_padding);
   Image<float> pixels = shrink(scene, level.factor, around);
+  Extent<float> extent{};
   for (Index band = 0; band < pixels.bands(); ++band) {
-    const float level_value = pixels(around.rows / 2, around.columns / 2, band);
-    for (float& pixel : std::span(pixels.row(0, band), area(around.shape()))) {
-      const float deviation = pixel - level_value;
-      pixel = std::abs(deviation) <= largest_pixel<float> ? deviation : 0;
-    }
+    kernels<CorrelationKernels<float>>().centre(
+        pixels.row(0, band), pixels(reach + 2 + part.rows / 2, reach + 2 + part.columns / 2, band),
+        area(around.shape()), pixels.row(0, band), extent);
   }
-  const float scale = unit_scale(magnitude(pixels));
-  for (float& pixel : pixels.pixels()) pixel *= scale;
+  const float scale = unit_scale(std::ranges::max(extent.magnitude));
 
   double y = box.y / factor;
   double x = box.x / factor;
   AppearanceFit::Result result;
   for (int step = 0; step < most_steps; ++step) {
-    result = fit.fit(pixels, y - static_cast<double>(around.top),
+    result = fit.fit(pixels, scale, y - static_cast<double>(around.top),
                      x - static_cast<double>(around.left), exact);
     if (result.correlation < hopeless_correlation) break;
     y += std::clamp(result.down, -0.7, 0.7);
@@ -208,12 +227,11 @@ void Aligner::refine(const RowReader<float>& scene, Detection& detection) const 
   Box box = detection.box;
   for (const Level& level : levels_) {
     const AppearanceFit::Result result = settle(level, scene, box);
-    if (pattern_.scoring == Scoring::exact) {
-      detection.score = std::min(detection.score, 1 - result.mismatch);
-    } else if (pattern_.scoring == Scoring::aligned) {
+    if (pattern_.scoring != Scoring::scan) {
       // As in the scan, less of the object is less evidence.
-      detection.score =
-          rescale_coefficient(std::min(result.correlation, 1.0), std::sqrt(result.seen));
+      detection.score = rescale_coefficient(result.correlation, std::sqrt(result.seen));
+      if (pattern_.scoring == Scoring::exact)
+        detection.score = std::min(detection.score, 1 - result.mismatch);
     }
     if (result.correlation < hopeless_correlation) return;
     if (level.factor == 1 && result.correlation >= reliable_correlation) detection.box = box;

@@ -27,18 +27,22 @@ class AppearanceFit {
   [[nodiscard]] const Rect& part() const { return part_; }
 
   /// Fits with the appearance's corner at (y, x) of `pixels`, which must reach 2 past the part.
-  [[nodiscard]] Result fit(const Image<float>& pixels, double y, double x,
+  /// `scale` brings the pixels near 1.
+  [[nodiscard]] Result fit(const Image<float>& pixels, float scale, double y, double x,
                            bool with_mismatch) const;
 
  private:
   static constexpr std::size_t terms = 5;
 
-  /// Weights the pixels and takes each band's mean away.
-  void centre(Image<float>& pixels) const;
+  void weigh(Image<float>& pixels) const;
+  /// Of weighed pixels: the energy of the bands' means, which are taken away if `remove`.
+  double means_energy(Image<float>& pixels, bool remove) const;
 
   Rect part_;
-  Image<float> taper_;                     ///< The square roots of the weights, of length 1.
-  std::array<Image<float>, terms> basis_;  ///< Orthonormal, or zero.
+  bool tapered_;
+  Image<float> taper_;  ///< The square roots of the weights, at most 1.
+  double taper_energy_;
+  std::array<Image<float>, terms> basis_;                   ///< Orthonormal, or zero.
   std::array<std::array<double, terms>, terms> weights_{};  ///< Term j = sum of [i][j] * basis i.
   double contrast_ = 0;
 };

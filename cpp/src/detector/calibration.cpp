@@ -29,6 +29,8 @@ constexpr double room_share = 0.5;
 constexpr double example_share = 0.88;
 /// Yet it is no less than white noise reaches about once in a megapixel.
 constexpr double noise_deviations = 4.75;
+/// Textures mimic round objects well, so on gradients they may claim only this share of that score.
+constexpr double texture_share = 0.5;
 /// A copy of a drawing may be wrong by a quarter of its contrast at its worst pixel.
 constexpr double exact_threshold = 0.75;
 
@@ -76,21 +78,24 @@ Index synthetic_cell(Index cell) { return std::min(cell, largest_pool); }
 RateCurve synthetic_rates(Channels channels, const Pattern& pattern,
                           std::span<const RowReader<float>> clutter) {
   Pattern small;
-  small.cell = synthetic_cell(pattern.cell);
   small.kernel = pattern.kernel;
   const Shape window = pattern.kernel.shape();
-  const auto side = static_cast<Index>(std::sqrt(static_cast<double>(area(window))));
-  const Index factor = std::min(
-      {ceil_div(std::max(side, std::max(window.rows, window.columns) / 4), largest_synthetic_side),
-       window.rows, window.columns});
-  if (factor > 1 && channels.features == Features::intensity) {
-    small.kernel = shrink(RowReader<float>(pattern.kernel, Bands::separate), factor,
+  if (channels.features == Features::gradients) {
+    small.cell = synthetic_cell(pattern.cell);
+  } else {
+    const auto side = static_cast<Index>(std::sqrt(static_cast<double>(area(window))));
+    const Index extent = std::max(side, std::max(window.rows, window.columns) / 4);
+    const Index factor =
+        std::min({ceil_div(extent, largest_synthetic_side), window.rows, window.columns});
+    small.cell = factor > 1 ? 1 : pattern.cell;
+    small.kernel = shrink({pattern.kernel, Bands::separate}, factor,
                           whole({window.rows / factor, window.columns / factor}));
     standardize(small.kernel);
   }
   small.size = {small.kernel.rows() * small.cell, small.kernel.columns() * small.cell};
   small.appearance = {small.size, channels.image_channels(), 0};
-  if (pattern.scoring == Scoring::aligned && small.size == pattern.size) {
+  // Alignment changes the scores of tiny objects much, and those of others hardly at all.
+  if (pattern.scoring == Scoring::aligned && pattern.cell == 1 && small.size == pattern.size) {
     small.scoring = pattern.scoring;
     small.appearance = pattern.appearance;
   }
@@ -105,24 +110,41 @@ double prominence(const Pattern& pattern, const Design::Solution& solution) {
   return solution.low_score / pattern.rates.score_at(rate_for(pattern, loose_rate));
 }
 
-double clutter_threshold(Features features, const Pattern& pattern,
-                         const Design::Solution& solution, bool varied_sizes) {
+double clutter_threshold(Channels channels, const Pattern& pattern,
+                         const Design::Solution& solution, const ExampleSet& set,
+                         std::span<const RowReader<float>> textures) {
   if (pattern.scoring == Scoring::exact) return exact_threshold;
-  const double loose = pattern.rates.score_at(rate_for(pattern, loose_rate));
-  const double room =
-      solution.held_out || pattern.scoring == Scoring::aligned ? solution.low_score - loose : 0;
-  if (features == Features::gradients) {
-    const double least =
-        solution.held_out ? pattern.rates.score_at(rate_for(pattern, held_out_rate)) : loose;
-    if (varied_sizes) return least;
-    return std::clamp(loose + room_share * room, least,
-                      pattern.rates.score_at(rate_for(pattern, strict_rate)));
+  const auto in_leaves = [&](double rate) {
+    return pattern.rates.score_at(rate_for(pattern, rate));
+  };
+  const auto in_textures = [&](double rate) {
+    double score = 0;
+    for (const RowReader<float>& texture : textures) {
+      score = std::max(
+          score,
+          synthetic_rates(channels, pattern, {&texture, 1}).score_at(rate_for(pattern, rate)));
+    }
+    return score;
+  };
+  const double loose = in_leaves(loose_rate);
+
+  if (channels.features == Features::intensity) {
+    const double noise = std::tanh(noise_deviations /
+                                   std::sqrt(static_cast<double>(pattern.kernel.pixels().size())));
+    const double worst = std::max(loose, in_textures(loose_rate));
+    const double wanted = std::max(worst, std::lerp(worst, solution.low_score, room_share));
+    // Plain shapes have look-alikes in any clutter, which must not keep them from being found.
+    return std::max(noise, std::min(wanted, example_share * solution.low_score));
   }
-  // Plain shapes have look-alikes in any clutter, which must not keep them from being found.
-  const double noise =
-      std::tanh(noise_deviations / std::sqrt(static_cast<double>(pattern.kernel.pixels().size())));
-  return std::min(loose + room_share * std::max(room, 0.0),
-                  std::max(example_share * solution.low_score, noise));
+  if (!solution.held_out) return std::max(loose, in_textures(loose_rate));
+
+  const double least = in_leaves(held_out_rate);
+  // Examples of several sizes are stretched to one, and so look more alike than objects will.
+  if (!set.other_sizes().empty()) return least;
+  const double threshold =
+      std::clamp(std::lerp(loose, solution.low_score, room_share), least, in_leaves(strict_rate));
+  return std::max(threshold,
+                  std::min(in_textures(strict_rate), texture_share * solution.low_score));
 }
 
 double worst_false_alarm(const Pattern& pattern, const PeakSample& background) {

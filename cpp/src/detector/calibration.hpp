@@ -22,13 +22,12 @@ Index synthetic_cell(Index cell);
 RateCurve synthetic_rates(Channels channels, const Pattern& pattern,
                           std::span<const RowReader<float>> clutter);
 
-/// The default threshold before any background is seen. `pattern.rates` are the synthetic
-/// clutter's. Examples of `varied_sizes` are stretched to one, and so look more alike than objects
-/// will.
-double clutter_threshold(Features features, const Pattern& pattern,
-                         const Design::Solution& solution, bool varied_sizes);
+/// The default threshold before any background is seen. `pattern.rates` are those of dead leaves.
+double clutter_threshold(Channels channels, const Pattern& pattern,
+                         const Design::Solution& solution, const ExampleSet& set,
+                         std::span<const RowReader<float>> textures);
 
-/// The examples' low score, as a multiple of the lowest threshold that the clutter would allow.
+/// The examples' low score, as a multiple of the score that dead leaves reach at a loose rate.
 double prominence(const Pattern& pattern, const Design::Solution& solution);
 
 /// The highest background score that is too frequent to put up with, or 0 if there is none.

@@ -13,7 +13,9 @@
 namespace corrfilt::detector {
 namespace {
 
-constexpr Index image_count = 2;
+constexpr std::array<Index, 2> texture_grains = {5, 12};  // In pixels.
+constexpr Index texture_side = 720;
+
 constexpr Index side = 1024;
 constexpr double least_radius = 5;
 constexpr double greatest_radius = 150;
@@ -99,7 +101,7 @@ Image<std::uint8_t> photographed(const Image<std::uint8_t>& sharp, Random& rando
   return image;
 }
 
-Image<std::uint8_t> draw(Index bands, std::uint64_t seed) {
+Image<std::uint8_t> dead_leaves(Index bands, std::uint64_t seed) {
   Random random(seed);
   Image<std::uint8_t> image({side, side}, bands, 128);
   const double mean_area =
@@ -109,17 +111,38 @@ Image<std::uint8_t> draw(Index bands, std::uint64_t seed) {
   return photographed(image, random);
 }
 
+Image<std::uint8_t> texture(Index bands, Index grain, std::uint64_t seed) {
+  Random random(seed);
+  const Index knots = texture_side / grain;
+  Image<float> noise({knots, knots}, bands);
+  for (float& value : noise.pixels())
+    value = static_cast<float>(random.uniform(40, 128) + random.uniform(0, 88));
+  const auto extent = static_cast<double>(knots);
+  const Image<float> smooth = resample(noise, {0, 0, extent, extent}, {texture_side, texture_side});
+  Image<std::uint8_t> image(smooth.shape(), bands);
+  std::ranges::transform(smooth.pixels(), image.pixels().begin(), [](float value) {
+    return static_cast<std::uint8_t>(std::clamp(value, 0.0F, 255.0F));
+  });
+  return image;
+}
+
 }  // namespace
 
-std::shared_ptr<const Clutter> dead_leaves(Index bands, std::uint64_t seed) {
+std::shared_ptr<const Clutter> synthetic_clutter(Index bands, std::uint64_t seed) {
   static std::shared_ptr<const Clutter> last;
   static std::pair<Index, std::uint64_t> last_arguments;
   {
     const auto lock = lock_shared_state();
     if (last && last_arguments == std::pair(bands, seed)) return last;
   }
-  auto clutter = std::make_shared<Clutter>(image_count);
-  parallel_for(image_count, [&](Index i) { (*clutter)[i] = draw(bands, seed * image_count + i); });
+  auto clutter = std::make_shared<Clutter>();
+  clutter->leaves.resize(texture_grains.size());
+  clutter->textures.resize(texture_grains.size());
+  parallel_for(std::ssize(texture_grains), [&](Index i) {
+    const std::uint64_t own_seed = seed * texture_grains.size() + i;
+    clutter->leaves[i] = dead_leaves(bands, own_seed);
+    clutter->textures[i] = texture(bands, texture_grains[i], own_seed);
+  });
   const auto lock = lock_shared_state();
   last_arguments = {bands, seed};
   return last = clutter;

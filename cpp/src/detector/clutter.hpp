@@ -6,12 +6,16 @@
 
 namespace corrfilt::detector {
 
-/// Stand-ins for photographs without the object: "dead leaves", flat rectangles of all sizes and
-/// angles lying over each other, which share the edge statistics of natural scenes. There are no
-/// discs: they would be look-alikes of every round object. Two megapixels in all.
-using Clutter = std::vector<Image<std::uint8_t>>;
+/// Stand-ins for scenes without the object.
+struct Clutter {
+  /// "Dead leaves": flat rectangles of all sizes and angles lying over each other, which share the
+  /// edge statistics of photographs. There are no discs, which would mimic every round object.
+  std::vector<Image<std::uint8_t>> leaves;
+  /// Smooth noise, fine and coarse, like gravel, tissue or cloud.
+  std::vector<Image<std::uint8_t>> textures;
+};
 
-/// The same for the same arguments on every platform. The last result is kept.
-std::shared_ptr<const Clutter> dead_leaves(Index bands, std::uint64_t seed);
+/// The same for the same arguments. The last result is kept.
+std::shared_ptr<const Clutter> synthetic_clutter(Index bands, std::uint64_t seed);
 
 }  // namespace corrfilt::detector

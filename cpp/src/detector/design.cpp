@@ -25,16 +25,13 @@ constexpr double taper_power = 0.3;
 constexpr double zoom_step = 1.08;
 constexpr Index most_zoomed_examples = 100;
 
-constexpr int repulsion_rounds = 24;
+/// A lone example is scored against itself as a scan may meet it: off the grid, and with this
+/// deviation in grey levels, where the clutter has about 70.
+constexpr double between_cells = 0.4;
+constexpr double lone_contrast = 30;
+constexpr Index lone_placements = 6;
 
-void taper(Image<float>& kernel) {
-  const Image<float> weights = sine_taper(kernel.shape(), taper_power);
-  for (Index band = 0; band < kernel.bands(); ++band) {
-    std::ranges::transform(weights.pixels(),
-                           std::span(kernel.row(0, band), weights.pixels().size()),
-                           kernel.row(0, band), std::multiplies{});
-  }
-}
+constexpr int repulsion_rounds = 24;
 
 }  // namespace
 
@@ -47,7 +44,7 @@ void Design::Sums::add(const Sums& other, double weight) {
 Design::Design(const ExampleSet& set, const WindowMaker& windows,
                std::span<const RowReader<float>> synthetic, Index synthetic_cell,
                std::span<const RowReader<float>> real)
-    : set_(set), windows_(windows), channels_(set.appearance.bands()) {
+    : set_(set), windows_(windows), synthetic_(synthetic), channels_(set.appearance.bands()) {
   const Index count = std::ssize(set.examples);
   std::vector<double> zooms = {1};
   if (windows.features() == Features::gradients) {
@@ -97,7 +94,7 @@ Image<float> Design::kernel(const Sums& sums, const std::optional<filters::White
   if (repelled != nullptr) add_scaled(target, *repelled, -sums.count);
   if (whiten) {
     target = (*whiten)(target);
-    taper(target);
+    apply_taper(sine_taper(target.shape(), taper_power), target);
   }
   standardize(target);
   return target;
@@ -107,10 +104,7 @@ Design::Solution Design::solve(const Image<float>* repelled) const {
   Solution solution{.kernel = kernel(all_, whitener(all_), repelled)};
   const Index count = std::min(std::ssize(set_.examples), most_held_out);
   if (count == 1) {
-    // With none to leave out, the example stands in for itself as a scan may meet it: between
-    // cells.
-    solution.take({dot(solution.kernel,
-                       windows_(set_.examples.front(), 1, set_.drawn && !clutter_ ? 0 : 0.4))});
+    solution.take(self_scores(solution.kernel));
     return solution;
   }
   std::vector<double> scores(count);
@@ -125,6 +119,35 @@ Design::Solution Design::solve(const Image<float>* repelled) const {
   solution.held_out = true;
   solution.take(scores);
   return solution;
+}
+
+std::vector<double> Design::self_scores(const Image<float>& filter) const {
+  const Example& example = set_.examples.front();
+  if (!clutter_)
+    return {dot(filter,
+                windows_(example, 1,
+                         set_.drawn ? 0 : between_cells / static_cast<double>(windows_.cell())))};
+  // Gradients reach past the box, so the example is set into clutter that is livelier than itself.
+  Image<float> object = example.cut(example.box, set_.size);
+  standardize(object);
+  const auto gain =
+      static_cast<float>(lone_contrast * std::sqrt(static_cast<double>(object.pixels().size())));
+  const Index margin = gradient_halo * windows_.cell();
+  std::vector<double> scores(lone_placements);
+  parallel_for(lone_placements, [&](Index i) {
+    Image<float> scene =
+        synthetic_.front().copy(whole(set_.size).grown(margin).moved(97 * (i + 1), 61 * (i + 1)));
+    for (Index band = 0; band < object.bands(); ++band) {
+      for (Index y = 0; y < object.rows(); ++y) {
+        for (Index x = 0; x < object.columns(); ++x)
+          scene(margin + y, margin + x, band) = 128 + gain * object(y, x, band);
+      }
+    }
+    const Box box = {static_cast<double>(margin), static_cast<double>(margin),
+                     static_cast<double>(set_.size.columns), static_cast<double>(set_.size.rows)};
+    scores[i] = dot(filter, windows_({{scene, Bands::separate}, box}, 1, between_cells / 2));
+  });
+  return scores;
 }
 
 Image<float> Design::repulsion(std::span<const Image<float>> near_misses, double strength) const {

@@ -49,6 +49,7 @@ class Design {
     void add(const Sums& other, double weight);
   };
 
+  [[nodiscard]] std::vector<double> self_scores(const Image<float>& filter) const;
   [[nodiscard]] Sums no_sums() const;
   [[nodiscard]] std::optional<filters::Whitener> whitener(const Sums& sums) const;
   [[nodiscard]] Image<float> kernel(const Sums& sums,
@@ -57,6 +58,7 @@ class Design {
 
   const ExampleSet& set_;
   WindowMaker windows_;
+  std::span<const RowReader<float>> synthetic_;
   Index channels_;
   std::optional<filters::CrossSpectrum> clutter_;
   std::vector<Sums> folds_;

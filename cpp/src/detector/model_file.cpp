@@ -78,8 +78,7 @@ Pattern pattern_from(const Json& saved, Channels channels) {
                   number<Index>(saved, "width", 1, largest_object_side)};
   const bool gradients = channels.features == Features::gradients;
   pattern.cell = number<Index>(
-      saved, "cell", 1,
-      gradients ? static_cast<double>(std::min(pattern.size.rows, pattern.size.columns)) : 1);
+      saved, "cell", 1, static_cast<double>(std::min(pattern.size.rows, pattern.size.columns)));
   check(is_gradient_cell(pattern.cell), "cell");
   pattern.scoring = named<Scoring>(saved, "scoring", scoring_names);
   pattern.example_score = number<double>(saved, "example_score", -1, 1);

@@ -2,11 +2,13 @@
 
 #include <map>
 #include <mutex>
+#include <tuple>
 
 #include "core/threads.hpp"
 #include "correlation/normalizer.hpp"
 #include "detector/peak_collector.hpp"
 #include "features/gradients.hpp"
+#include "image/resampling.hpp"
 
 namespace corrfilt::detector {
 namespace {
@@ -77,25 +79,30 @@ void Scanner::scan_group(const Group& group, const RowReader<float>& scene, Inde
                           std::cref(normalized));
   };
 
-  if (channels_.features == Features::intensity) {
+  const bool gradients = channels_.features == Features::gradients;
+  if (!gradients && group.cell == 1) {
     scan_features(scene, {}, all);
     return;
   }
   // Each pair of tiles makes its own features, which then never leave its core's cache.
   Workload work = workload(group.bank, all.shape(), options);
-  work.making_cost = gradient_cost(group.cell) * static_cast<double>(scene.channels());
-  work.making_margin = 2 * gradient_halo;
+  work.making_cost =
+      (gradients ? 1 : 0.3) * gradient_cost(group.cell) * static_cast<double>(scene.channels());
+  work.making_margin = gradients ? 2 * gradient_halo : 0;
   const Tiling tiling = choose_tiling(work);
   options.tiling = tiling;
   const Partition blocks(all, {tiling.tile.rows, 2 * tiling.tile.columns});
-  const auto spectra = tiling.is_direct()
-                           ? nullptr
-                           : group.bank.spectra(tiling.transform);  // Once, not once per thread.
+  // Asking now has the spectra made once, and not once per thread.
+  if (!tiling.is_direct()) std::ignore = group.bank.spectra(tiling.transform);
   parallel_for(blocks.size(), tiling.nanoseconds, [&](Index index) {
     const Rect cells = intersection(covered(blocks[index].grown(rim), group.bank.window()),
                                     whole(cell_grid(scene.shape(), group.cell)));
-    const GradientMap map(scene, group.cell, cells);
-    scan_features(RowReader<float>(map.view(), Bands::separate), cells, blocks[index]);
+    if (gradients) {
+      scan_features({GradientMap(scene, group.cell, cells).view(), Bands::separate}, cells,
+                    blocks[index]);
+    } else {
+      scan_features({shrink(scene, group.cell, cells), Bands::separate}, cells, blocks[index]);
+    }
   });
 }
 

@@ -9,13 +9,17 @@ namespace corrfilt::detector {
 namespace {
 
 /// Peaks of each label below the threshold that are followed up, to report the best of them.
-constexpr Index rejects_per_label = 8;
+constexpr Index rejects_per_label = 4;
 
 /// Whatever overlap is allowed, two peaks on one spot are one object.
 constexpr double same_spot_overlap = 0.9;
 
-/// A peak of the scan is at least this share of what alignment makes of it.
-constexpr double least_unaligned_share = 0.7;
+/// The least share of its final score that a peak has in the scan. Tiny objects gain most by
+/// alignment; a coarse cell was chosen so that it loses little.
+double least_scan_share(const Pattern& pattern) {
+  if (pattern.scoring == Scoring::scan) return 1;
+  return pattern.cell == 1 ? 0.7 : 0.8;
+}
 
 }  // namespace
 
@@ -56,7 +60,7 @@ Detections Search::operator()(const RowReader<float>& scene, const Request& requ
     // Just under the threshold, so that rounding cannot cost a peak that meets it exactly.
     const double bar =
         rescale_coefficient(std::clamp(request.threshold, 0.0, 1.0), 1 / pattern.gain) - 1e-6;
-    bars.push_back(pattern.scoring == Scoring::aligned ? least_unaligned_share * bar : bar);
+    bars.push_back(least_scan_share(pattern) * bar);
   }
   std::vector<std::vector<Candidate>> peaks = scanner_.peaks(scene, bars);
   std::vector<Detection> found;  // Until the end, their `label` is the index of a pattern.

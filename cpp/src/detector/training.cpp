@@ -17,8 +17,14 @@ constexpr double alike_agreement = 0.85;
 /// Below this size, the square root of its area, an object has too few edges to pool.
 constexpr double least_gradient_side = 15.5;
 
+/// Textures may raise a lone example's threshold by half, and its copies must still pass.
+constexpr double least_lone_prominence = 1.5;
+
 /// Gradient features have a scale of their own. Intensities have none, and get no floor.
 constexpr float gradient_variance_floor = 0.03F;
+
+/// So much background shows the scenes' own textures, and the synthetic ones are left out.
+constexpr Index telling_background_pixels = 500'000;
 
 /// The shares of the near misses that are tried taking away from the examples.
 constexpr std::array<double, 2> repulsion_strengths = {0.5, 0.85};
@@ -34,10 +40,11 @@ bool plainly_suits_intensity(const ExampleSet& set) {
          is_small(set.size);
 }
 
-Scoring scoring_for(const ExampleSet& set, Features features) {
+Scoring scoring_for(const ExampleSet& set, Features features, Index cell) {
   if (features == Features::gradients) return Scoring::scan;
   if (is_exact(set)) return Scoring::exact;
-  return is_small(set.size) && set.agreement >= alike_agreement ? Scoring::aligned : Scoring::scan;
+  return cell > 1 || (is_small(set.size) && set.agreement >= alike_agreement) ? Scoring::aligned
+                                                                              : Scoring::scan;
 }
 
 /// Scores the examples as detections of an aligned pattern are scored.
@@ -66,10 +73,14 @@ class Trainer {
       : data_(data),
         channels_{features, data.image_bands,
                   features == Features::gradients ? gradient_variance_floor : 0},
-        clutter_(dead_leaves(channels_.image_channels(), seed)),
+        clutter_(synthetic_clutter(channels_.image_channels(), seed)),
         real_(data.background) {
-    for (const auto& image : *clutter_) synthetic_.emplace_back(image, Bands::separate);
+    for (const auto& image : clutter_->leaves) synthetic_.emplace_back(image, Bands::separate);
     real_.insert(real_.end(), data.scenes.begin(), data.scenes.end());
+    Index background_pixels = 0;
+    for (const auto& image : data.background) background_pixels += area(image.shape());
+    if (background_pixels >= telling_background_pixels) return;
+    for (const auto& image : clutter_->textures) textures_.emplace_back(image, Bands::separate);
   }
 
   [[nodiscard]] Outcome learn_labels() const {
@@ -110,11 +121,23 @@ class Trainer {
   };
 
   [[nodiscard]] Trial learn(const ExampleSet& set) const {
-    const WindowMaker windows(channels_, set.size);
+    if (channels_.features == Features::gradients) return learn(set, gradient_cell(set.size));
+    // Clean copies can be scanned for coarsely. Noise, and near misses, take every pixel.
+    const bool clean = set.agreement >= copy_agreement && !set.grainy;
+    Trial trial = learn(set, clean ? intensity_cell(set.appearance) : 1);
+    const bool blurs_near_misses = trial.pattern.cell > 1 &&
+                                   trial.pattern.scoring == Scoring::aligned &&
+                                   trial.met_near_misses;
+    return blurs_near_misses ? learn(set, 1) : trial;
+  }
+
+  [[nodiscard]] Trial learn(const ExampleSet& set, Index cell) const {
+    const WindowMaker windows(channels_, set.size, cell);
     const Design design(set, windows, synthetic_, synthetic_cell(windows.cell()), real_);
     Trial best = calibrate(set, windows, design.solve());
 
-    if (best.pattern.scoring == Scoring::scan && is_near_miss(best.worst, best.pattern)) {
+    const bool met_near_misses = is_near_miss(best.worst, best.pattern);
+    if (met_near_misses && best.pattern.scoring == Scoring::scan) {
       std::vector<Image<float>> near_misses;
       for (std::size_t i = 0; i < best.alarms.places.size(); ++i) {
         if (is_near_miss(best.alarms.sample.scores[i], best.pattern)) {
@@ -126,8 +149,8 @@ class Trainer {
         Trial trial = calibrate(set, windows, design.solve(&repelled));
         if (trial.margin() > best.margin()) best = std::move(trial);
       }
-      best.met_near_misses = true;
     }
+    best.met_near_misses = met_near_misses;
     if (!data_.background.empty())
       allow_for_background(best.pattern, best.solution, best.alarms.sample);
     best.pattern.statistics = design.statistics();
@@ -142,14 +165,14 @@ class Trainer {
     Pattern& pattern = trial.pattern;
     pattern.size = set.size;
     pattern.cell = windows.cell();
-    pattern.scoring = scoring_for(set, channels_.features);
+    pattern.scoring = scoring_for(set, channels_.features, pattern.cell);
     pattern.kernel = trial.solution.kernel;
     pattern.appearance = set.appearance;
-    if (pattern.scoring == Scoring::aligned) score_aligned(set, pattern, trial.solution);
+    if (pattern.scoring == Scoring::aligned && pattern.cell == 1)
+      score_aligned(set, pattern, trial.solution);
     pattern.example_score = std::clamp(trial.solution.typical_score, -1.0, 1.0);
     pattern.rates = synthetic_rates(channels_, pattern, synthetic_);
-    pattern.threshold =
-        clutter_threshold(channels_.features, pattern, trial.solution, !set.other_sizes().empty());
+    pattern.threshold = clutter_threshold(channels_, pattern, trial.solution, set, textures_);
     trial.prominence = prominence(pattern, trial.solution);
     if (!data_.background.empty()) {
       trial.alarms = scan_background(channels_, pattern, data_.background);
@@ -162,6 +185,7 @@ class Trainer {
   Channels channels_;
   std::shared_ptr<const Clutter> clutter_;
   std::vector<RowReader<float>> synthetic_;
+  std::vector<RowReader<float>> textures_;
   std::vector<RowReader<float>> real_;
 };
 
@@ -180,6 +204,11 @@ Model train(const TrainingData& data, const DetectorOptions& options) {
   Outcome gradients = learn(Features::gradients);
   if (gradients.met_near_misses &&
       most_labels([](const ExampleSet& set) { return set.agreement >= alike_agreement; })) {
+    return learn(Features::intensity).model;
+  }
+  // A lone example that the clutter hides even from itself can only be looked for as a copy.
+  if (gradients.prominence < least_lone_prominence &&
+      most_labels([](const ExampleSet& set) { return set.examples.size() == 1; })) {
     return learn(Features::intensity).model;
   }
   // Noise drowns gradients long before it drowns a faint spot's intensities.

@@ -2,6 +2,7 @@
 
 #include "core/threads.hpp"
 #include "features/gradients.hpp"
+#include "image/resampling.hpp"
 #include "image/standardize.hpp"
 
 namespace corrfilt::detector {
@@ -9,11 +10,18 @@ namespace {
 
 constexpr double cells_per_side = 12.5;
 constexpr Index least_cells = 4;
+constexpr Index least_intensity_cells = 12;
+constexpr double least_off_grid_score = 0.82;
 constexpr Index spectrum_windows = 320;
 constexpr Index spectrum_groups = 8;
 
-/// Fewer cells forgive more variation and scan faster; more tell finer detail apart.
-Index choose_cell(Shape size) {
+Image<float> gradients_at(const RowReader<float>& image, Index cell, const Rect& cells) {
+  return RowReader<float>(GradientMap(image, cell, cells).view(), Bands::separate).copy();
+}
+
+}  // namespace
+
+Index gradient_cell(Shape size) {
   const double side = std::sqrt(static_cast<double>(area(size)));
   Index cell = std::max<Index>(std::lround(side / cells_per_side), side >= 24   ? 3
                                                                    : side >= 14 ? 2
@@ -23,17 +31,40 @@ Index choose_cell(Shape size) {
   return cell;
 }
 
-Image<float> gradients_at(const RowReader<float>& image, Index cell, const Rect& cells) {
-  return RowReader<float>(GradientMap(image, cell, cells).view(), Bands::separate).copy();
+Index intensity_cell(const Image<float>& appearance) {
+  const Shape size = appearance.shape();
+  for (Index cell =
+           std::min(largest_pool, std::min(size.rows, size.columns) / least_intensity_cells);
+       cell > 1; --cell) {
+    const Rect cells = whole({size.rows / cell - 4, size.columns / cell - 4});
+    const auto moved = [&](Index down, Index across) {
+      const Index top = 2 * cell + down;
+      const Index left = 2 * cell + across;
+      Image<float> window =
+          shrink({appearance.view().crop(top, left, size.rows - top, size.columns - left),
+                  Bands::separate},
+                 cell, cells);
+      standardize(window);
+      return window;
+    };
+    const Image<float> middle = moved(0, 0);
+    const double off_grid = dot(middle, moved(cell / 2, cell / 2));
+    // Along a plain edge, a place on the grid would beat the true one between cells.
+    double elsewhere = 0;
+    for (const auto& [down, across] :
+         {std::pair(0, 2), {1, 2}, {2, 2}, {2, 1}, {2, 0}, {2, -1}, {2, -2}, {1, -2}}) {
+      elsewhere = std::max(elsewhere, dot(middle, moved(down * cell, across * cell)));
+    }
+    if (off_grid >= std::max(least_off_grid_score, elsewhere)) return cell;
+  }
+  return 1;
 }
 
-}  // namespace
-
-WindowMaker::WindowMaker(Channels channels, Shape size)
+WindowMaker::WindowMaker(Channels channels, Shape size, Index cell)
     : features_(channels.features),
       variance_floor_(channels.variance_floor),
       size_(size),
-      cell_(features_ == Features::gradients ? choose_cell(size) : 1),
+      cell_(cell),
       cells_(Pattern::window_cells(size, cell_)) {}
 
 Image<float> WindowMaker::as_scored(Image<float> window) const {
@@ -78,8 +109,9 @@ Image<float> WindowMaker::operator()(const Example& example, double zoom, double
        start(box.y + box.height / 2, size_.rows, margin.rows + wanted.top * cell_, step_y),
        static_cast<double>(shape.columns) * step_x, static_cast<double>(shape.rows) * step_y},
       shape);
-  if (features_ == Features::intensity) return as_scored(std::move(pixels));
-  return as_scored(gradients_at(RowReader<float>(pixels, Bands::separate), cell_, wanted));
+  const RowReader<float> reader(pixels, Bands::separate);
+  return as_scored(features_ == Features::intensity ? shrink(reader, cell_, wanted)
+                                                    : gradients_at(reader, cell_, wanted));
 }
 
 filters::CrossSpectrum WindowMaker::spectrum_of(std::span<const RowReader<float>> images,

@@ -7,10 +7,17 @@
 
 namespace corrfilt::detector {
 
+/// The cell for an object's gradients. Fewer cells forgive more variation and scan faster; more
+/// tell finer detail apart.
+Index gradient_cell(Shape size);
+
+/// The largest cell at which an appearance still matches itself when it lies between the cells.
+Index intensity_cell(const Image<float>& appearance);
+
 /// Cuts the feature windows of objects of one size, as a scan would see them.
 class WindowMaker {
  public:
-  WindowMaker(Channels channels, Shape size);
+  WindowMaker(Channels channels, Shape size, Index cell);
 
   [[nodiscard]] Features features() const { return features_; }
   [[nodiscard]] Index cell() const { return cell_; }

@@ -22,4 +22,11 @@ inline Image<float> sine_taper(Shape shape, double power) {
   return taper;
 }
 
+inline void apply_taper(const Image<float>& taper, Image<float>& image) {
+  for (Index band = 0; band < image.bands(); ++band) {
+    float* values = image.row(0, band);
+    for (std::size_t i = 0; i < taper.pixels().size(); ++i) values[i] *= taper.pixels()[i];
+  }
+}
+
 }  // namespace corrfilt
