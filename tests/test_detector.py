@@ -143,12 +143,25 @@ def test_thresholds_rates_and_limits(thing, scene):
     assert 1 > thresholds[0] > thresholds[1] > thresholds[2] > 0
 
 
-def test_the_score_map_on_intensities_equals_the_reference(thing, scene):
-    detector = cf.Detector(features="intensity").fit([thing])
-    part = scene[10:110, :120]
-    expected = cf.reference.window_scores(part[..., None], detector.labels_[0].templates[0].kernel)
-    assert_allclose(detector.score_map(part), expected, atol=2e-5)
-    assert_allclose(expected[18:-17, 24:-23], cf.match_template(part, thing), atol=1e-6)
+def test_the_score_map_on_intensities_equals_the_reference(rng):
+    scene = rng.random((100, 120))
+    example = scene[30:66, 20:68]
+    detector = cf.Detector(features="intensity").fit([example])
+    expected = cf.reference.window_scores(scene[..., None], detector.labels_[0].templates[0].kernel)
+    assert_allclose(detector.score_map(scene), expected, atol=2e-5)
+    assert_allclose(expected[18:-17, 24:-23], cf.match_template(scene, example), atol=1e-6)
+
+
+def test_smooth_copies_are_scanned_for_coarsely_and_scored_in_full(rng):
+    scene = texture(rng, (330, 600), 2.5)
+    detector = cf.Detector(features="intensity").fit([scene[61:100, 91:136]])
+    (template,) = detector.labels_[0].templates
+    assert template.cell == 3
+    expected = cf.reference.window_scores(
+        scene.reshape(110, 3, 200, 3, 1).mean(axis=(1, 3)), template.kernel
+    )
+    assert_allclose(detector.score_map(scene)[1::3, 1::3], expected, atol=2e-5)
+    assert_allclose(detector.detect(scene).scores, [1], atol=1e-4)
 
 
 def test_the_score_map_on_gradients_equals_the_reference(rng):

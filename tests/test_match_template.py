@@ -125,6 +125,15 @@ def test_huge_values_do_not_spoil_other_windows(rng, outlier, spot, mask):
     )
 
 
+@pytest.mark.parametrize("mask", [None, disc(48)])
+def test_hot_pixels_of_many_sizes_do_not_spoil_large_windows(rng, mask):
+    quiet = rng.integers(0, 8, (300, 400)).astype("f4") + 30000
+    image = quiet.copy()
+    image[[10, 20, 290], [10, 390, 200]] = [0, 1e9, 1e20]
+    result, expected = (cf.match_template(a, quiet[:48, :48], mask) for a in (image, quiet))
+    assert_allclose(result[21:243], expected[21:243], atol=QUIET_TOLERANCE)
+
+
 def test_one_changed_pixel_in_a_large_flat_window_counts(rng):
     image = np.full((200, 330), 255, np.uint8)
     image[:, :170] = 0

@@ -41,7 +41,7 @@ py::array_t<T> to_array(Image<T> image, bool with_bands = false) {
 /// Runs `work` without the GIL, and lets Ctrl-C end it. The caller's references keep the arrays
 /// alive meanwhile; `work` must touch no Python object.
 template <class Work>
-auto released(Work work) {
+auto released(const Work& work) {
   const InterruptScope interrupts([] {
     const py::gil_scoped_acquire gil;
     if (PyErr_CheckSignals() != 0) throw py::error_already_set();

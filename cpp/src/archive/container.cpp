@@ -40,7 +40,7 @@ class ShallowInput {
   using pointer = const char*;
   using reference = const char&;
 
-  explicit ShallowInput(const char* place) : place_(place), first_frame_(frame()) {}
+  explicit ShallowInput(std::string_view::iterator place) : place_(place), first_frame_(frame()) {}
 
   reference operator*() const { return *place_; }
   ShallowInput& operator++() {
@@ -55,7 +55,7 @@ class ShallowInput {
     return reinterpret_cast<std::intptr_t>(__builtin_frame_address(0));
   }
 
-  const char* place_;
+  std::string_view::iterator place_;
   std::intptr_t first_frame_;
 };
 
@@ -87,7 +87,7 @@ Json unpack(std::string_view bytes, std::uint32_t newest_version) {
           " bytes are missing");
   require(body.size() == header.length && checksum(body) == header.checksum,
           "it is damaged: its checksum does not match");
-  return Json::from_cbor(ShallowInput(body.data()), ShallowInput(body.data() + body.size()));
+  return Json::from_cbor(ShallowInput(body.begin()), ShallowInput(body.end()));
 }
 
 std::string read(const std::filesystem::path& path) {

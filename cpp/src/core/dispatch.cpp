@@ -25,6 +25,7 @@ InstructionSet best_supported() {
 }
 
 InstructionSet best_allowed() {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): read once, and there is no other way.
   const char* name = std::getenv("CORRFILT_INSTRUCTION_SET");
   if (name == nullptr || *name == '\0') return InstructionSet::avx512;
   const auto* const match = std::ranges::find(names, name);

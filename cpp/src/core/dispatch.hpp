@@ -20,10 +20,12 @@ InstructionSet active_instruction_set();
 template <InstructionSet>
 struct Target {};
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type.
 #define CORRFILT_DECLARE_KERNELS(Table)                        \
   void load_kernels(Table&, Target<InstructionSet::baseline>); \
   void load_kernels(Table&, Target<InstructionSet::avx2>);     \
   void load_kernels(Table&, Target<InstructionSet::avx512>)
+// NOLINTEND(bugprone-macro-parentheses)
 
 template <class Table>
 const Table& kernels() {

@@ -14,7 +14,7 @@
 #endif
 
 namespace corrfilt {
-namespace {
+namespace {  // NOLINT(misc-anonymous-namespace-in-header)
 
 #if defined(CORRFILT_TARGET_avx512)
 using ThisTarget = Target<InstructionSet::avx512>;

@@ -7,6 +7,7 @@
 #include <chrono>
 #include <corrfilt/runtime.hpp>
 #include <exception>
+#include <optional>
 #include <utility>
 
 #include "core/errors.hpp"
@@ -26,13 +27,13 @@ std::atomic<int> chosen_threads = 0;
 std::mutex shared_state;
 thread_local bool inside_loop = false;
 thread_local const std::function<void()>* interrupt_check = nullptr;
-thread_local std::chrono::steady_clock::time_point last_check;
+thread_local std::optional<std::chrono::steady_clock::time_point> last_check;
 
 void poll_interrupt() {
   if (interrupt_check == nullptr) return;
   const auto now = std::chrono::steady_clock::now();
-  if (last_check == decltype(now){}) last_check = now;
-  if (now - last_check < interrupt_period) return;
+  if (!last_check) last_check = now;
+  if (now - *last_check < interrupt_period) return;
   last_check = now;
   (*interrupt_check)();
 }
@@ -69,7 +70,7 @@ int get_num_threads() {
 
 InterruptScope::InterruptScope(std::function<void()> check)
     : check_(std::move(check)), outer_(std::exchange(interrupt_check, &check_)) {
-  last_check = {};
+  last_check.reset();
 }
 
 InterruptScope::~InterruptScope() { interrupt_check = outer_; }

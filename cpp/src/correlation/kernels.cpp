@@ -87,7 +87,7 @@ inline void transpose_square(V* rows) {
   constexpr int side = lanes_of<V> / Width;
   unrolled<__builtin_ctz(side)>([&]<int Stage> {
     unrolled<side>([&]<int Row> {
-      if constexpr ((Row & 1 << Stage) == 0)
+      if constexpr ((Row >> Stage) % 2 == 0)
         swap_quarters<Width << Stage>(rows[Row], rows[Row + (1 << Stage)]);
     });
   });

@@ -144,7 +144,8 @@ AppearanceFit::Result AppearanceFit::fit(const Image<float>& pixels, float scale
     for (std::size_t j = i + 1; j < terms; ++j) rest -= weights_[i][j] * amounts[j];
     amounts[i] = weights_[i][i] > 0 ? rest / weights_[i][i] : 0;
   }
-  if (!(amounts[0] > 0 && projections[0] > 0)) return {};
+  const bool resembles = amounts[0] > 0 && projections[0] > 0;
+  if (!resembles) return {};
 
   Result result = {
       .down = -amounts[1] / amounts[0],
@@ -159,9 +160,9 @@ AppearanceFit::Result AppearanceFit::fit(const Image<float>& pixels, float scale
 }
 
 Aligner::Aligner(const Pattern& pattern) : pattern_(pattern) {
-  // A peak is good to about a quarter of a cell, and a fit converges from about a pixel away.
+  // A peak is good to about a third of a cell, and a fit converges from about a pixel away.
   const RowReader<float> appearance(pattern.appearance, Bands::separate);
-  for (Index factor = std::max<Index>(pattern.cell / 4, 1); factor >= 1; factor /= 2) {
+  for (Index factor = std::max<Index>(pattern.cell / 3, 1); factor >= 1; factor /= 2) {
     const Shape shape = {pattern.size.rows / factor, pattern.size.columns / factor};
     const bool tapered = is_tapered(pattern);
     if (!is_alignable(interior(shape))) continue;

@@ -13,9 +13,10 @@
 namespace corrfilt::detector {
 namespace {
 
-constexpr std::array<Index, 2> texture_grains = {5, 12};  // In pixels.
-constexpr Index texture_side = 720;
+constexpr std::array<Index, 3> texture_grains = {2, 5, 12};  // In pixels.
+constexpr Index texture_side = 600;
 
+constexpr Index leaf_images = 2;
 constexpr Index side = 1024;
 constexpr double least_radius = 5;
 constexpr double greatest_radius = 150;
@@ -136,13 +137,12 @@ std::shared_ptr<const Clutter> synthetic_clutter(Index bands, std::uint64_t seed
     if (last && last_arguments == std::pair(bands, seed)) return last;
   }
   auto clutter = std::make_shared<Clutter>();
-  clutter->leaves.resize(texture_grains.size());
+  clutter->leaves.resize(leaf_images);
   clutter->textures.resize(texture_grains.size());
-  parallel_for(std::ssize(texture_grains), [&](Index i) {
-    const std::uint64_t own_seed = seed * texture_grains.size() + i;
-    clutter->leaves[i] = dead_leaves(bands, own_seed);
-    clutter->textures[i] = texture(bands, texture_grains[i], own_seed);
-  });
+  parallel_for(leaf_images,
+               [&](Index i) { clutter->leaves[i] = dead_leaves(bands, seed * leaf_images + i); });
+  parallel_for(std::ssize(texture_grains),
+               [&](Index i) { clutter->textures[i] = texture(bands, texture_grains[i], seed); });
   const auto lock = lock_shared_state();
   last_arguments = {bands, seed};
   return last = clutter;

@@ -11,7 +11,7 @@ struct Clutter {
   /// "Dead leaves": flat rectangles of all sizes and angles lying over each other, which share the
   /// edge statistics of photographs. There are no discs, which would mimic every round object.
   std::vector<Image<std::uint8_t>> leaves;
-  /// Smooth noise, fine and coarse, like gravel, tissue or cloud.
+  /// Smooth noise, from fine to coarse, like gravel, tissue or cloud.
   std::vector<Image<std::uint8_t>> textures;
 };
 

@@ -145,7 +145,7 @@ std::vector<double> Design::self_scores(const Image<float>& filter) const {
     }
     const Box box = {static_cast<double>(margin), static_cast<double>(margin),
                      static_cast<double>(set_.size.columns), static_cast<double>(set_.size.rows)};
-    scores[i] = dot(filter, windows_({{scene, Bands::separate}, box}, 1, between_cells / 2));
+    scores[i] = dot(filter, windows_({{scene, Bands::separate}, box}, 1, between_cells));
   });
   return scores;
 }

@@ -10,10 +10,10 @@
 namespace corrfilt::detector {
 namespace {
 
-/// Ranks of peaks, counted from the highest: those below the first are too few to trust, and the
-/// tail is fitted between the two.
+/// Fewer peaks than this are too few to count by, and the tail takes over.
 constexpr double first_counted_rank = 10;
-constexpr double last_tail_rank = 200;
+constexpr std::size_t least_tail_peaks = 20;
+constexpr std::size_t most_tail_peaks = 200;
 constexpr double background_anchor_rank = 3;
 
 double fisher(double score) { return std::atanh(std::clamp(score, 0.0, 1 - 1e-7)); }
@@ -51,18 +51,14 @@ RateCurve counted_curve(const PeakSample& sample, double anchor, Extend extend) 
 }  // namespace
 
 RateCurve RateCurve::of_clutter(const PeakSample& sample) {
-  const double last = std::clamp(static_cast<double>(sample.scores.size()) / 3,
-                                 2 * first_counted_rank, last_tail_rank);
-  // Peaks above a rank exceed it, in z squared, by the tail's scale on average.
-  const auto scale_above = [&](double rank) {
-    const double base = std::pow(fisher(counted_score(sample, rank + 1)), 2);
-    double excess = 0;
-    for (double count = 0.5; count < rank; ++count) {
-      excess += std::pow(fisher(counted_score(sample, count)), 2) - base;
-    }
-    return excess / rank;
+  // The peaks above a rank exceed it, in z squared, by the tail's scale on average.
+  const std::size_t tail = std::clamp(sample.scores.size() / 3, least_tail_peaks, most_tail_peaks);
+  const auto z_squared = [&](std::size_t rank) {
+    return rank < sample.scores.size() ? std::pow(fisher(sample.scores[rank]), 2) : 0;
   };
-  const double scale = scale_above(last);
+  double scale = 0;
+  for (std::size_t rank = 0; rank < tail; ++rank)
+    scale += (z_squared(rank) - z_squared(tail)) / static_cast<double>(tail);
   const double anchor = std::pow(fisher(counted_score(sample, first_counted_rank)), 2);
   return counted_curve(sample, first_counted_rank, [&](double rate) {
     return std::sqrt(anchor + scale * std::log(first_counted_rank / (rate * sample.megapixels)));
