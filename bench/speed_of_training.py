@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 import corrfilt as cf
-from helpers import extra_megabytes, run_python
 from inputs import Table, faces, scene
+from processes import extra_megabytes, run_python
 from timing import milliseconds, race, versus
 
 # OpenBLAS's idle threads spin for about this long.

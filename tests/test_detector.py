@@ -7,7 +7,8 @@ from scipy import ndimage
 from skimage import data
 
 import corrfilt as cf
-from helpers import LAYOUTS, corners, extra_megabytes, paste, texture
+from helpers import LAYOUTS, corners, paste, texture
+from processes import extra_megabytes
 
 either_features = pytest.mark.parametrize("features", ["gradients", "intensity"])
 PLACES = [(20, 30), (200, 41), (113, 150)]

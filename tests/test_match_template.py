@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import corrfilt as cf
-from helpers import dtypes, extra_megabytes, layouts, random_image, seeds, texture, working_type
+from helpers import dtypes, layouts, random_image, seeds, texture, working_type
+from processes import extra_megabytes
 
 # Ordinary windows are good to a few roundings. One far quieter than its tile may be off by the
 # 1e-3 at which the core turns to direct sums.

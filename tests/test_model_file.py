@@ -8,7 +8,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from skimage import data
 
 import corrfilt as cf
-from helpers import ROOT, run_python, texture
+from helpers import ROOT, texture
+from processes import run_python
 
 HEADER = struct.Struct("<8sQQQ")
 

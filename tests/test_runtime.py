@@ -11,7 +11,8 @@ import threadpoolctl
 from numpy.testing import assert_array_equal
 
 import corrfilt as cf
-from helpers import ROOT, run_python, texture
+from helpers import ROOT, texture
+from processes import run_python
 
 SCAN = """
 def scan():
