@@ -6,6 +6,7 @@ function(corrfilt_configure target)
   target_compile_options(
     ${target} PRIVATE -Wall -Wextra -Wpedantic -fopenmp-simd -fno-math-errno -fno-trapping-math
                       $<$<CXX_COMPILER_ID:GNU>:-fcx-limited-range>
+                      $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>
                       $<$<BOOL:${CORRFILT_WERROR}>:-Werror>)
 endfunction()
 

@@ -29,7 +29,8 @@ def read(tmp_path):
         CLEAN.replace(",", ";").replace("1.5", "1,5"),
         CLEAN.replace("1.5", '"1,5"'),
         "Boxes, March\n\n" + CLEAN.replace("\n", "\n,,,,,\n\n"),
-        CLEAN.replace("\nb c", "\nImage,X,Y,Width,Height,Label\nb c") + "empty.png,,,,,\n",
+        CLEAN.replace("\nb c", "\nImage,X,Y,Width,Height,Label\nb c")
+        + "empty.png,,,,,\nTotal,-1.5,6,80,100,\n",
         "Label,Note,H,W,Y (px),X (px),File name\n"
         "écrou,,40,30,2,1.5,a.png\nbolt,?,60,50,4,-3,b c.png",
         "filename,width,height,class,xmin,ymin,xmax,ymax\n"

@@ -1,5 +1,6 @@
 """Image files, and folders of them."""
 
+import logging
 import re
 import warnings
 from pathlib import Path
@@ -13,11 +14,15 @@ SUFFIXES = frozenset(
      ".tif", ".tiff", ".webp"}
 )  # fmt: skip
 
+# libpng remarks on harmless things, such as interlacing; only those who log want to hear it.
+logging.getLogger("imagecodecs").addHandler(logging.NullHandler())
+
 
 def read_image(path: FilePath) -> Array:
     """Read an image file at its full depth, as (rows, columns) or (rows, columns, bands).
 
-    Palettes become colours, and photographs are turned as their EXIF orientation says.
+    Palettes become RGB, grey with alpha becomes RGBA,
+    and photographs are turned as their EXIF orientation says.
     """
     file = Path(path)
     read = {".npy": _read_npy, ".tif": _read_tiff, ".tiff": _read_tiff}
@@ -79,9 +84,10 @@ def _read_picture(file: Path) -> Array:
         if picture.format == "PNG" and "exif" not in picture.info:
             import imagecodecs  # Pillow would cut 16-bit colour to 8 bits.
 
-            return np.asarray(imagecodecs.png_decode(file.read_bytes()))
+            pixels = np.asarray(imagecodecs.png_decode(file.read_bytes()))
+            return pixels[..., [0, 0, 0, 1]] if pixels.shape[2:] == (2,) else pixels
         ImageOps.exif_transpose(picture, in_place=True)
-        direct = picture.mode in ("L", "LA", "RGB", "RGBA", "F") or picture.mode.startswith("I")
+        direct = picture.mode in ("L", "RGB", "RGBA", "F") or picture.mode.startswith("I")
         return np.array(
             picture if direct else picture.convert("L" if picture.mode == "1" else "RGB")
         )

@@ -19,6 +19,7 @@ _ALIASES = {
     "w": "width", "h": "height", "left": "x", "top": "y",
     "class": "label", "confidence": "score",
 }  # fmt: skip
+_SUMMARY_ROWS = ("total", "sum", "mean", "average")
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")
 _SIZES = ("x", "y", "width", "height")
 
@@ -162,7 +163,11 @@ def _parse(lines: list[str]) -> BoxTable:
     # Tools that give corners use width and height for the size of the image.
     geometry = _CORNERS if set(_CORNERS) <= set(names) else _SIZES
     # A row that only names an image says that it has no objects.
-    records = [(line, row) for line, row in rows if any(row[name] for name in geometry)]
+    records = [
+        (line, row)
+        for line, row in rows
+        if any(row[name] for name in geometry) and row["image"].lower() not in _SUMMARY_ROWS
+    ]
     scored = any(row.get("score") for _, row in records) or ("score" in names and not records)
     numbers = _numbers(records, geometry, separator)
     if geometry is _CORNERS:

@@ -123,12 +123,14 @@ inline V inverse_root(V value) {
 }
 
 /// Combines all lanes into one value, in a fixed order.
-template <class V, class Combine>
+template <int Distance = 1, class V, class Combine>
 inline auto reduce(V value, Combine combine) {
-  unrolled<__builtin_ctz(lanes_of<V>)>([&]<int Step> {
-    value = combine(value, permute<[](int i) { return i ^ (1 << Step); }>(value, value));
-  });
-  return value[0];
+  if constexpr (Distance == lanes_of<V>) {
+    return value[0];
+  } else {
+    const V partners = permute<[](int i) { return i ^ Distance; }>(value, value);
+    return reduce<2 * Distance>(combine(value, partners), combine);
+  }
 }
 
 template <class V>

@@ -28,7 +28,8 @@ FilterSpectra<T>::FilterSpectra(const std::vector<Image<T>>& kernels, Shape tran
 
 template <Real T>
 void FilterSpectra<T>::transform_plane(const Image<T>& kernel, Index channel, Index plane) {
-  const auto [height, width] = transform_;
+  const Index height = transform_.rows;
+  const Index width = transform_.columns;
   const Index row_stride = complex_stride(width);
   const Index column_stride = complex_stride(height);
   const Index rows = round_up(kernel.rows(), fft_batch);

@@ -23,7 +23,8 @@ struct Findings {
 
 template <Real T>
 Findings search_strip(const RowReader<T>& plane, const Rect& strip, const PeakOptions& options) {
-  const auto [rows, columns] = plane.shape();
+  const Index rows = plane.shape().rows;
+  const Index columns = plane.shape().columns;
   const Index count = round_up(columns, row_padding);
   const Index stride = count + 2 * row_padding;
   constexpr auto blank = static_cast<T>(nothing);

@@ -87,6 +87,10 @@ inline Floats every(const Floats* values) {
   }
 }
 
+inline Floats one_further(Floats these, Floats next) {
+  return permute<[](int i) { return i + 1; }>(these, next);
+}
+
 /// The shares of a vector of gaps between cell centres in the cells before and after them.
 template <int Pool>
 inline void share_out(const float* pixels, Floats& earlier, Floats& later) {
@@ -114,7 +118,7 @@ template <int Pool>
       const Floats these_earlier = earlier[K];
       pooled[K] = later[K];
       share_out<Pool>(finished + K * stride + (x + n) * Pool, earlier[K], later[K]);
-      pooled[K] += permute<[](int i) { return i + 1; }>(these_earlier, earlier[K]);
+      pooled[K] += one_further(these_earlier, earlier[K]);
     });
     Floats total{};
     unrolled<orientations<Pool>>([&]<int K> {

@@ -18,7 +18,7 @@ def demo(
         Path, typer.Option("--output", "-o", metavar="PNG", help="The picture to write.")
     ] = Path("corrfilt-demo.png"),
 ) -> None:
-    """Learn from three coins in a photograph, find the rest, and draw them."""
+    """Learn from three coins, find the rest, and draw them."""
     import numpy as np
 
     from .. import _core, _drawing

@@ -42,9 +42,10 @@ def detect(
         typer.Option(help="The intersection over union above which two boxes are one object."),
     ] = None,
 ) -> None:
-    """Find objects, and write a table: image,x,y,width,height,label,angle,score.
+    """Find objects, and write a table of them.
 
-    A scene that cannot be read is named, the rest are done, and the exit status is 1.
+    Its columns are image,x,y,width,height,label,angle,score. A scene that cannot be read is named,
+    the rest are done, and the exit status is 1.
     """
     import numpy as np
 

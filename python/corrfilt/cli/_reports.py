@@ -72,7 +72,7 @@ def info(model: Annotated[Path, typer.Argument(help="A model file.")]) -> None:
 
 
 def validate() -> None:
-    """Check the native core against the NumPy reference on this machine."""
+    """Check the native core against the NumPy reference."""
     from .._validation import checks
 
     say(

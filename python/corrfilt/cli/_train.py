@@ -28,7 +28,6 @@ def train(
     examples: Annotated[
         list[Path] | None,
         typer.Argument(
-            metavar="EXAMPLES...",
             help="Images cropped to the object, or folders of them, whose sub-folders are labels. "
             "With --boxes: the scenes, if they are not where the table says.",
             show_default=False,
