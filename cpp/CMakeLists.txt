@@ -39,6 +39,7 @@ add_library(
   src/correlation/tiling.cpp
   src/correlation/window_statistics.cpp
   src/detector/alignment.cpp
+  src/detector/appearance_fit.cpp
   src/detector/calibration.cpp
   src/detector/clutter.cpp
   src/detector/design.cpp
@@ -46,6 +47,7 @@ add_library(
   src/detector/evaluation.cpp
   src/detector/examples.cpp
   src/detector/model_file.cpp
+  src/detector/pattern_trainer.cpp
   src/detector/peak_collector.cpp
   src/detector/rate_curve.cpp
   src/detector/scanner.cpp

@@ -109,7 +109,12 @@ def test_an_unreadable_scene_is_named_and_the_rest_are_done(run):
         ("train empty -o new", "no images in empty"),
         ("train examples flat.png -o new", "flat.png is flat"),
         ("train examples -o absent/new", "no folder absent"),
-        ("train examples -o examples/coin/4.PNG", "is an input"),
+        ("train -o examples/coin/4.PNG examples/coin/6.PNG", "named like an image"),
+        ("train --boxes truth.csv scenes -o truth.csv", "is an input"),
+        (
+            "train examples --background scenes/2.png scenes/10.png -o new",
+            "lies among the examples",
+        ),
         ("train examples --boxes truth.csv -o new", "'10.png', which is not among"),
         ("detect truth.csv scenes", "not a corrfilt model"),
         ("detect model scenes -o model", "is an input"),
@@ -128,6 +133,18 @@ def test_a_mistake_gets_one_line_and_loses_nothing(run, line, message):
     assert message in messages
     assert (output, len(messages.splitlines())) == ("", 1)
     assert before == {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+
+
+def test_wrong_usage_gets_one_line_and_no_arguments_get_help(run):
+    assert run("detect model", 2)[1].count("\n") == 1
+    assert "Commands:" in run("")[0]
+
+
+def test_background_that_holds_the_object_is_named(run):
+    assert (
+        "scenes/10.png seems to hold object"
+        in run("train examples/coin --background scenes -o new")[1]
+    )
 
 
 def test_names_stay_text_on_the_terminal(run):

@@ -127,6 +127,15 @@ def test_small_and_flat_scenes_hold_nothing(rng, thing, shape):
     assert found.best_rejected_score is None
 
 
+def test_a_very_long_object_is_calibrated_too(rng):
+    scene = rng.random((60, 3300))
+    assert_allclose(
+        cf.Detector(features="gradients").fit([scene[20:28, 100:3100]]).detect(scene).boxes[:, :2],
+        [(100, 20)],
+        atol=0.1,
+    )
+
+
 def test_thresholds_rates_and_limits(thing, scene):
     detector = cf.Detector().fit([thing])
     every = detector.detect(scene, -np.inf)
@@ -191,6 +200,7 @@ def test_labels_of_different_sizes_share_one_threshold(rng, tmp_path, names):
     assert_array_equal(detector.score_map(scene), np.max(maps, axis=0))
     assert_allclose(np.unravel_index(maps[1].argmax(), scene.shape), (41 + 20, 200 + 45), atol=2)
     # Chance scores of a small filter run higher, until the labels are put on one footing.
+    detector = cf.Detector(features="gradients").fit(things, names)
     chance = [detector.score_map(texture(rng, (700, 700)), name).max() for name in names]
     assert max(chance) < 1.5 * min(chance)
 
@@ -293,6 +303,8 @@ EYE = np.eye(9)
         (lambda d: d.fit([EYE]).detect(EYE, np.nan), "threshold is NaN"),
         (lambda d: d.fit([EYE]).detect(EYE, false_alarms=0), "false_alarms is 0"),
         (lambda d: d.fit([EYE]).detect(EYE, max_overlap=2), "max_overlap is 2"),
+        (lambda d: d.fit([EYE]).detect(EYE, max_detections=2.5), "must be an integer"),
+        (lambda d: d.fit([EYE]).detect(np.ones((3, 90, 90))), "bands last"),
         (lambda d: d.fit([EYE]).score_map(EYE, "cat"), "label is 'cat'"),
         (lambda d: cf.Detector(features="hog").fit([EYE]), "features is 'hog'"),
         (

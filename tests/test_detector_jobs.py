@@ -1,13 +1,16 @@
 """Default settings on unlike jobs."""
 
+import io
+
 import numpy as np
 import pytest
+from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image, ImageDraw, ImageFont
 from scipy import ndimage
 from skimage import data
 
 import corrfilt as cf
-from helpers import paste, texture
+from helpers import corners, paste, texture
 from jobs import COINS, LETTERS, count_coins, cut, screen, with_margin
 
 
@@ -43,6 +46,103 @@ def test_one_button_finds_its_copies_and_no_other(rng, size, font_size, margin, 
         detector.detect(picture + rng.normal(0, noise, picture.shape)), boxes, min_overlap=0.98
     )
     assert (result.hits, result.false_alarms) == (4, 0)
+
+
+@pytest.mark.parametrize("size", [(200, 50), (121, 37), (320, 64), (260, 48)])
+@pytest.mark.parametrize("margin", [0, 1, 2])
+def test_large_buttons_are_found_wherever_they_lie_on_the_grid(size, margin):
+    picture, buttons = screen(size=size, font_size=11)
+    boxes = with_margin(buttons, margin)
+    result = cf.evaluate(cf.Detector().fit([cut(picture, boxes[0])]).detect(picture), boxes)
+    assert (result.hits, result.false_alarms) == (4, 0)
+
+
+def test_a_button_is_told_from_others_in_a_jpeg():
+    picture, buttons = screen()
+    file = io.BytesIO()
+    Image.fromarray(picture).save(file, "JPEG", quality=90)
+    compressed = np.array(Image.open(file))
+    result = cf.evaluate(
+        cf.Detector().fit([cut(compressed, buttons[0])]).detect(compressed), buttons
+    )
+    assert (result.hits, result.false_alarms) == (4, 0)
+
+
+def test_faint_text_in_a_strong_outline_still_counts():
+    picture = Image.new("L", (400, 60), 225)
+    draw = ImageDraw.Draw(picture)
+    for x, word in zip(range(10, 400, 100), ["Save", "Sale", "Same", "Save"], strict=True):
+        draw.rectangle((x, 10, x + 79, 39), 225, 0, 2)
+        draw.text((x + 40, 25), word, 170, ImageFont.load_default(14), "mm")
+    pixels = np.array(picture)
+    assert_allclose(
+        corners(cf.Detector().fit([pixels[8:42, 8:92]]).detect(pixels)),
+        [(8, 8), (308, 8)],
+        atol=0.01,
+    )
+
+
+@pytest.mark.parametrize(("width", "height"), [(20, 20), (200, 28)])
+@pytest.mark.parametrize("margin", [0, 1])
+def test_a_drawing_that_is_all_outline_is_found(width, height, margin):
+    picture = Image.new("L", (300, 200), 240)
+    boxes = np.array(
+        [(20, 20, width, height), (33, 71, width, height), (20, 130, width + 30, height)]
+    )
+    for x, y, w, h in boxes.tolist():
+        ImageDraw.Draw(picture).rectangle((x, y, x + w - 1, y + h - 1), 255, 60)
+    pixels, copies = np.array(picture), with_margin(boxes[:2], margin)
+    assert_allclose(
+        corners(cf.Detector().fit([cut(pixels, copies[0])]).detect(pixels)),
+        copies[:, :2],
+        atol=0.01,
+    )
+
+
+@pytest.mark.parametrize("radii", [[20, 21, 19, 20, 22, 18], [20, 20, 21], [4, 5, 6]])
+def test_drawn_shapes_of_several_sizes_are_all_found(radii):
+    y, x = np.indices((100, 500))
+    scene = sum(np.hypot(x - 40 - 70 * i, y - 50) <= r for i, r in enumerate(radii))
+    boxes = [(37 + 70 * i - r, 47 - r, 2 * r + 7, 2 * r + 7) for i, r in enumerate(radii)]
+    assert (
+        cf.evaluate(cf.Detector().fit([cut(scene, box) for box in boxes]).detect(scene), boxes).f1
+        == 1
+    )
+
+
+def test_one_example_given_again_is_still_one_example():
+    coins, box = data.coins(), with_margin(COINS, 3)[4]
+    once = cf.Detector().fit([cut(coins, box)]).detect(coins)
+    assert_array_equal(cf.Detector().fit([cut(coins, box)] * 2).detect(coins).scores, once.scores)
+    shifted = [cut(coins, box + np.array([step, step, 0, 0])) for step in (-1, 0, 1)]
+    assert len(cf.Detector().fit(shifted).detect(coins)) >= len(once) - 2
+
+
+def test_each_label_gets_the_features_that_suit_it():
+    (picture, buttons), coins = screen(), data.coins()
+    examples = [
+        cut(picture, buttons[0]),
+        *(cut(coins, box) for box in with_margin(COINS, 3)[[4, 6, 17]]),
+    ]
+    detector = cf.Detector().fit(examples, ["button", "coin", "coin", "coin"])
+    assert detector.features_ == "mixed"
+    assert count_coins(detector.detect(coins)) == (24, 0)
+    assert detector.detect(picture).labels.tolist() == ["button"] * 4
+
+
+def test_background_that_holds_the_object_is_named_and_set_aside():
+    coins = data.coins()
+    examples = [cut(coins, box) for box in with_margin(COINS, 3)[[4, 6, 17]]]
+    with pytest.warns(UserWarning, match="background image 1 seems to hold 'object'"):
+        detector = cf.Detector().fit(examples, background=[data.gravel(), coins])
+    assert count_coins(detector.detect(coins)) == (24, 0)
+
+    faces, others = np.split(ndimage.zoom(data.lfw_subset(), (1, 2, 2), order=1), 2)
+    clean = cf.Detector().fit(faces[:20], background=others[:30])
+    stray = max(faces[20:40], key=lambda face: clean.score_map(face).max())
+    with pytest.warns(UserWarning, match="background image 30 "):
+        spoilt = cf.Detector().fit(faces[:20], background=[*others[:30], stray])
+    assert spoilt.threshold_ == pytest.approx(clean.threshold_, rel=0.05)
 
 
 def test_sloppy_crops_of_one_button_are_aligned():
@@ -93,7 +193,7 @@ def test_near_misses_as_background_are_told_from_the_object(rng, count):
             ImageFont.load_default(115),
             "mm",
         )
-        return np.array(picture.reduce(4)) + rng.normal(0, 4, (32, 32))
+        return np.array(picture.reduce(4)) + rng.normal(0, 7, (32, 32))
 
     scene, boxes = scatter(rng, lambda: letter("E"), lambda: letter("FLB"), 3)
     examples = [letter("E") for _ in range(count)]

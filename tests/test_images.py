@@ -39,6 +39,16 @@ def test_white_is_high_whatever_the_file_says(tmp_path, colour):
     assert_array_equal(cf.read_image(tmp_path / "a.tif"), 65535 - colour[..., 0])
 
 
+def test_other_colour_models_and_spare_axes(tmp_path, colour):
+    grey = (colour[..., 0] >> 8).astype("u1")
+    Image.fromarray(grey).convert("CMYK").save(tmp_path / "inks.tif")
+    Image.fromarray(np.dstack([grey, grey[::-1]])).save(tmp_path / "alpha.png")
+    tifffile.imwrite(tmp_path / "first.tif", grey[None])
+    tifffile.imwrite(tmp_path / "last.tif", grey[..., None])
+    for path in tmp_path.iterdir():
+        assert (np.atleast_3d(cf.read_image(path))[..., :3] == grey[..., None]).all()
+
+
 def test_photographs_are_turned_upright(tmp_path):
     pixels, exif = np.zeros((16, 32), "u1"), Image.Exif()
     pixels[:8, :8], exif[0x0112] = 255, 6

@@ -52,17 +52,22 @@ def test_a_loaded_model_is_whole_and_gives_the_same_answers(rng, tmp_path):
         )
 
 
-@pytest.mark.parametrize("name", ["gradients", "sizes", "colour", "aligned", "exact"])
+@pytest.mark.parametrize("name", ["gradients", "sizes", "colour", "aligned", "coarse", "exact"])
 def test_models_of_format_1_give_their_first_answers(name):
     folder = ROOT / "tests" / "format-1"
-    found = cf.load(folder / f"{name}.corrfilt").detect(
-        cf.read_image(folder / "scene.png"), false_alarms=200
-    )
     expected = json.loads((folder / "answers.json").read_text())[name]
+    scene = cf.read_image(folder / "scene.png")
+    found = cf.load(folder / f"{name}.corrfilt").detect(
+        scene, false_alarms=expected["false_alarms"]
+    )
     assert found.threshold == pytest.approx(expected["threshold"], abs=1e-6)
-    assert_array_equal(found.labels, expected["labels"])
     assert_allclose(found.scores, expected["scores"], atol=1e-3)
-    assert_allclose(found.boxes, expected["boxes"], atol=0.05)
+    # Rounding may swap equal scores.
+    order, first = (
+        np.argsort(np.dot(boxes, [1, 0.3, 0, 0])) for boxes in (found.boxes, expected["boxes"])
+    )
+    assert_array_equal(found.labels[order], np.take(expected["labels"], first))
+    assert_allclose(found.boxes[order], np.take(expected["boxes"], first, axis=0), atol=0.05)
 
 
 def test_the_saved_filter_solves_the_saved_statistics(path):

@@ -51,11 +51,12 @@ py::list describe_labels(const Detector& detector) {
   for (Label& label : detector.labels()) {
     py::list templates;
     for (Template& learned : label.templates) {
-      templates.append(py::make_tuple(learned.size.columns, learned.size.rows, learned.cell,
+      templates.append(py::make_tuple(learned.size.columns, learned.size.rows,
+                                      py::cast(learned.features).attr("name"), learned.cell,
                                       py::cast(learned.scoring).attr("name"), learned.example_score,
                                       to_array(std::move(learned.kernel), true)));
     }
-    labels.append(py::make_tuple(label.name, label.examples, templates));
+    labels.append(py::make_tuple(label.name, label.examples, templates, label.ignored_background));
   }
   return labels;
 }
@@ -115,7 +116,6 @@ void bind_detector(py::module_& module) {
              return py::make_tuple(features, color, seed);
            })
       .def("threshold", &Detector::threshold)
-      .def("features", &Detector::features)
       .def("labels", describe_labels)
       .def("save", &Detector::save, py::call_guard<py::gil_scoped_release>())
       .def_static("load", &Detector::load, py::call_guard<py::gil_scoped_release>())

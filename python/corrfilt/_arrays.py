@@ -1,6 +1,7 @@
 """Arguments as the arrays that the core takes. The core checks their types and sizes."""
 
 import os
+import sys
 from collections.abc import Iterable
 from typing import Any
 
@@ -55,6 +56,14 @@ def as_boxes(boxes: ArrayLike, name: str) -> Floats:
     if array.ndim != 2 or array.shape[1] != 4:
         raise ValueError(f"{name} has shape {array.shape} but must be (n, 4): x, y, width, height")
     return array
+
+
+def as_count(count: int | None, name: str) -> int | None:
+    if count is None:
+        return None
+    if not isinstance(count, int | np.integer):
+        raise ValueError(f"{name} is {count!r} but must be an integer")
+    return max(-sys.maxsize, min(int(count), sys.maxsize))
 
 
 def choice(value: str, name: str, allowed: Iterable[str]) -> str:

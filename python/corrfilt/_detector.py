@@ -1,5 +1,6 @@
 """The detector: learns objects from examples and finds them in scenes."""
 
+import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from numbers import Integral
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arrays import as_array, as_boxes, as_images, choice
+from ._arrays import as_array, as_boxes, as_count, as_images, choice
 from ._detections import Detections
 from ._types import Array, FilePath, Images
 
@@ -25,6 +26,7 @@ class Template:
 
     width: int
     height: int
+    features: str
     cell: int
     """The pixels along the side of one feature."""
     scoring: str
@@ -43,6 +45,8 @@ class Label:
     examples: int
     templates: tuple[Template, ...]
     """The examples' median size first. There are others if the examples differed in size."""
+    ignored_background: tuple[int, ...]
+    """The indices of background images that held this object, and so were not used. Not saved."""
 
 
 class Detector:
@@ -51,13 +55,13 @@ class Detector:
     Args:
         method: "linear" correlates with one filter per label, and is what "auto" chooses.
         features: "gradients" suit objects that vary; "intensity" suits copies, and objects of
-            a few pixels. "auto" chooses from the examples.
+            a few pixels. "auto" chooses for each label.
         color: Keep every band, instead of the luminance.
         seed: Of the synthetic clutter that training compares the object with.
 
     Attributes:
         threshold_: The calibrated least score of a detection.
-        features_: The features in use.
+        features_: The features in use, or "mixed" if the labels' differ.
         labels_: A `Label` for each kind of object, in the order of their first examples.
     """
 
@@ -98,7 +102,7 @@ class Detector:
             raise ValueError("there are 0 labels but there must be one for each example")
         model = self._untrained(given)
         model.fit(images, [str(name) for name in given], _background(background))
-        return self._adopt(model)
+        return self._adopt(model)._warn_of_ignored_background()
 
     def fit_scenes(
         self,
@@ -126,7 +130,7 @@ class Detector:
         model = self._untrained([name for names in given for name in names])
         texts = [[str(name) for name in names] for names in given]
         model.fit_scenes(images, tables, texts, _background(background))
-        return self._adopt(model)
+        return self._adopt(model)._warn_of_ignored_background()
 
     def detect(
         self,
@@ -146,7 +150,11 @@ class Detector:
                 reported, whatever their labels.
         """
         boxes, scores, labels, applied, rejected = self._trained().detect(
-            as_array(scene, "scene"), threshold, false_alarms, max_detections, max_overlap
+            _scene(scene),
+            threshold,
+            false_alarms,
+            as_count(max_detections, "max_detections"),
+            max_overlap,
         )
         angles = np.zeros(len(scores))
         return Detections(boxes, scores, self._names[labels], angles, applied, rejected)
@@ -161,7 +169,7 @@ class Detector:
         if label is not None and label not in names:
             raise ValueError(f"label is {label!r} but must be one of {names}")
         index = None if label is None else names.index(label)
-        return model.score_map(as_array(scene, "scene"), index)
+        return model.score_map(_scene(scene), index)
 
     def save(self, path: FilePath) -> None:
         """Write a model file for `load` or C++. An old file stays whole until the new one is."""
@@ -198,13 +206,26 @@ class Detector:
     def _adopt(self, model: _core.Detector) -> Self:
         kind = int if _INTEGER_LABELS.items() <= model.metadata.items() else str
         self.labels_ = tuple(
-            Label(kind(name), examples, tuple(Template(*fields) for fields in templates))
-            for name, examples, templates in model.labels()
+            Label(
+                kind(name),
+                examples,
+                tuple(Template(*fields) for fields in templates),
+                tuple(ignored),
+            )
+            for name, examples, templates, ignored in model.labels()
         )
         self.threshold_ = model.threshold()
-        self.features_ = model.features().name
+        kinds = {label.templates[0].features for label in self.labels_}
+        self.features_ = kinds.pop() if len(kinds) == 1 else "mixed"
         self._names = np.array([label.name for label in self.labels_])
         self._model = model
+        return self
+
+    def _warn_of_ignored_background(self) -> Self:
+        for label in self.labels_:
+            for index in label.ignored_background:
+                message = f"background image {index} seems to hold {label.name!r}, and was not used"
+                warnings.warn(message, stacklevel=3)
         return self
 
     def _trained(self) -> _core.Detector:
@@ -219,6 +240,13 @@ def load(path: FilePath) -> Detector:
     features, color, seed = model.options()
     name: Any = features.name
     return Detector(features=name, color=color, seed=seed)._adopt(model)
+
+
+def _scene(scene: ArrayLike) -> Array:
+    pixels = as_array(scene, "scene")
+    if pixels.ndim == 3 and len(pixels) <= 4 and pixels.shape[2] > 32:
+        raise ValueError(f"scene has shape {pixels.shape} but must have its bands last")
+    return pixels
 
 
 def _for_each(labels: Any, count: int) -> list[Any]:

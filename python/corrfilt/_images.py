@@ -19,8 +19,9 @@ logging.getLogger("imagecodecs").addHandler(logging.NullHandler())
 
 
 def read_image(path: FilePath) -> Array:
-    """Read an image file at its full depth, as (rows, columns) or (rows, columns, bands).
+    """Read an image file as (rows, columns) or (rows, columns, bands).
 
+    PNG, TIFF, PGM and .npy keep their full depth.
     Palettes become RGB, grey with alpha becomes RGBA,
     and photographs are turned as their EXIF orientation says.
     """
@@ -63,14 +64,22 @@ def _read_tiff(file: Path) -> Array:
 
     with tifffile.TiffFile(file) as tiff:
         series, page = tiff.series[0], tiff.pages.first
-        if series.axes not in ("YX", "YXS", "SYX", "CYX"):
+        axes = "".join(
+            a for a, size in zip(series.axes, series.shape, strict=True) if size > 1 or a in "YX"
+        )
+        if axes not in ("YX", "YXS", "SYX", "CYX", "YXQ"):
             raise ValueError(f"it is a stack of shape {series.shape}, not one image")
-        pixels: Array = series.asarray()
+        if page.photometric in (tifffile.PHOTOMETRIC.SEPARATED, tifffile.PHOTOMETRIC.CIELAB):
+            return _read_picture(file)
+        shape = [
+            size for a, size in zip(series.axes, series.shape, strict=True) if size > 1 or a in "YX"
+        ]
+        pixels: Array = series.asarray().reshape(shape)
         if page.photometric == tifffile.PHOTOMETRIC.PALETTE:
             return np.asarray(page.colormap.T[pixels])
         if page.photometric == tifffile.PHOTOMETRIC.MINISWHITE:
             pixels = -pixels if pixels.dtype.kind == "f" else ~pixels
-        return pixels if series.axes.startswith("Y") else np.moveaxis(pixels, 0, -1)
+        return pixels if axes.startswith("Y") else np.moveaxis(pixels, 0, -1)
 
 
 def _read_picture(file: Path) -> Array:

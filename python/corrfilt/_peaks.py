@@ -5,7 +5,7 @@ import math
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arrays import as_array
+from ._arrays import as_array, as_count
 from ._types import Peaks
 
 
@@ -28,7 +28,9 @@ def find_peaks(
         subpixel: Move each peak to the top of a parabola along each axis.
     """
     least = -math.inf if threshold is None else threshold
-    table = _core.find_peaks(as_array(plane, "plane"), least, min_distance, max_peaks, subpixel)
+    table = _core.find_peaks(
+        as_array(plane, "plane"), least, min_distance, as_count(max_peaks, "max_peaks"), subpixel
+    )
     return Peaks(table[:, :2], table[:, 2])
 
 

@@ -12,7 +12,7 @@
 namespace corrfilt {
 
 enum class Features : std::uint8_t {
-  automatic,  ///< Chosen from the examples.
+  automatic,  ///< Chosen for each label from its examples.
   intensity,  ///< The pixels themselves: for copies, and for objects of a few pixels.
   gradients,  ///< Pooled edge directions: for objects that vary.
 };
@@ -55,7 +55,8 @@ enum class Scoring : std::uint8_t {
 
 /// The filter for one label at one size.
 struct Template {
-  Shape size;      ///< Of the boxes that are reported.
+  Shape size;  ///< Of the boxes that are reported.
+  Features features = Features::gradients;
   Index cell = 1;  ///< The pixels along the side of one feature.
   Scoring scoring = Scoring::scan;
   double example_score = 0;  ///< What an example scores when it is left out of training.
@@ -68,6 +69,8 @@ struct Label {
   Index examples = 0;
   /// The examples' median size first. There are others if the examples differed in size.
   std::vector<Template> templates;
+  /// The indices of background images that held this object, and so were not used. Not saved.
+  std::vector<Index> ignored_background;
 };
 
 /// Learns objects from examples and finds them in scenes. Copies share one unchanging model, and
@@ -99,7 +102,6 @@ class Detector {
   [[nodiscard]] const DetectorOptions& options() const { return options_; }
   [[nodiscard]] bool is_fitted() const { return state_ != nullptr; }
   [[nodiscard]] double threshold() const;
-  [[nodiscard]] Features features() const;
   /// In the order in which the examples first named them.
   [[nodiscard]] std::vector<Label> labels() const;
 

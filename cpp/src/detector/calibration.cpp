@@ -13,6 +13,7 @@ namespace {
 constexpr std::size_t most_places = 64;
 constexpr Index pixels_per_counted_peak = 500;
 constexpr Index largest_synthetic_side = 64;
+constexpr Index longest_synthetic_side = 256;
 
 /// Default rates per megapixel. One example gets the loose one. With more, the threshold moves from
 /// the next towards the strict one, as far as their scores leave room.
@@ -46,9 +47,8 @@ double log_t(double score) { return std::log(score / std::sqrt(1 - score * score
 
 }  // namespace
 
-FalseAlarms scan_background(Channels channels, const Pattern& pattern,
-                            std::span<const RowReader<float>> images) {
-  const Search search(channels, {&pattern, 1});
+FalseAlarms scan_background(const Pattern& pattern, std::span<const RowReader<float>> images) {
+  const Search search({&pattern, 1});
   std::vector<std::vector<Detection>> found(images.size());
   const auto scan = [&](Index i) {
     const Index most = 16 + area(images[i].shape()) / pixels_per_counted_peak;
@@ -68,39 +68,48 @@ FalseAlarms scan_background(Channels channels, const Pattern& pattern,
                            [](const auto& entry) { return entry.first.score; });
   for (const auto& [detection, image] : all) {
     alarms.sample.scores.push_back(detection.score);
-    if (alarms.places.size() < most_places) alarms.places.push_back({images[image], detection.box});
+    if (alarms.places.size() < most_places)
+      alarms.places.push_back({{images[image], detection.box}, image});
   }
   return alarms;
 }
 
 Index synthetic_cell(Index cell) { return std::min(cell, largest_pool); }
 
-RateCurve synthetic_rates(Channels channels, const Pattern& pattern,
-                          std::span<const RowReader<float>> clutter) {
+RateCurve synthetic_rates(const Pattern& pattern, std::span<const RowReader<float>> clutter) {
   Pattern small;
+  small.features = pattern.features;
+  small.variance_floor = pattern.variance_floor;
   small.kernel = pattern.kernel;
   const Shape window = pattern.kernel.shape();
-  if (channels.features == Features::gradients) {
+  if (pattern.features == Features::gradients) {
     small.cell = synthetic_cell(pattern.cell);
   } else {
     const auto side = static_cast<Index>(std::sqrt(static_cast<double>(area(window))));
-    const Index extent = std::max(side, std::max(window.rows, window.columns) / 4);
+    const Index extent = std::max(side, std::max(window.rows, window.columns) *
+                                            largest_synthetic_side / longest_synthetic_side);
     const Index factor =
         std::min({ceil_div(extent, largest_synthetic_side), window.rows, window.columns});
     small.cell = factor > 1 ? 1 : pattern.cell;
     small.kernel = shrink({pattern.kernel, Bands::separate}, factor,
                           whole({window.rows / factor, window.columns / factor}));
-    standardize(small.kernel);
   }
+  // A part of a very long filter stands in for it, and errs towards higher scores.
+  const Index longest = longest_synthetic_side / small.cell;
+  const Rect all = whole(small.kernel.shape());
+  const Rect middle =
+      whole({longest, longest}).moved((all.rows - longest) / 2, (all.columns - longest) / 2);
+  small.kernel = RowReader<float>(small.kernel, Bands::separate).copy(intersection(all, middle));
+  standardize(small.kernel);
   small.size = {small.kernel.rows() * small.cell, small.kernel.columns() * small.cell};
-  small.appearance = {small.size, channels.image_channels(), 0};
+  small.appearance = {small.size, pattern.appearance.bands(), 0};
   // Alignment changes the scores of tiny objects much, and those of others hardly at all.
   if (pattern.scoring == Scoring::aligned && pattern.cell == 1 && small.size == pattern.size) {
     small.scoring = pattern.scoring;
     small.appearance = pattern.appearance;
   }
 
-  PeakSample sample = scan_background(channels, small, clutter).sample;
+  PeakSample sample = scan_background(small, clutter).sample;
   sample.megapixels *= static_cast<double>(area(window) * pattern.cell * pattern.cell) /
                        static_cast<double>(area(small.size));
   return RateCurve::of_clutter(sample);
@@ -110,9 +119,8 @@ double prominence(const Pattern& pattern, const Design::Solution& solution) {
   return solution.low_score / pattern.rates.score_at(rate_for(pattern, loose_rate));
 }
 
-double clutter_threshold(Channels channels, const Pattern& pattern,
-                         const Design::Solution& solution, const ExampleSet& set,
-                         std::span<const RowReader<float>> textures) {
+double clutter_threshold(const Pattern& pattern, const Design::Solution& solution,
+                         const ExampleSet& set, std::span<const RowReader<float>> textures) {
   if (pattern.scoring == Scoring::exact) return exact_threshold;
   const auto in_leaves = [&](double rate) {
     return pattern.rates.score_at(rate_for(pattern, rate));
@@ -120,15 +128,14 @@ double clutter_threshold(Channels channels, const Pattern& pattern,
   const auto in_textures = [&](double rate) {
     double score = 0;
     for (const RowReader<float>& texture : textures) {
-      score = std::max(
-          score,
-          synthetic_rates(channels, pattern, {&texture, 1}).score_at(rate_for(pattern, rate)));
+      score = std::max(score,
+                       synthetic_rates(pattern, {&texture, 1}).score_at(rate_for(pattern, rate)));
     }
     return score;
   };
   const double loose = in_leaves(loose_rate);
 
-  if (channels.features == Features::intensity) {
+  if (pattern.features == Features::intensity) {
     const double noise = std::tanh(noise_deviations /
                                    std::sqrt(static_cast<double>(pattern.kernel.pixels().size())));
     const double worst = std::max(loose, in_textures(loose_rate));

@@ -9,23 +9,24 @@ namespace corrfilt::detector {
 /// A pattern's peaks in images without its object, highest first.
 struct FalseAlarms {
   PeakSample sample;
-  std::vector<Example> places;  ///< Of the highest few.
+  struct Place {
+    Example example;
+    std::size_t image;
+  };
+  std::vector<Place> places;  ///< Of the highest few.
 };
 
-FalseAlarms scan_background(Channels channels, const Pattern& pattern,
-                            std::span<const RowReader<float>> images);
+FalseAlarms scan_background(const Pattern& pattern, std::span<const RowReader<float>> images);
 
 /// The cell at which a pattern meets the synthetic clutter. That looks alike at all scales, so
 /// large objects meet it shrunk, and find as many windows there as small ones.
 Index synthetic_cell(Index cell);
 
-RateCurve synthetic_rates(Channels channels, const Pattern& pattern,
-                          std::span<const RowReader<float>> clutter);
+RateCurve synthetic_rates(const Pattern& pattern, std::span<const RowReader<float>> clutter);
 
 /// The default threshold before any background is seen. `pattern.rates` are those of dead leaves.
-double clutter_threshold(Channels channels, const Pattern& pattern,
-                         const Design::Solution& solution, const ExampleSet& set,
-                         std::span<const RowReader<float>> textures);
+double clutter_threshold(const Pattern& pattern, const Design::Solution& solution,
+                         const ExampleSet& set, std::span<const RowReader<float>> textures);
 
 /// The examples' low score, as a multiple of the score that dead leaves reach at a loose rate.
 double prominence(const Pattern& pattern, const Design::Solution& solution);

@@ -22,12 +22,14 @@ class Design {
   struct Solution {
     Image<float> kernel;
     double typical_score = 0;  ///< The median of the examples' held-out scores,
-    double low_score = 0;      ///< and their lower quartile.
+    double low_score = 0;      ///< their lower quartile,
+    double lowest_score = 0;   ///< and their least.
     bool held_out = false;     ///< False if there is just one example, which scores itself.
 
     void take(const std::vector<double>& scores) {
       typical_score = median(scores);
       low_score = quantile(scores, 0.25);
+      lowest_score = quantile(scores, 0);
     }
   };
 

@@ -13,8 +13,7 @@ namespace corrfilt {
 
 /// A model, and what is derived from it to scan with.
 struct Detector::State {
-  explicit State(detector::Model trained)
-      : model(std::move(trained)), search(model.channels, model.patterns) {}
+  explicit State(detector::Model trained) : model(std::move(trained)), search(model.patterns) {}
   State(const State&) = delete;
   State& operator=(const State&) = delete;
 
@@ -28,11 +27,11 @@ struct Detector::State {
 
   [[nodiscard]] RowReader<float> reader(const ImageView& scene) const {
     if (!scene.empty()) require_pixels(scene, "scene");
-    const Index bands = model.channels.image_bands;
+    const Index bands = model.image_bands;
     require(bands == 0 || scene.bands == bands || scene.empty(), "scene has ", scene.bands,
             " bands but must have the ", bands, " that this colour model was trained on");
     require(scene.bands > 0, "scene has ", scene.bands, " bands but must have at least one");
-    return contrast_reader(scene, model.channels.bands());
+    return contrast_reader(scene, detector::bands_for(bands));
   }
 
   detector::Model model;
@@ -87,8 +86,6 @@ Image<float> Detector::score_map(const ImageView& scene, std::optional<std::size
 }
 
 double Detector::threshold() const { return state().model.threshold; }
-
-Features Detector::features() const { return state().model.channels.features; }
 
 std::vector<Label> Detector::labels() const {
   std::vector<Label> labels = state().model.labels;

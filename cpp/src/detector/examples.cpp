@@ -3,6 +3,8 @@
 #include <corrfilt/correlation.hpp>
 #include <corrfilt/peaks.hpp>
 #include <optional>
+#include <set>
+#include <tuple>
 #include <utility>
 
 #include "core/errors.hpp"
@@ -16,6 +18,12 @@ namespace {
 constexpr double copy_correlation = 0.9;
 constexpr double core_margin = 0.15;  // Of each side: how sloppy a crop may be.
 constexpr double drawn_share = 0.6;
+constexpr double ground_share = 0.45;
+constexpr double ground_spread = 0.04;  // This and the next are shares of the range.
+constexpr double ink_step = 0.65;
+constexpr Index least_inked_area = 400;
+constexpr double same_picture_correlation = 0.999;
+constexpr std::size_t most_compared_examples = 32;
 constexpr double grainy_correlation = 0.7;
 constexpr Index groups = 8;
 
@@ -40,9 +48,10 @@ Shape median_size(std::span<const Example> examples) {
   return {side(&Box::height), side(&Box::width)};
 }
 
-/// The centre of the best match of `core` in or near an example's box, if it is a copy.
-std::optional<Peak> find_copy(const Example& example, const Image<float>& core) {
-  const Rect region = enclosing(example.box).grown(1);
+/// The centre of the best match of `core` within `slack` pixels of an example's box, if it is a
+/// copy.
+std::optional<Peak> find_copy(const Example& example, const Image<float>& core, Index slack = 1) {
+  const Rect region = enclosing(example.box).grown(slack);
   if (!fits(core.shape(), region.shape())) return std::nullopt;
   const std::vector<Peak> best =
       find_peaks(match_template(example.image.copy(region), core, {.bands = Bands::separate}),
@@ -50,15 +59,18 @@ std::optional<Peak> find_copy(const Example& example, const Image<float>& core) 
   if (best.empty()) return std::nullopt;
   // Exact copies lie on whole pixels, and are best left uninterpolated.
   const auto centre = [&](Index origin, double place, Index side) {
-    return static_cast<double>(origin) + (best[0].value > 0.999 ? std::round(place) : place) +
+    return static_cast<double>(origin) +
+           (best[0].value > same_picture_correlation ? std::round(place) : place) +
            static_cast<double>(side) / 2;
   };
   return Peak{centre(region.top, best[0].row, core.rows()),
               centre(region.left, best[0].column, core.columns()), best[0].value};
 }
 
-/// Boxes of `size` on the same pixels of each example, if all are copies of one.
-std::optional<std::vector<Example>> aligned_copies(std::vector<Example> examples, Shape size) {
+/// Boxes of `size` on the same pixels of each example, if all are copies of one. `least_match` is
+/// then how well the worst of them matched.
+std::optional<std::vector<Example>> aligned_copies(std::vector<Example> examples, Shape size,
+                                                   double& least_match) {
   const Example& smallest = *std::ranges::min_element(
       examples, {}, [](const Example& example) { return example.box.width * example.box.height; });
   Rect middle = enclosing(smallest.box);
@@ -75,6 +87,7 @@ std::optional<std::vector<Example>> aligned_copies(std::vector<Example> examples
   for (const Example& example : examples) {
     const std::optional<Peak> centre = find_copy(example, core);
     if (!centre) return std::nullopt;
+    least_match = std::min(least_match, centre->value);
     centres.push_back(*centre);
     downs.push_back(example.box.y + example.box.height / 2 - centre->row);
     acrosses.push_back(example.box.x + example.box.width / 2 - centre->column);
@@ -120,8 +133,43 @@ void find_appearance(ExampleSet& set) {
   set.agreement = std::ranges::min(correlations);
 }
 
+/// An example given twice would vouch for itself when it is held out.
+void drop_duplicates(std::vector<Example>& examples) {
+  std::set<std::tuple<double, double, std::size_t>> seen;
+  std::erase_if(examples, [&](const Example& example) {
+    const Image<float> pixels = example.image.copy(enclosing(example.box));
+    const std::string_view bytes(reinterpret_cast<const char*>(pixels.row(0)),
+                                 pixels.pixels().size_bytes());
+    return !seen.emplace(example.box.width, example.box.height,
+                         std::hash<std::string_view>{}(bytes))
+                .second;
+  });
+}
+
+/// One level holds much of the picture, and some edge crosses most of the range in one step. That
+/// survives compression and a little noise, and no lens is so sharp.
+bool has_ground_and_ink(const Image<float>& pixels) {
+  const std::span<const float> plane(pixels.row(0), area(pixels.shape()));
+  std::vector<float> levels(plane.begin(), plane.end());
+  std::ranges::sort(levels);
+  const float range = levels.back() - levels.front();
+  const auto ground = static_cast<std::size_t>(ground_share * static_cast<double>(levels.size()));
+  bool has_ground = false;
+  for (std::size_t i = 0; i + ground < levels.size(); ++i)
+    has_ground |= levels[i + ground] - levels[i] <= ground_spread * range;
+  float steepest = 0;
+  for (Index y = 1; y < pixels.rows(); ++y) {
+    for (Index x = 1; x < pixels.columns(); ++x) {
+      steepest = std::max({steepest, std::abs(pixels(y, x) - pixels(y, x - 1)),
+                           std::abs(pixels(y, x) - pixels(y - 1, x))});
+    }
+  }
+  return has_ground && steepest >= ink_step * range;
+}
+
 bool is_drawn(const Example& example) {
   const Image<float> pixels = example.image.copy(enclosing(example.box));
+  if (area(pixels.shape()) >= least_inked_area && has_ground_and_ink(pixels)) return true;
   Index same_across = 0;
   Index same_down = 0;
   for (Index y = 1; y < pixels.rows(); ++y) {
@@ -156,6 +204,17 @@ Image<float> Example::cut(const Box& part, Shape shape) const {
                   {part.x - static_cast<double>(around.left),
                    part.y - static_cast<double>(around.top), part.width, part.height},
                   shape);
+}
+
+bool ExampleSet::has_picture(const Example& place) const {
+  const Index slack = std::max(size.rows, size.columns) / 2;
+  return std::ranges::any_of(
+      std::span(examples).first(std::min(examples.size(), most_compared_examples)),
+      [&](const Example& example) {
+        Image<float> pixels = example.image.copy(enclosing(example.box));
+        const auto copy = standardize(pixels) ? find_copy(place, pixels, slack) : std::nullopt;
+        return copy && copy->value > same_picture_correlation;
+      });
 }
 
 ExampleSet ExampleSet::resized(Shape other) const {
@@ -193,18 +252,29 @@ std::vector<Shape> ExampleSet::other_sizes() const {
 }
 
 ExampleSet gather(std::string label, std::vector<Example> examples) {
-  ExampleSet set{
-      .label = std::move(label), .examples = std::move(examples), .size = {}, .appearance = {}};
+  const Index given = std::ssize(examples);
+  drop_duplicates(examples);
+  ExampleSet set{.label = std::move(label),
+                 .given = given,
+                 .examples = std::move(examples),
+                 .size = {},
+                 .appearance = {}};
   set.size = median_size(set.examples);
   set.drawn = std::ranges::all_of(set.examples, is_drawn);
   set.grainy = std::ranges::all_of(set.examples, is_grainy);
   find_appearance(set);
   if (set.examples.size() == 1) return set;
 
-  if (auto copies = aligned_copies(set.examples, set.size)) {
+  double least_match = 1;
+  if (auto copies = aligned_copies(set.examples, set.size, least_match)) {
     ExampleSet aligned = set;
     aligned.examples = std::move(*copies);
     find_appearance(aligned);
+    // Crops of one and the same picture are one example.
+    if (least_match > same_picture_correlation && aligned.are_copies() && !set.drawn) {
+      aligned.examples.erase(aligned.examples.begin() + 1, aligned.examples.end());
+      find_appearance(aligned);
+    }
     if (aligned.agreement > set.agreement) return aligned;
   }
   return set;

@@ -21,12 +21,21 @@ struct Example {
 /// The examples of one label, brought to a common size.
 struct ExampleSet {
   std::string label;
+  Index given = 0;  ///< How many there were with the duplicates.
   std::vector<Example> examples;
   Shape size;
   Image<float> appearance;  ///< The mean example, standardised.
   double agreement = 1;     ///< The least correlation of an example with that mean.
   bool drawn = false;       ///< Mostly flat colour, like text and screens.
   bool grainy = false;      ///< Much of the variance is between neighbouring pixels, as in noise.
+
+  /// Copies of one thing at one size.
+  [[nodiscard]] bool are_copies() const { return agreement >= 0.97 && other_sizes().empty(); }
+  /// Still alike enough for single pixels to tell them from near misses.
+  [[nodiscard]] bool are_alike() const { return agreement >= 0.85; }
+
+  /// Whether the very pixels of one of the examples are near this place.
+  [[nodiscard]] bool has_picture(const Example& place) const;
 
   /// The same examples, stretched to another size.
   [[nodiscard]] ExampleSet resized(Shape other) const;
@@ -37,8 +46,9 @@ struct ExampleSet {
   [[nodiscard]] std::vector<Shape> other_sizes() const;
 };
 
-/// Chooses the size. If the examples are copies cropped with different margins, it moves their
-/// boxes to cover the same pixels; otherwise each will be stretched to the size.
+/// Drops duplicates and chooses the size. If the examples are copies cropped with different
+/// margins, it moves their boxes to cover the same pixels; otherwise each will be stretched to the
+/// size.
 ExampleSet gather(std::string label, std::vector<Example> examples);
 
 }  // namespace corrfilt::detector

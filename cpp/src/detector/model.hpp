@@ -10,16 +10,10 @@ namespace corrfilt::detector {
 constexpr Index largest_object_side = 8192;
 constexpr Index most_bands = 32;
 
-/// How scenes become the channels that filters see.
-struct Channels {
-  Features features = Features::gradients;
-  Index image_bands = 0;  ///< How many bands scenes have, or 0 to take the luminance of any.
-  /// Added to a window's variance, so that nearly featureless windows do not score by chance.
-  float variance_floor = 0;
-
-  [[nodiscard]] Bands bands() const { return image_bands > 0 ? Bands::separate : Bands::luminance; }
-  [[nodiscard]] Index image_channels() const { return std::max<Index>(image_bands, 1); }
-};
+/// A model of `image_bands` 0 takes the luminance of any image.
+inline Bands bands_for(Index image_bands) {
+  return image_bands > 0 ? Bands::separate : Bands::luminance;
+}
 
 /// The means that a filter was solved from, for adding examples to later.
 struct Statistics {
@@ -31,6 +25,8 @@ struct Statistics {
 /// All that it takes to find one label at one size. The scores in it are not yet scaled by `gain`.
 struct Pattern : Template {
   std::size_t label = 0;
+  /// Added to a window's variance, so that nearly featureless windows do not score by chance.
+  float variance_floor = 0;
   Image<float> appearance;  ///< The mean example, which detections are aligned with.
   RateCurve rates;
   double threshold = 0;
@@ -45,7 +41,11 @@ struct Pattern : Template {
             static_cast<double>(size.columns), static_cast<double>(size.rows)};
   }
 
-  static Shape window_cells(Shape size, Index cell) {
+  /// Coarse intensities keep inside the object, wherever it lies on the grid: a cell that took in
+  /// its surroundings could outweigh all the others.
+  static Shape window_cells(Features features, Shape size, Index cell) {
+    if (features == Features::intensity && cell > 1)
+      return {size.rows / cell - 2, size.columns / cell - 2};
     return {(size.rows + cell / 2) / cell, (size.columns + cell / 2) / cell};
   }
 
@@ -56,7 +56,7 @@ struct Pattern : Template {
 };
 
 struct Model {
-  Channels channels;
+  Index image_bands = 0;
   std::vector<Label> labels;  ///< Without their templates, which are the patterns.
   std::vector<Pattern> patterns;
   double threshold = 0;

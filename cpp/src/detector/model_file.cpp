@@ -60,6 +60,8 @@ Json to_json(const Pattern& pattern) {
   return {
       {"height", pattern.size.rows},
       {"width", pattern.size.columns},
+      {"features", name_of(pattern.features, feature_names)},
+      {"variance_floor", pattern.variance_floor},
       {"cell", pattern.cell},
       {"scoring", name_of(pattern.scoring, scoring_names)},
       {"example_score", pattern.example_score},
@@ -72,11 +74,15 @@ Json to_json(const Pattern& pattern) {
   };
 }
 
-Pattern pattern_from(const Json& saved, Channels channels) {
+Pattern pattern_from(const Json& saved, Index bands) {
   Pattern pattern;
   pattern.size = {number<Index>(saved, "height", 1, largest_object_side),
                   number<Index>(saved, "width", 1, largest_object_side)};
-  const bool gradients = channels.features == Features::gradients;
+  pattern.features = named<Features>(saved, "features", feature_names);
+  check(pattern.features != Features::automatic, "features");
+  const bool gradients = pattern.features == Features::gradients;
+  pattern.variance_floor =
+      number<float>(saved, "variance_floor", gradients ? 1e-3 : 0, gradients ? 1 : 0);
   pattern.cell = number<Index>(
       saved, "cell", 1, static_cast<double>(std::min(pattern.size.rows, pattern.size.columns)));
   check(is_gradient_cell(pattern.cell), "cell");
@@ -85,10 +91,10 @@ Pattern pattern_from(const Json& saved, Channels channels) {
   pattern.threshold = number<double>(saved, "threshold", 0, 1);
   pattern.gain = number<double>(saved, "gain", 1e-6, 1e6);
 
-  const Index bands = channels.image_channels();
   pattern.kernel = archive::image_from_json(saved.at("kernel"));
   check(pattern.kernel.bands() == (gradients ? gradient_channels(bands, pattern.cell) : bands) &&
-            pattern.kernel.shape() == Pattern::window_cells(pattern.size, pattern.cell) &&
+            pattern.kernel.shape() ==
+                Pattern::window_cells(pattern.features, pattern.size, pattern.cell) &&
             std::abs(dot(pattern.kernel, pattern.kernel) - 1) < 1e-3,
         "kernel");
   pattern.appearance = archive::image_from_json(saved.at("appearance"));
@@ -113,23 +119,20 @@ SavedDetector detector_from(const Json& document) {
   check(document.at("method") == "linear", "method");
   SavedDetector saved;
   Model& model = saved.model;
-  model.channels = {named<Features>(document, "features", feature_names),
-                    number<Index>(document, "bands", 0, most_bands)};
-  check(model.channels.features != Features::automatic, "features");
-  model.channels.variance_floor = number<float>(document, "variance_floor", 0, 1);
+  model.image_bands = number<Index>(document, "bands", 0, most_bands);
   model.threshold = number<double>(document, "threshold", 0, 1);
   for (const Json& label : items(document, "labels")) {
     for (const Json& pattern : items(label, "templates")) {
-      model.patterns.push_back(pattern_from(pattern, model.channels));
+      model.patterns.push_back(pattern_from(pattern, std::max<Index>(model.image_bands, 1)));
       model.patterns.back().label = model.labels.size();
     }
     model.labels.push_back(
-        {label.at("name").get<std::string>(), number<Index>(label, "examples", 1, 1e15), {}});
+        {label.at("name").get<std::string>(), number<Index>(label, "examples", 1, 1e15), {}, {}});
   }
   const Json& options = document.at("options");
   check(options.at("seed").is_number_unsigned(), "seed");
   saved.options = {.features = named<Features>(options, "features", feature_names),
-                   .color = model.channels.image_bands > 0,
+                   .color = model.image_bands > 0,
                    .seed = options.at("seed").get<std::uint64_t>()};
   document.at("metadata").get_to(saved.metadata);
   return saved;
@@ -147,9 +150,7 @@ std::string encode(const Model& model, const DetectorOptions& options, const Met
       {
           {"kind", "detector"},
           {"method", "linear"},
-          {"features", name_of(model.channels.features, feature_names)},
-          {"bands", model.channels.image_bands},
-          {"variance_floor", model.channels.variance_floor},
+          {"bands", model.image_bands},
           {"threshold", model.threshold},
           {"labels", labels},
           {"options",

@@ -25,19 +25,19 @@ Rect bounding(const Rect& a, const Rect& b) {
 
 }  // namespace
 
-Scanner::Scanner(Channels channels, std::span<const Pattern> patterns)
-    : channels_(channels), patterns_(patterns) {
-  std::map<Index, std::vector<std::size_t>> by_cell;
-  for (std::size_t i = 0; i < patterns.size(); ++i) by_cell[patterns[i].cell].push_back(i);
-  for (const auto& [cell, members] : by_cell) {
+Scanner::Scanner(std::span<const Pattern> patterns) : patterns_(patterns) {
+  std::map<std::pair<Features, Index>, std::vector<std::size_t>> by_features;
+  for (std::size_t i = 0; i < patterns.size(); ++i)
+    by_features[{patterns[i].features, patterns[i].cell}].push_back(i);
+  for (const auto& [kind, members] : by_features) {
     std::vector<Image<float>> kernels;
     std::vector<KernelParts<float>> parts;
     for (const std::size_t member : members) {
       kernels.push_back(patterns[member].kernel);
       parts.emplace_back(kernels.back());
     }
-    groups_.push_back(
-        {cell, members, FilterBank<float>(std::move(kernels), true), std::move(parts)});
+    groups_.push_back({kind.first, kind.second, members,
+                       FilterBank<float>(std::move(kernels), true), std::move(parts)});
   }
 }
 
@@ -72,14 +72,15 @@ void Scanner::scan_group(const Group& group, const RowReader<float>& scene, Inde
                                 Index filter) -> std::unique_ptr<RowSink<float>> {
       return std::make_unique<Normalizer<float>>(
           tile,
-          Normalization<float>{group.bank[filter], &group.parts[filter], channels_.variance_floor},
+          Normalization<float>{group.bank[filter], &group.parts[filter],
+                               patterns_[group.patterns[filter]].variance_floor},
           make_sink(group.patterns[filter], tile.positions().moved(origin.top, origin.left)));
     };
     corrfilt::scan<float>(features, group.bank, block.moved(-origin.top, -origin.left), options,
                           std::cref(normalized));
   };
 
-  const bool gradients = channels_.features == Features::gradients;
+  const bool gradients = group.features == Features::gradients;
   if (!gradients && group.cell == 1) {
     scan_features(scene, {}, all);
     return;

@@ -22,7 +22,7 @@ struct Candidate {
 class Scanner {
  public:
   /// The patterns must outlive the scanner.
-  Scanner(Channels channels, std::span<const Pattern> patterns);
+  explicit Scanner(std::span<const Pattern> patterns);
 
   /// For each pattern, the peaks that reach its bar, and the best few of each tile that do not.
   [[nodiscard]] std::vector<std::vector<Candidate>> peaks(const RowReader<float>& scene,
@@ -38,8 +38,9 @@ class Scanner {
   void scan(const RowReader<float>& scene, Index rim, const SinkMaker& make_sink) const;
 
  private:
-  /// The patterns with one size of cell, which share their features and forward transforms.
+  /// The patterns with the same features, which share those and their forward transforms.
   struct Group {
+    Features features;
     Index cell;
     std::vector<std::size_t> patterns;
     FilterBank<float> bank;
@@ -49,7 +50,6 @@ class Scanner {
   void scan_group(const Group& group, const RowReader<float>& scene, Index rim,
                   const SinkMaker& make_sink) const;
 
-  Channels channels_;
   std::span<const Pattern> patterns_;
   std::vector<Group> groups_;
 };

@@ -41,7 +41,7 @@ Image<float> score_map(const Model& model, const Scanner& scanner, const RowRead
     if (label && pattern.label != *label) continue;
     std::optional<Scanner> own;
     const Scanner& alone =
-        model.patterns.size() == 1 ? scanner : own.emplace(model.channels, std::span(&pattern, 1));
+        model.patterns.size() == 1 ? scanner : own.emplace(std::span(&pattern, 1));
     const Rect positions = alone.positions(scene.shape(), 0);
     Image<float> scores(positions.shape());
     alone.scan(scene, 0, [&](std::size_t, const Rect& tile) {

@@ -11,8 +11,9 @@ namespace {
 /// Peaks of each label below the threshold that are followed up, to report the best of them.
 constexpr Index rejects_per_label = 4;
 
-/// Whatever overlap is allowed, two peaks on one spot are one object.
-constexpr double same_spot_overlap = 0.9;
+/// To report the best few of every peak, so many times as many are followed up, and so many more.
+constexpr Index spare_factor = 8;
+constexpr Index spare_peaks = 256;
 
 /// The least share of its final score that a peak has in the scan. Tiny objects gain most by
 /// alignment; a coarse cell was chosen so that it loses little.
@@ -23,10 +24,8 @@ double least_scan_share(const Pattern& pattern) {
 
 }  // namespace
 
-Search::Search(Channels channels, std::span<const Pattern> patterns)
-    : patterns_(patterns),
-      scanner_(channels, patterns),
-      aligners_(patterns.begin(), patterns.end()) {}
+Search::Search(std::span<const Pattern> patterns)
+    : patterns_(patterns), scanner_(patterns), aligners_(patterns.begin(), patterns.end()) {}
 
 std::vector<Detection> Search::survivors(std::size_t index, double bar,
                                          std::vector<Candidate> peaks,
@@ -37,17 +36,19 @@ std::vector<Detection> Search::survivors(std::size_t index, double bar,
     return std::tie(a.score, b.row, b.column) < std::tie(b.score, a.row, a.column);
   };
   std::ranges::make_heap(peaks, worse);
-  Suppression suppression(pattern.size, std::min(request.max_overlap, same_spot_overlap));
+  Suppression suppression(pattern.size, request.max_overlap);
   std::vector<Detection> kept;
   const Index most_rejects =
       patterns_.size() > 1 || pattern.scoring != Scoring::scan ? rejects_per_label : 1;
-  for (Index rejects = 0;
-       !peaks.empty() && rejects < most_rejects && std::ssize(kept) < request.most_peaks;
+  const bool few_of_all = bar <= 0 && request.max_detections < std::ssize(peaks);
+  const Index most =
+      few_of_all ? spare_factor * request.max_detections + spare_peaks : request.most_peaks;
+  for (Index rejects = 0; !peaks.empty() && rejects < most_rejects && std::ssize(kept) < most;
        peaks.pop_back()) {
     std::ranges::pop_heap(peaks, worse);
     const Candidate& peak = peaks.back();
     const Box box = pattern.box_at(peak.row, peak.column);
-    if (!suppression.keep(box)) continue;
+    if (!suppression.keep(box, pattern.label)) continue;
     kept.push_back({box, peak.score, index});
     if (peak.score < bar) ++rejects;
   }
@@ -91,10 +92,10 @@ Detections Search::operator()(const RowReader<float>& scene, const Request& requ
   std::ranges::stable_sort(found, std::greater{}, &Detection::score);
 
   Detections result{.objects = {}, .threshold = request.threshold, .best_rejected_score = {}};
-  Suppression suppression(largest, std::min(request.max_overlap, same_spot_overlap));
+  Suppression suppression(largest, request.max_overlap);
   for (const Detection& detection : found) {
     if ((patterns_.size() > 1 || patterns_[0].scoring != Scoring::scan) &&
-        !suppression.keep(detection.box))
+        !suppression.keep(detection.box, patterns_[detection.label].label))
       continue;
     if (detection.score < request.threshold) {
       result.best_rejected_score = detection.score;

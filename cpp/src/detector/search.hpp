@@ -12,7 +12,7 @@ namespace corrfilt::detector {
 class Search {
  public:
   /// The patterns must outlive the search.
-  Search(Channels channels, std::span<const Pattern> patterns);
+  explicit Search(std::span<const Pattern> patterns);
 
   struct Request {
     double threshold = 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <utility>
 #include <vector>
 
 #include "core/geometry.hpp"
@@ -15,18 +16,31 @@ class Suppression {
       : grid_(static_cast<double>(largest.rows), static_cast<double>(largest.columns)),
         max_overlap_(max_overlap) {}
 
-  bool keep(const Box& box) {
-    const auto covers = [&](Index other) { return overlap(kept_[other], box) > max_overlap_; };
+  bool keep(const Box& box, std::size_t label) {
+    const auto covers = [&](Index index) {
+      const auto& [other, other_label] = kept_[index];
+      return overlap(other, box) > max_overlap_ ||
+             (label == other_label && share_centre(other, box));
+    };
     if (grid_.any_near(box.y, box.x, covers)) return false;
     grid_.add(box.y, box.x, std::ssize(kept_));
-    kept_.push_back(box);
+    kept_.emplace_back(box, label);
     return true;
   }
 
  private:
+  /// Whatever overlap is allowed, these are one object.
+  static bool share_centre(const Box& a, const Box& b) {
+    const auto near = [](double start, double side, double other_start, double other_side) {
+      return std::abs(start + side / 2 - other_start - other_side / 2) <
+             std::min(side, other_side) / 5;
+    };
+    return near(a.x, a.width, b.x, b.width) && near(a.y, a.height, b.y, b.height);
+  }
+
   PointGrid grid_;
   double max_overlap_;
-  std::vector<Box> kept_;
+  std::vector<std::pair<Box, std::size_t>> kept_;
 };
 
 }  // namespace corrfilt::detector

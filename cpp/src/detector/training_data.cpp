@@ -26,8 +26,7 @@ class Collector {
     require_pixels(image, name);
     require(data_.image_bands == 0 || image.bands == data_.image_bands, name, " has ", image.bands,
             " bands but must have ", data_.image_bands, " like the first image");
-    const RowReader<float> reader =
-        contrast_reader(image, Channels{.image_bands = data_.image_bands}.bands());
+    const RowReader<float> reader = contrast_reader(image, bands_for(data_.image_bands));
     const Partition strips(whole(image.shape()), {64, image.columns});
     for (Index i = 0; i < strips.size() && image.type >= PixelType::float16; ++i) {
       const Image<float> strip = reader.copy(strips[i]);

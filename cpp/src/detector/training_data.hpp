@@ -10,7 +10,7 @@ namespace corrfilt::detector {
 
 /// What fit() and fit_scenes() were given, checked. It points into the caller's images.
 struct TrainingData {
-  Index image_bands = 0;  ///< As in Channels.
+  Index image_bands = 0;  ///< As in Model.
   std::vector<ExampleSet> sets;
   std::vector<RowReader<float>> background;
   /// Scenes around the boxes. They may hold objects, so they shape filters but set no threshold.

@@ -33,22 +33,25 @@ Index gradient_cell(Shape size) {
 
 Index intensity_cell(const Image<float>& appearance) {
   const Shape size = appearance.shape();
+  const RowReader<float> pixels(appearance, Bands::separate);
   for (Index cell =
            std::min(largest_pool, std::min(size.rows, size.columns) / least_intensity_cells);
        cell > 1; --cell) {
-    const Rect cells = whole({size.rows / cell - 4, size.columns / cell - 4});
+    const Shape cells = Pattern::window_cells(Features::intensity, size, cell);
+    const Shape margin = Pattern::window_margin(cells, cell, size);
+    const Rect inside = {-margin.rows, -margin.columns, cells.rows * cell, cells.columns * cell};
     const auto moved = [&](Index down, Index across) {
-      const Index top = 2 * cell + down;
-      const Index left = 2 * cell + across;
       Image<float> window =
-          shrink({appearance.view().crop(top, left, size.rows - top, size.columns - left),
-                  Bands::separate},
-                 cell, cells);
+          shrink({pixels.copy(inside.moved(down, across)), Bands::separate}, cell, whole(cells));
       standardize(window);
       return window;
     };
     const Image<float> middle = moved(0, 0);
-    const double off_grid = dot(middle, moved(cell / 2, cell / 2));
+    double off_grid = 1;
+    for (const Index down : {-cell / 2, cell / 2}) {
+      for (const Index across : {-cell / 2, cell / 2})
+        off_grid = std::min(off_grid, dot(middle, moved(down, across)));
+    }
     // Along a plain edge, a place on the grid would beat the true one between cells.
     double elsewhere = 0;
     for (const auto& [down, across] :
@@ -60,18 +63,17 @@ Index intensity_cell(const Image<float>& appearance) {
   return 1;
 }
 
-WindowMaker::WindowMaker(Channels channels, Shape size, Index cell)
-    : features_(channels.features),
-      variance_floor_(channels.variance_floor),
+WindowMaker::WindowMaker(Features features, Shape size, Index cell)
+    : features_(features),
       size_(size),
       cell_(cell),
-      cells_(Pattern::window_cells(size, cell_)) {}
+      cells_(Pattern::window_cells(features, size, cell_)) {}
 
 Image<float> WindowMaker::as_scored(Image<float> window) const {
   const Image<float> raw = window;
-  if (!standardize(window) || variance_floor_ == 0) return window;
+  if (!standardize(window) || variance_floor_for(features_) == 0) return window;
   const double length = dot(raw, window);
-  const double floor = variance_floor_ * static_cast<double>(area(cells_));
+  const double floor = variance_floor_for(features_) * static_cast<double>(area(cells_));
   const auto factor = static_cast<float>(length / std::sqrt(length * length + floor));
   for (float& value : window.pixels()) value *= factor;
   return window;

@@ -7,6 +7,11 @@
 
 namespace corrfilt::detector {
 
+/// Gradient features have a scale of their own. Intensities have none, and get no floor.
+inline float variance_floor_for(Features features) {
+  return features == Features::gradients ? 0.03F : 0;
+}
+
 /// The cell for an object's gradients. Fewer cells forgive more variation and scan faster; more
 /// tell finer detail apart.
 Index gradient_cell(Shape size);
@@ -17,7 +22,7 @@ Index intensity_cell(const Image<float>& appearance);
 /// Cuts the feature windows of objects of one size, as a scan would see them.
 class WindowMaker {
  public:
-  WindowMaker(Channels channels, Shape size, Index cell);
+  WindowMaker(Features features, Shape size, Index cell);
 
   [[nodiscard]] Features features() const { return features_; }
   [[nodiscard]] Index cell() const { return cell_; }
@@ -36,7 +41,6 @@ class WindowMaker {
   [[nodiscard]] Image<float> as_scored(Image<float> window) const;
 
   Features features_;
-  float variance_floor_;
   Shape size_;
   Index cell_;
   Shape cells_;

@@ -13,7 +13,6 @@ from ._terminal import explain, say
 
 app = typer.Typer(
     add_completion=False,
-    no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
@@ -49,8 +48,12 @@ def main(arguments: list[str] | None = None) -> None:
     # No command multiplies large matrices, and OpenBLAS's idle threads would spin on our cores for
     # the first tenth of a second after NumPy loads.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    words = sys.argv[1:] if arguments is None else arguments
     try:
-        app(arguments, prog_name="corrfilt")
+        sys.exit(app(words or ["--help"], prog_name="corrfilt", standalone_mode=False) or 0)
+    except typer.TyperException as error:
+        say(f"Error: {error.format_message()} Try --help.")
+        sys.exit(2)
     except (ValueError, OSError, MemoryError) as error:
         say(f"Error: {explain(error)}")
         sys.exit(1)

@@ -6,7 +6,7 @@ import typer
 
 import corrfilt as cf
 
-from ._paths import check_outputs, image_files, picture_paths
+from ._paths import check_not_an_image, check_outputs, image_files, picture_paths
 from ._terminal import count, explain, say, with_progress
 
 
@@ -59,6 +59,8 @@ def detect(
     applied = detector.detect(np.empty((0, 0)), *settings).threshold
     if draw and score_maps and draw.resolve() == score_maps.resolve():
         raise ValueError("--draw and --score-maps need different folders")
+    if output:
+        check_not_an_image(output)
     drawings = picture_paths(files, draw) if draw else {}
     maps = picture_paths(files, score_maps) if score_maps else {}
     check_outputs(

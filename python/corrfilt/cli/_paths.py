@@ -19,6 +19,14 @@ def image_files(paths: Iterable[Path]) -> list[Path]:
     return list(files.values())
 
 
+def check_not_an_image(output: Path) -> None:
+    """`-o scenes/*` would take the first scene for the output."""
+    from .._images import SUFFIXES
+
+    if output.suffix.lower() in SUFFIXES:
+        raise ValueError(f"{output} is named like an image, so it cannot be the output")
+
+
 def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
     """Fails unless each output can be written without replacing an input."""
     identities: set[tuple[int, int]] | None = None

@@ -56,18 +56,39 @@ def info(model: Annotated[Path, typer.Argument(help="A model file.")]) -> None:
     print_table(
         [
             ("model", "linear detector"),
-            ("features", detector.features_ + ", in colour" * detector.color),
+            ("colour", "all bands" if detector.color else "luminance"),
             ("threshold", f"{detector.threshold_:.3f}"),
         ]
     )
     print()
     rows = [
-        (label.name, label.examples, t.width, t.height, t.cell, t.scoring, f"{t.example_score:.3f}")
+        (
+            label.name,
+            label.examples,
+            t.width,
+            t.height,
+            t.features,
+            t.cell,
+            t.scoring,
+            f"{t.example_score:.3f}",
+        )
         for label in detector.labels_
         for t in label.templates
     ]
     print_table(
-        [("label", "examples", "width", "height", "cell", "scoring", "example score"), *rows]
+        [
+            (
+                "label",
+                "examples",
+                "width",
+                "height",
+                "features",
+                "cell",
+                "scoring",
+                "example score",
+            ),
+            *rows,
+        ]
     )
 
 

@@ -1,4 +1,5 @@
 import re
+import warnings
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -7,7 +8,7 @@ import typer
 
 import corrfilt as cf
 
-from ._paths import check_outputs, image_files
+from ._paths import check_not_an_image, check_outputs, image_files
 from ._terminal import count, say, with_progress
 
 
@@ -58,14 +59,23 @@ def train(
         rows = _rows_by_scene(table, boxes, examples)
         files = list(rows)
     elif examples:
+        # The shell turns --background others/* into one background image and many examples.
+        for path in background or []:
+            if path.is_file() and any(e.is_file() and e.parent == path.parent for e in examples):
+                raise ValueError(
+                    f"--background {path} lies among the examples; give it a folder of its own"
+                )
         labels = _labels_by_file(examples, others, label)
         files = list(labels)
     else:
         raise ValueError("give some examples, or a table of boxes with --boxes")
+    check_not_an_image(output)
     check_outputs([output], [*files, *others, *([boxes] if boxes else [])])
 
     images = [cf.read_image(file) for file in with_progress([*files, *others], "Reading")]
     shown, negatives = images[: len(files)], images[len(files) :]
+    # What Python warns of is reported below, with the files' names.
+    warnings.filterwarnings("ignore", "background image")
     try:
         if boxes is None:
             detector.fit(shown, labels.values(), negatives)
@@ -79,6 +89,8 @@ def train(
     for learned in detector.labels_:
         size = f"{learned.templates[0].width} x {learned.templates[0].height}"
         say(f"{learned.name}: {count(learned.examples, 'example')}, {size} pixels")
+        for index in learned.ignored_background:
+            say(f"{others[index]} seems to hold {learned.name}, and was not used as background")
     say(f"Wrote {output}: {detector.features_} features, threshold {detector.threshold_:.3f}")
 
 

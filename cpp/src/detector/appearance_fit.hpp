@@ -1,0 +1,54 @@
+#pragma once
+
+#include <array>
+
+#include "core/geometry.hpp"
+
+namespace corrfilt::detector {
+
+/// Fits a scene's pixels with a part of an appearance and its first and second derivatives, which
+/// stand for a small shift and a blur. Both are seen as cubic B-splines, whose slight smoothing is
+/// the same at every fraction of a pixel.
+class AppearanceFit {
+ public:
+  enum class Kind : std::uint8_t {
+    plain,
+    tapered,  ///< Pixels count less towards the edge, where an object meets its surroundings.
+    exact,    ///< The mismatch is measured too.
+  };
+
+  AppearanceFit(const Image<float>& appearance, const Rect& part, Kind kind);
+
+  struct Result {
+    double down = 0;  ///< How far the appearance should move to fit better.
+    double across = 0;
+    double correlation = 0;
+    double seen = 1;      ///< The share of the appearance that was fitted.
+    double mismatch = 1;  ///< The largest error left, as a share of the contrast there.
+  };
+
+  [[nodiscard]] const Rect& part() const { return part_; }
+
+  /// Fits with the appearance's corner at (y, x) of `pixels`, which must reach 2 past the part.
+  /// `scale` brings the pixels near 1.
+  [[nodiscard]] Result fit(const Image<float>& pixels, float scale, double y, double x) const;
+
+ private:
+  static constexpr std::size_t terms = 5;
+
+  void weigh(Image<float>& pixels) const;
+  /// Of weighed pixels: the energy of the bands' means, which are taken away if `remove`.
+  double means_energy(Image<float>& pixels, bool remove) const;
+  [[nodiscard]] double mismatch(const Image<float>& errors, double gain) const;
+
+  Rect part_;
+  Kind kind_;
+  Image<float> taper_;  ///< The square roots of the weights, at most 1.
+  double taper_energy_;
+  std::array<Image<float>, terms> basis_;                   ///< Orthonormal, or zero.
+  std::array<std::array<double, terms>, terms> weights_{};  ///< Term j = sum of [i][j] * basis i.
+  double contrast_ = 0;
+  Image<float> strictness_;  ///< One over the contrast near each pixel.
+};
+
+}  // namespace corrfilt::detector
