@@ -28,6 +28,7 @@ void rescore_examples(const ExampleSet& set, const Pattern& pattern, Design::Sol
     const Image<float> pixels = example.cut(example.box, set.size);
     Detection detection{
         .box = {0, 0, static_cast<double>(set.size.columns), static_cast<double>(set.size.rows)}};
+    detection.score = solution.typical_score;  // It stays if there is nothing to align by.
     aligner.refine(RowReader<float>(pixels, Bands::separate), detection);
     scores.push_back(detection.score);
   }

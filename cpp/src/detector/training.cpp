@@ -16,9 +16,9 @@ constexpr double least_lone_prominence = 1.5;
 constexpr double least_exact_score = 0.92;
 
 bool is_small(Shape size) {
-  return std::sqrt(static_cast<double>(area(size))) < least_gradient_side ||
-         std::min(size.rows, size.columns) < least_gradient_width;
+  return std::sqrt(static_cast<double>(area(size))) < least_gradient_side;
 }
+bool is_thin(Shape size) { return std::min(size.rows, size.columns) < least_gradient_width; }
 
 Trial learn_gradients(PatternTrainer& trainer, const ExampleSet& set) {
   return trainer.learn(set, {Features::gradients, gradient_cell(set.size), Scoring::scan});
@@ -44,7 +44,7 @@ Trial learn_intensities(PatternTrainer& trainer, const ExampleSet& set) {
 Trial learn(PatternTrainer& trainer, const ExampleSet& set, Features features) {
   if (features == Features::gradients) return learn_gradients(trainer, set);
   const bool lone = set.examples.size() == 1;
-  if (features == Features::intensity || is_small(set.size) ||
+  if (features == Features::intensity || is_small(set.size) || is_thin(set.size) ||
       (set.are_copies() && (set.drawn || !lone))) {
     return learn_intensities(trainer, set);
   }
