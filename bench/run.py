@@ -22,7 +22,7 @@ PARTS = {
 
 
 def keep_freed_memory() -> None:
-    """Spares the peers the page faults of their large temporaries, a third of OpenCV's time."""
+    """Spares the peers the page faults of their large temporaries, nearly half of OpenCV's time."""
     trim_threshold, mmap_max = -1, -4
     libc = ctypes.CDLL(None)
     libc.mallopt(trim_threshold, 2**31 - 1)
