@@ -45,7 +45,7 @@ float centre_on(Image<float>& pixels, Index y, Index x) {
 }
 
 /// The fit to use where only `part` is seen: the prepared one if that is all of it.
-const AppearanceFit& fit_for(const Rect& part, const AppearanceFit& prepared,
+const AppearanceFit& fit_for(Rect part, const AppearanceFit& prepared,
                              const Image<float>& appearance, const Pattern& pattern,
                              std::optional<AppearanceFit>& partial) {
   return part == prepared.part() ? prepared : partial.emplace(appearance, part, kind_for(pattern));
