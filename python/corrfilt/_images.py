@@ -64,17 +64,14 @@ def _read_tiff(file: Path) -> Array:
 
     with tifffile.TiffFile(file) as tiff:
         series, page = tiff.series[0], tiff.pages.first
-        axes = "".join(
-            a for a, size in zip(series.axes, series.shape, strict=True) if size > 1 or a in "YX"
-        )
+        sizes = zip(series.axes, series.shape, strict=True)
+        kept = [(axis, size) for axis, size in sizes if size > 1 or axis in "YX"]
+        axes = "".join(axis for axis, _ in kept)
         if axes not in ("YX", "YXS", "SYX", "CYX", "YXQ"):
             raise ValueError(f"it is a stack of shape {series.shape}, not one image")
         if page.photometric in (tifffile.PHOTOMETRIC.SEPARATED, tifffile.PHOTOMETRIC.CIELAB):
             return _read_picture(file)
-        shape = [
-            size for a, size in zip(series.axes, series.shape, strict=True) if size > 1 or a in "YX"
-        ]
-        pixels: Array = series.asarray().reshape(shape)
+        pixels: Array = series.asarray().reshape([size for _, size in kept])
         if page.photometric == tifffile.PHOTOMETRIC.PALETTE:
             return np.asarray(page.colormap.T[pixels])
         if page.photometric == tifffile.PHOTOMETRIC.MINISWHITE:

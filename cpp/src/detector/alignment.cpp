@@ -28,8 +28,7 @@ Rect interior(Shape shape) {
 AppearanceFit::Kind kind_for(const Pattern& pattern) {
   if (pattern.scoring == Scoring::exact) return AppearanceFit::Kind::exact;
   // An object of a few pixels has much of its surroundings in its box.
-  const bool tiny = pattern.scoring == Scoring::aligned && pattern.cell == 1;
-  return tiny ? AppearanceFit::Kind::tapered : AppearanceFit::Kind::plain;
+  return pattern.is_tiny() ? AppearanceFit::Kind::tapered : AppearanceFit::Kind::plain;
 }
 
 /// Takes each band's value at (y, x) away, so that an offset does not swamp the sums, and zeroes
@@ -70,7 +69,7 @@ Aligner::Aligner(const Pattern& pattern) : pattern_(pattern) {
     Image<float> shrunk = shrink(appearance, factor, whole(shape));
     standardize(shrunk);
     // Where all the contrast is in the outline, the inside has nothing to align by.
-    const Image<float> inside = RowReader<float>(shrunk, Bands::separate).copy(interior(shape));
+    const Image<float> inside = copy_of(shrunk, interior(shape));
     Image<float> pattern_inside = inside;
     if (!standardize(pattern_inside) || dot(inside, pattern_inside) < least_inside_length) continue;
     AppearanceFit fit(shrunk, interior(shape), kind_for(pattern));
@@ -124,17 +123,14 @@ AppearanceFit::Result Aligner::compare_whole(const RowReader<float>& scene, cons
   if (part.empty() || !edge_to_edge_) return {};
   std::optional<AppearanceFit> partial;
   const Image<float> seen_appearance =
-      part == whole(pattern_.size)
-          ? Image<float>()
-          : RowReader<float>(pattern_.appearance, Bands::separate).copy(part);
+      part == whole(pattern_.size) ? Image<float>() : copy_of(pattern_.appearance, part);
   const AppearanceFit& fit =
       fit_for(whole(part.shape()), *edge_to_edge_, seen_appearance, pattern_, partial);
   // The box's own edge repeats outwards, as the appearance's does, so its surroundings play no
   // part.
   Rect padded = whole(part.shape()).grown(2);
   padded.columns = round_up(padded.columns, row_padding);
-  Image<float> pixels =
-      RowReader<float>(scene.copy(part.moved(top, left)), Bands::separate).copy(padded);
+  Image<float> pixels = copy_of(scene.copy(part.moved(top, left)), padded);
   AppearanceFit::Result result = fit.fit(pixels, centre_on(pixels, 2, 2), 2, 2);
   result.seen = share_of(part, whole(pattern_.size));
   return result;

@@ -56,10 +56,6 @@ float quick_dot(const Image<float>& a, const Image<float>& b) {
   return kernels<ResamplingKernels>().dot(a.row(0), b.row(0), std::ssize(a.pixels()));
 }
 
-Image<float> cut(const Image<float>& image, const Rect& part) {
-  return RowReader<float>(image, Bands::separate).copy(part);
-}
-
 /// For each pixel, the largest range of any band in the square around it.
 Image<float> local_ranges(const Image<float>& image) {
   Image<float> ranges(image.shape(), 1, 0);
@@ -88,10 +84,10 @@ Image<float> local_ranges(const Image<float>& image) {
 AppearanceFit::AppearanceFit(const Image<float>& appearance, const Rect& part, Kind kind)
     : part_(part),
       kind_(kind),
-      taper_(kind == Kind::tapered ? cut(sine_taper(appearance.shape(), taper_power), part)
+      taper_(kind == Kind::tapered ? copy_of(sine_taper(appearance.shape(), taper_power), part)
                                    : Image<float>(part.shape(), 1, 1)),
       taper_energy_(dot(taper_, taper_)) {
-  const Image<float> pixels = cut(appearance, part.grown(1));
+  const Image<float> pixels = copy_of(appearance, part.grown(1));
   const Taps value = spline_taps(0);
   const Taps slope = {-0.5F, 0, 0.5F, 0};
   const Taps bend = {1, -2, 1, 0};

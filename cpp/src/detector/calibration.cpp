@@ -99,12 +99,12 @@ RateCurve synthetic_rates(const Pattern& pattern, std::span<const RowReader<floa
   const Rect all = whole(small.kernel.shape());
   const Rect middle =
       whole({longest, longest}).moved((all.rows - longest) / 2, (all.columns - longest) / 2);
-  small.kernel = RowReader<float>(small.kernel, Bands::separate).copy(intersection(all, middle));
+  small.kernel = copy_of(small.kernel, intersection(all, middle));
   standardize(small.kernel);
   small.size = {small.kernel.rows() * small.cell, small.kernel.columns() * small.cell};
   small.appearance = {small.size, pattern.appearance.bands(), 0};
   // Alignment changes the scores of tiny objects much, and those of others hardly at all.
-  if (pattern.scoring == Scoring::aligned && pattern.cell == 1 && small.size == pattern.size) {
+  if (pattern.is_tiny() && small.size == pattern.size) {
     small.scoring = pattern.scoring;
     small.appearance = pattern.appearance;
   }

@@ -33,6 +33,9 @@ struct Pattern : Template {
   double gain = 1;  ///< For rescale_coefficient(): takes `threshold` to the model's.
   Statistics statistics;
 
+  /// An object of a few pixels, whose score alignment changes much.
+  [[nodiscard]] bool is_tiny() const { return scoring == Scoring::aligned && cell == 1; }
+
   /// The box of the object whose window has its corner at this place, in cells.
   [[nodiscard]] Box box_at(double row, double column) const {
     const Shape margin = window_margin(kernel.shape(), cell, size);

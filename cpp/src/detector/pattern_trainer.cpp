@@ -88,8 +88,7 @@ Trial PatternTrainer::calibrate(const ExampleSet& set, const Recipe& recipe,
   pattern.scoring = recipe.scoring;
   pattern.kernel = trial.solution.kernel;
   pattern.appearance = set.appearance;
-  if (pattern.scoring == Scoring::exact ||
-      (pattern.scoring == Scoring::aligned && pattern.cell == 1)) {
+  if (pattern.scoring == Scoring::exact || pattern.is_tiny()) {
     rescore_examples(set, pattern, trial.solution);
   }
   pattern.example_score = std::clamp(trial.solution.typical_score, -1.0, 1.0);

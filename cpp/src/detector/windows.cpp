@@ -16,7 +16,7 @@ constexpr Index spectrum_windows = 320;
 constexpr Index spectrum_groups = 8;
 
 Image<float> gradients_at(const RowReader<float>& image, Index cell, const Rect& cells) {
-  return RowReader<float>(GradientMap(image, cell, cells).view(), Bands::separate).copy();
+  return copy_of(GradientMap(image, cell, cells).view());
 }
 
 }  // namespace

@@ -170,7 +170,7 @@ Image<float> gradient_features(const ImageView& image, Index cell, Bands bands) 
   require(is_gradient_cell(cell), "cell is ", cell,
           " but must be 1, 2, or a multiple of 3 or 4 up to ", largest_cell);
   const GradientMap map(contrast_reader(image, bands), cell, whole(cell_grid(image.shape(), cell)));
-  return RowReader<float>(map.view(), Bands::separate).copy();
+  return copy_of(map.view());
 }
 
 }  // namespace corrfilt

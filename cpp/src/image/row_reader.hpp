@@ -63,6 +63,13 @@ class RowReader {
   typename PixelKernels<T>::Convert packed_ = nullptr;
 };
 
+/// A copy of every band of `part`. Outside the image, its nearest pixel repeats.
+inline Image<float> copy_of(const ImageView& image, const Rect& part) {
+  return RowReader<float>(image, Bands::separate).copy(part);
+}
+
+inline Image<float> copy_of(const ImageView& image) { return copy_of(image, whole(image.shape())); }
+
 /// For work that ignores gain and offset: keeps the detail of wide types that float would lose.
 RowReader<float> contrast_reader(const ImageView& image, Bands bands);
 
