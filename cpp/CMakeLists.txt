@@ -17,6 +17,18 @@ add_library(
   corrfilt ${library_kind}
   src/archive/container.cpp
   src/archive/files.cpp
+  src/archive/models.cpp
+  src/classifier/calibration.cpp
+  src/classifier/classifier.cpp
+  src/classifier/design.cpp
+  src/classifier/frame.cpp
+  src/classifier/model.cpp
+  src/classifier/model_file.cpp
+  src/classifier/scorer.cpp
+  src/classifier/selection.cpp
+  src/classifier/training_set.cpp
+  src/classifier/validation.cpp
+  src/classifier/views.cpp
   src/core/buffer.cpp
   src/core/dispatch.cpp
   src/core/fft.cpp
@@ -24,6 +36,7 @@ add_library(
   src/core/lapack.cpp
   src/core/threads.cpp
   src/correlation/correlate.cpp
+  src/correlation/cross_power.cpp
   src/correlation/exact_windows.cpp
   src/correlation/filter_bank.cpp
   src/correlation/find_peaks.cpp
@@ -31,7 +44,10 @@ add_library(
   src/correlation/match_template.cpp
   src/correlation/normalizer.cpp
   src/correlation/overhang.cpp
+  src/correlation/phase_spectrum.cpp
+  src/correlation/plane_bank.cpp
   src/correlation/quiet_windows.cpp
+  src/correlation/registration.cpp
   src/correlation/scan.cpp
   src/correlation/sharpness.cpp
   src/correlation/tile.cpp
@@ -46,23 +62,35 @@ add_library(
   src/detector/detector.cpp
   src/detector/evaluation.cpp
   src/detector/examples.cpp
+  src/detector/feature_choice.cpp
   src/detector/model_file.cpp
   src/detector/pattern_trainer.cpp
   src/detector/peak_collector.cpp
+  src/detector/picture_kind.cpp
   src/detector/rate_curve.cpp
   src/detector/scanner.cpp
   src/detector/score_map.cpp
   src/detector/search.cpp
   src/detector/training.cpp
   src/detector/training_data.cpp
+  src/detector/views.cpp
   src/detector/windows.cpp
+  src/features/contrast.cpp
   src/features/gradients.cpp
-  src/filters/constrained.cpp
+  src/filters/clustering.cpp
+  src/filters/constrained_designs.cpp
+  src/filters/constraints.cpp
   src/filters/cross_spectrum.cpp
-  src/filters/designs.cpp
   src/filters/filter.cpp
   src/filters/image_spectra.cpp
+  src/filters/mace_variants.cpp
+  src/filters/margin.cpp
+  src/filters/penalties.cpp
   src/filters/spectra.cpp
+  src/filters/subspace.cpp
+  src/filters/unconstrained_designs.cpp
+  src/filters/whitener.cpp
+  src/filters/zero_aliasing.cpp
   src/image/resampling.cpp
   src/image/row_reader.cpp)
 add_library(corrfilt::corrfilt ALIAS corrfilt)
@@ -86,8 +114,8 @@ endif()
 set(avx2_flags -mavx2 -mfma)
 set(avx512_flags ${avx2_flags} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mprefer-vector-width=512)
 foreach(set IN LISTS instruction_sets)
-  add_library(corrfilt_${set} OBJECT src/correlation/kernels.cpp src/features/kernels.cpp
-                                     src/image/kernels.cpp)
+  add_library(corrfilt_${set} OBJECT src/correlation/kernels.cpp src/correlation/plane_kernels.cpp
+                                     src/features/kernels.cpp src/image/kernels.cpp)
   corrfilt_configure(corrfilt_${set})
   target_compile_definitions(corrfilt_${set} PRIVATE CORRFILT_TARGET_${set})
   target_compile_options(corrfilt_${set} PRIVATE -ffp-contract=fast -fno-exceptions ${${set}_flags})

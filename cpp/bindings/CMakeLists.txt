@@ -5,6 +5,7 @@ pybind11_add_module(
   _core NO_EXTRAS
   module.cpp
   arrays.cpp
+  classifier.cpp
   correlation.cpp
   detector.cpp
   filters.cpp

@@ -3,6 +3,7 @@
 #include <pybind11/numpy.h>
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
+#include <pybind11/stl/filesystem.h>
 
 #include <corrfilt/corrfilt.hpp>
 
@@ -10,9 +11,12 @@ namespace corrfilt::python {
 
 namespace py = pybind11;
 
+using Arrays = std::vector<py::array>;
+
 void bind_correlation(py::module_& module);
 void bind_filters(py::module_& module);
 void bind_detector(py::module_& module);
+void bind_classifier(py::module_& module);
 
 /// Fills lapack_routines() from SciPy, once. Needs the GIL.
 void load_lapack();
@@ -48,6 +52,16 @@ auto released(const Work& work) {
   });
   const py::gil_scoped_release no_gil;
   return work();
+}
+
+/// What every trained model has.
+template <class Model>
+void bind_saving(py::class_<Model>& type) {
+  type.def("save", &Model::save, py::call_guard<py::gil_scoped_release>())
+      .def_static("load", &Model::load, py::call_guard<py::gil_scoped_release>())
+      .def("to_bytes", [](const Model& model) { return py::bytes(model.to_bytes()); })
+      .def_static("from_bytes", &Model::from_bytes)
+      .def_readwrite("metadata", &Model::metadata);
 }
 
 }  // namespace corrfilt::python

@@ -69,6 +69,13 @@ py::array_t<double> peaks(const py::array& array, double threshold, double min_d
 }  // namespace
 
 void bind_correlation(py::module_& module) {
+  module.def("register", [](const py::array& first, const py::array& second) {
+    const Registration found =
+        released([reference = view_of(first, "reference"), moving = view_of(second, "moving")] {
+          return register_images(reference, moving);
+        });
+    return py::make_tuple(py::make_tuple(found.shift.rows, found.shift.columns), found.quality);
+  });
   module.def("correlate", [](const py::array& image, const py::array& kernel, std::string_view mode,
                              bool separate, const Out& out) {
     const ImageView view = view_of(kernel, "kernel");

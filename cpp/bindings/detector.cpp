@@ -1,12 +1,10 @@
 #include <pybind11/native_enum.h>
-#include <pybind11/stl/filesystem.h>
 
 #include "bindings.hpp"
 
 namespace corrfilt::python {
 namespace {
 
-using Arrays = std::vector<py::array>;
 using Names = std::vector<std::string>;
 
 void fit(Detector& detector, const Arrays& examples, const Names& labels,
@@ -54,7 +52,7 @@ py::list describe_labels(const Detector& detector) {
       templates.append(py::make_tuple(learned.size.columns, learned.size.rows,
                                       py::cast(learned.features).attr("name"), learned.cell,
                                       py::cast(learned.scoring).attr("name"), learned.example_score,
-                                      to_array(std::move(learned.kernel), true)));
+                                      to_array(std::move(learned.kernel), true), learned.cluster));
     }
     labels.append(py::make_tuple(label.name, label.examples, templates, label.ignored_background));
   }
@@ -75,8 +73,13 @@ py::tuple evaluate_boxes(const std::vector<Index>& found_groups, const BoxArray&
                          const BoxArray& truth, HitRule rule, double min_overlap) {
   const Evaluation result = evaluate(grouped(found_groups, found, scores),
                                      grouped(true_groups, truth, {}), {rule, min_overlap});
+  py::array_t<double> curve({std::ssize(result.curve), Index{3}});
+  for (Index i = 0; i < std::ssize(result.curve); ++i) {
+    const auto& [score, precision, recall] = result.curve[i];
+    std::ranges::copy(std::array{score, precision, recall}, curve.mutable_data(i));
+  }
   return py::make_tuple(result.average_precision, result.precision, result.recall, result.f1,
-                        result.hits, result.false_alarms, result.misses);
+                        result.hits, result.false_alarms, result.misses, curve);
 }
 
 }  // namespace
@@ -86,6 +89,7 @@ void bind_detector(py::module_& module) {
       .value("auto", Features::automatic)
       .value("intensity", Features::intensity)
       .value("gradients", Features::gradients)
+      .value("contrast", Features::contrast)
       .finalize();
   py::native_enum<Scoring>(module, "Scoring", "enum.Enum")
       .value("scan", Scoring::scan)
@@ -97,9 +101,11 @@ void bind_detector(py::module_& module) {
       .value("centre", HitRule::centre)
       .finalize();
 
-  py::class_<Detector>(module, "Detector")
-      .def(py::init([](Features features, bool color, std::uint64_t seed) {
-        return Detector({features, color, seed});
+  py::class_<Detector> type(module, "Detector");
+  bind_saving(type);
+  type.def(py::init([](Features features, bool color, std::uint64_t seed,
+                       std::optional<Index> clusters) {
+        return Detector({features, color, seed, clusters});
       }))
       .def("fit", fit)
       .def("fit_scenes", fit_scenes)
@@ -112,16 +118,11 @@ void bind_detector(py::module_& module) {
            })
       .def("options",
            [](const Detector& detector) {
-             const auto& [features, color, seed] = detector.options();
-             return py::make_tuple(features, color, seed);
+             const auto& [features, color, seed, clusters] = detector.options();
+             return py::make_tuple(features, color, seed, clusters);
            })
       .def("threshold", &Detector::threshold)
-      .def("labels", describe_labels)
-      .def("save", &Detector::save, py::call_guard<py::gil_scoped_release>())
-      .def_static("load", &Detector::load, py::call_guard<py::gil_scoped_release>())
-      .def("to_bytes", [](const Detector& detector) { return py::bytes(detector.to_bytes()); })
-      .def_static("from_bytes", &Detector::from_bytes)
-      .def_readwrite("metadata", &Detector::metadata);
+      .def("labels", describe_labels);
 
   module.attr("default_max_overlap") = DetectOptions{}.max_overlap;
   module.def("evaluate", evaluate_boxes);

@@ -1,5 +1,3 @@
-#include <pybind11/stl/filesystem.h>
-
 #include "archive/files.hpp"
 #include "bindings.hpp"
 
@@ -25,9 +23,11 @@ PYBIND11_MODULE(_core, module) {
   module.def("set_num_threads", set_num_threads);
   module.def("get_num_threads", get_num_threads);
   module.def("write_file", write_file_atomically, py::call_guard<py::gil_scoped_release>());
+  module.def("model_kind", model_kind, py::call_guard<py::gil_scoped_release>());
   bind_correlation(module);
   bind_filters(module);
   bind_detector(module);
+  bind_classifier(module);
 }
 
 }  // namespace corrfilt::python

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <corrfilt/features.hpp>
 #include <corrfilt/image.hpp>
 #include <filesystem>
 #include <map>
@@ -11,16 +12,13 @@
 
 namespace corrfilt {
 
-enum class Features : std::uint8_t {
-  automatic,  ///< Chosen for each label from its examples.
-  intensity,  ///< The pixels themselves: for copies, and for objects of a few pixels.
-  gradients,  ///< Pooled edge directions: for objects that vary.
-};
-
 struct DetectorOptions {
   Features features = Features::automatic;
   bool color = false;      ///< Keeps every band, instead of the luminance.
   std::uint64_t seed = 0;  ///< Of the synthetic clutter that training compares the object with.
+  /// The most clusters that each label's views are sorted into, with a filter for each. If absent,
+  /// there is one unless held-out examples show that more find more.
+  std::optional<Index> clusters = std::nullopt;
 };
 
 struct DetectOptions {
@@ -53,7 +51,7 @@ enum class Scoring : std::uint8_t {
   exact,    ///< For drawings: that, but no more than the worst mismatched pixel leaves.
 };
 
-/// The filter for one label at one size.
+/// The filter for one cluster of a label's views, at one size.
 struct Template {
   Shape size;  ///< Of the boxes that are reported.
   Features features = Features::gradients;
@@ -61,13 +59,14 @@ struct Template {
   Scoring scoring = Scoring::scan;
   double example_score = 0;  ///< What an example scores when it is left out of training.
   Image<float> kernel;       ///< With one band per feature channel.
+  Index cluster = 0;         ///< The largest is 0.
 };
 
 /// What was learned about one kind of object.
 struct Label {
   std::string name;
   Index examples = 0;
-  /// The examples' median size first. There are others if the examples differed in size.
+  /// Cluster by cluster, its median size first. There are others if its examples differed in size.
   std::vector<Template> templates;
   /// The indices of background images that held this object, and so were not used. Not saved.
   std::vector<Index> ignored_background;

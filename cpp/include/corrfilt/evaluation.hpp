@@ -2,6 +2,7 @@
 
 #include <corrfilt/image.hpp>
 #include <span>
+#include <vector>
 
 namespace corrfilt {
 
@@ -23,6 +24,13 @@ struct GroupedBox {
   double score = 0;  ///< Not used for true boxes.
 };
 
+/// What the detections down to one score achieve.
+struct OperatingPoint {
+  double score = 0;
+  double precision = 0;
+  double recall = 0;
+};
+
 /// A ratio of nothing to nothing counts as 1.
 struct Evaluation {
   double average_precision = 0;  ///< The mean, over true boxes, of the precision at each one's hit.
@@ -32,6 +40,7 @@ struct Evaluation {
   Index hits = 0;
   Index false_alarms = 0;
   Index misses = 0;
+  std::vector<OperatingPoint> curve;  ///< One for each detection, best first.
 };
 
 /// Takes the detections best first. Each claims the true box that it fits best among those left.

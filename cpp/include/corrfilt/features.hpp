@@ -4,7 +4,15 @@
 
 namespace corrfilt {
 
-/// The detector's gradient features: for each square of `cell` pixels, the strength of edges in 6
+/// What a model's filters see of an image.
+enum class Features : std::uint8_t {
+  automatic,  ///< Chosen from the training images.
+  intensity,  ///< The pixels themselves: for copies, and for objects of a few pixels.
+  gradients,  ///< Pooled edge directions: for objects that vary.
+  contrast,   ///< Each pixel relative to its surround: for speckle. FilterClassifier only.
+};
+
+/// The gradient features: for each square of `cell` pixels, the strength of edges in 6
 /// directions (4 if `cell` is 1 or 2), relative to the surrounding squares. They do not depend on
 /// gain, offset or polarity. With Bands::separate, edges are summed over the bands, and a colour
 /// channel per band follows. `cell` is 1, 2, or a multiple of 3 or 4. A pixel matters up to 4 cells

@@ -21,6 +21,7 @@ struct Header {
 };
 
 constexpr std::string_view magic = "CORRFILT";
+constexpr std::uint64_t newest_version = 1;
 constexpr std::uint64_t most_bytes = std::uint64_t{4} << 30;
 
 /// FNV-1a, which any change to a single byte alters.
@@ -73,7 +74,7 @@ std::string pack(const Json& document, std::uint32_t version) {
   return bytes;
 }
 
-Json unpack(std::string_view bytes, std::uint32_t newest_version) {
+Json unpack(std::string_view bytes) {
   require(!bytes.empty(), "it is empty");
   require(magic.starts_with(bytes.substr(0, magic.size())), "it is not a corrfilt model");
   require(bytes.size() >= sizeof(Header), "it is truncated, to ", bytes.size(), " bytes");

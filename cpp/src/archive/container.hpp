@@ -15,7 +15,7 @@ using Json = nlohmann::json;
 std::string pack(const Json& document, std::uint32_t version);
 
 /// Fails with the cause if the bytes are foreign, cut short, damaged or of a later version.
-Json unpack(std::string_view bytes, std::uint32_t newest_version);
+Json unpack(std::string_view bytes);
 
 /// The bytes of a model file. Of any other file, just enough for unpack() to refuse it.
 std::string read(const std::filesystem::path& path);

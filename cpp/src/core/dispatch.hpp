@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-// Each part keeps its hot loops in a kernels.cpp, which the build compiles once per instruction
+// Each part keeps its hot loops in *kernels.cpp, which the build compiles once per instruction
 // set. That file fills a table of function pointers, and kernels<Table>() picks one at run time.
 
 namespace corrfilt {

@@ -49,6 +49,12 @@ inline ImageView crop(const ImageView& image, const Rect& part) {
 }
 
 constexpr Index ceil_div(Index value, Index divisor) { return (value + divisor - 1) / divisor; }
+/// The remainder, from 0 up for negative values too.
+constexpr Index wrap(Index value, Index period) { return (value % period + period) % period; }
+/// A place on a circle of so many, as a step from 0 that goes less than half way round.
+constexpr Index signed_place(Index place, Index period) {
+  return 2 * place < period ? place : place - period;
+}
 constexpr Index round_up(Index value, Index step) { return ceil_div(value, step) * step; }
 
 /// Cuts a rectangle into pieces of one shape, row by row. The last ones may be smaller.

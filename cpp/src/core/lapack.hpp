@@ -36,6 +36,8 @@ class SemidefiniteSolver {
  public:
   explicit SemidefiniteSolver(Image<double> matrix);
 
+  [[nodiscard]] Index rank() const { return rank_; }
+
   /// A solution in which the unknowns that depend on others are 0. Their equations are ignored.
   [[nodiscard]] std::vector<double> solve(std::span<const double> right_side) const;
 

@@ -29,15 +29,6 @@ thread_local bool inside_loop = false;
 thread_local const std::function<void()>* interrupt_check = nullptr;
 thread_local std::optional<std::chrono::steady_clock::time_point> last_check;
 
-void poll_interrupt() {
-  if (interrupt_check == nullptr) return;
-  const auto now = std::chrono::steady_clock::now();
-  if (!last_check) last_check = now;
-  if (now - *last_check < interrupt_period) return;
-  last_check = now;
-  (*interrupt_check)();
-}
-
 void before_fork() {
   // In a child, libgomp would wait for threads that were not copied. This ends those of the
   // forking thread; parent and child start new ones when they next need them.
@@ -74,6 +65,15 @@ InterruptScope::InterruptScope(std::function<void()> check)
 }
 
 InterruptScope::~InterruptScope() { interrupt_check = outer_; }
+
+void poll_interrupt() {
+  if (interrupt_check == nullptr) return;
+  const auto now = std::chrono::steady_clock::now();
+  if (!last_check) last_check = now;
+  if (now - *last_check < interrupt_period) return;
+  last_check = now;
+  (*interrupt_check)();
+}
 
 Index available_threads() { return inside_loop ? 1 : get_num_threads(); }
 

@@ -23,6 +23,9 @@ void parallel_for(Index count, const Task& task) {
   parallel_for(count, 1e9, task);
 }
 
+/// Lets an InterruptScope end a long loop. parallel_for() does so between its tasks.
+void poll_interrupt();
+
 /// The threads that a parallel loop started here would have.
 Index available_threads();
 

@@ -144,6 +144,18 @@ Estimate estimate(const Workload& work, Length down, Length across, Shape tiles)
 
 }  // namespace
 
+Index quick_length_from(Index length) {
+  std::size_t index = 0;
+  while (length_at(index).points < length) ++index;
+  return length_at(index).points;
+}
+
+Index quick_length_to(Index length) {
+  std::size_t index = 0;
+  while (length_at(index + 1).points <= length) ++index;
+  return length_at(index).points;
+}
+
 Tiling choose_tiling(const Workload& work) {
   const Tiling direct = direct_tiling(work);
   if (area(work.window) <= always_direct_area) return direct;

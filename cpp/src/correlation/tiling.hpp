@@ -11,6 +11,10 @@ constexpr Index fft_batch = 8;
 /// FFTW transforms these lengths in one pass, and then gathers columns as quickly as rows.
 constexpr bool is_one_pass(Index length) { return length == 16 || length == 32 || length == 64; }
 
+/// The nearest length that FFTW transforms quickly, upwards or downwards. The shortest is 16.
+Index quick_length_from(Index length);
+Index quick_length_to(Index length);
+
 struct Workload {
   Shape positions;
   Shape window;  ///< The pixels that one position needs.

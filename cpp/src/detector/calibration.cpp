@@ -39,7 +39,8 @@ constexpr double exact_threshold = 0.75;
 constexpr double near_miss_share = 0.3;
 
 double rate_for(const Pattern& pattern, double rate) {
-  return rate * std::min(1.0, rated_area / static_cast<double>(area(pattern.size)));
+  return rate * pattern.rate_share *
+         std::min(1.0, rated_area / static_cast<double>(area(pattern.size)));
 }
 
 /// The t-statistic's logarithm, in which rescale_coefficient() is an addition.

@@ -85,7 +85,8 @@ std::optional<filters::Whitener> Design::whitener(const Sums& sums) const {
   filters::CrossSpectrum mixed(windows_.cells(), channels_);
   mixed.add(*clutter_, 1 - example_share);
   mixed.add(sums.spectrum->smoothed(), example_share / sums.count);
-  return filters::Whitener(std::move(mixed), ridge);
+  mixed.add_white(ridge * mixed.mean_power());
+  return filters::Whitener(mixed);
 }
 
 Image<float> Design::kernel(const Sums& sums, const std::optional<filters::Whitener>& whiten,
@@ -93,7 +94,7 @@ Image<float> Design::kernel(const Sums& sums, const std::optional<filters::White
   Image<float> target = sums.windows;
   if (repelled != nullptr) add_scaled(target, *repelled, -sums.count);
   if (whiten) {
-    target = (*whiten)(target);
+    target = whiten->solve(target);
     apply_taper(sine_taper(target.shape(), taper_power), target);
   }
   standardize(target);
@@ -112,12 +113,14 @@ Design::Solution Design::solve(const Image<float>* repelled) const {
     Sums others = all_;
     others.add(folds_[fold], -1);
     const Image<float> unbiased = kernel(others, whitener(others), repelled);
-    for (Index i = fold; i < count; i += std::ssize(folds_)) {
-      scores[i] = dot(unbiased, windows_(set_.examples[i]));
+    for (Index i = 0; i < count; ++i) {
+      const Index example = i * std::ssize(set_.examples) / count;
+      if (example % std::ssize(folds_) == fold)
+        scores[i] = dot(unbiased, windows_(set_.examples[example]));
     }
   });
   solution.held_out = true;
-  solution.take(scores);
+  solution.take(std::move(scores));
   return solution;
 }
 
@@ -170,8 +173,8 @@ Statistics Design::statistics() const {
   statistics.mean_window = no_sums().windows;
   add_scaled(statistics.mean_window, all_.windows, 1 / all_.count);
   if (clutter_ && all_.spectrum) {
-    statistics.example_spectrum = all_.spectrum->mean();
-    statistics.clutter_spectrum = clutter_->mean();
+    statistics.example_spectrum = all_.spectrum->packed_mean();
+    statistics.clutter_spectrum = clutter_->packed_mean();
   }
   return statistics;
 }

@@ -5,6 +5,7 @@
 
 #include "core/statistics.hpp"
 #include "detector/windows.hpp"
+#include "filters/whitener.hpp"
 
 namespace corrfilt::detector {
 
@@ -21,12 +22,14 @@ class Design {
 
   struct Solution {
     Image<float> kernel;
-    double typical_score = 0;  ///< The median of the examples' held-out scores,
-    double low_score = 0;      ///< their lower quartile,
-    double lowest_score = 0;   ///< and their least.
-    bool held_out = false;     ///< False if there is just one example, which scores itself.
+    std::vector<double> scores = {};  ///< The examples' held-out scores, or an even sample of them,
+    double typical_score = 0;         ///< their median,
+    double low_score = 0;             ///< their lower quartile,
+    double lowest_score = 0;          ///< and their least.
+    bool held_out = false;            ///< False if there is just one example, which scores itself.
 
-    void take(const std::vector<double>& scores) {
+    void take(std::vector<double> all) {
+      scores = std::move(all);
       typical_score = median(scores);
       low_score = quantile(scores, 0.25);
       lowest_score = quantile(scores, 0);

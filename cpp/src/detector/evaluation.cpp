@@ -77,6 +77,9 @@ Evaluation evaluate(std::span<const GroupedBox> found, std::span<const GroupedBo
     } else {
       ++result.false_alarms;
     }
+    const auto so_far = static_cast<double>(result.hits);
+    result.curve.push_back({detection.score, ratio(so_far, result.hits + result.false_alarms),
+                            ratio(so_far, std::ssize(truth))});
   }
   const auto hits = static_cast<double>(result.hits);
   result.misses = std::ssize(truth) - result.hits;

@@ -26,8 +26,9 @@ struct ExampleSet {
   Shape size;
   Image<float> appearance;  ///< The mean example, standardised.
   double agreement = 1;     ///< The least correlation of an example with that mean.
-  bool drawn = false;       ///< Mostly flat colour, like text and screens.
-  bool grainy = false;      ///< Much of the variance is between neighbouring pixels, as in noise.
+  bool drawn = false;       ///< All of them, as is_drawn() says.
+  bool grainy = false;      ///< All of them, as is_grainy() says.
+  double share = 1;         ///< Of its label's false alarms, if it is one of several clusters.
 
   /// Copies of one thing at one size.
   [[nodiscard]] bool are_copies() const { return agreement >= 0.97 && other_sizes().empty(); }

@@ -29,6 +29,7 @@ struct Pattern : Template {
   float variance_floor = 0;
   Image<float> appearance;  ///< The mean example, which detections are aligned with.
   RateCurve rates;
+  double rate_share = 1;  ///< Of its label's default rate of false alarms. Not saved.
   double threshold = 0;
   double gain = 1;  ///< For rescale_coefficient(): takes `threshold` to the model's.
   Statistics statistics;

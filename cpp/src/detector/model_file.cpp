@@ -2,54 +2,28 @@
 
 #include <array>
 
-#include "archive/container.hpp"
-#include "core/errors.hpp"
+#include "archive/fields.hpp"
 #include "core/statistics.hpp"
 #include "features/gradients.hpp"
+#include "features/names.hpp"
 
 namespace corrfilt::detector {
 namespace {
 
+using archive::check;
+using archive::items;
 using archive::Json;
+using archive::name_of;
+using archive::named;
+using archive::number;
 
-using Names = std::array<std::string_view, 3>;
-constexpr Names feature_names = {"auto", "intensity", "gradients"};
-constexpr Names scoring_names = {"scan", "aligned", "exact"};
+constexpr std::array<std::string_view, 3> scoring_names = {"scan", "aligned", "exact"};
 
 constexpr std::array<std::pair<const char*, Image<float> Statistics::*>, 3> statistics_fields = {{
     {"mean_window", &Statistics::mean_window},
     {"example_spectrum", &Statistics::example_spectrum},
     {"clutter_spectrum", &Statistics::clutter_spectrum},
 }};
-
-template <class Enum>
-std::string name_of(Enum value, const Names& names) {
-  return std::string(names[static_cast<std::size_t>(value)]);
-}
-
-void check(bool holds, const char* field) {
-  require(holds, "it is damaged: its '", field, "' is not valid");
-}
-
-template <class Enum>
-Enum named(const Json& object, const char* field, const Names& names) {
-  const auto* const match = std::ranges::find(names, object.at(field).get<std::string>());
-  check(match != names.end(), field);
-  return static_cast<Enum>(match - names.begin());
-}
-
-const Json& items(const Json& object, const char* field) {
-  check(object.at(field).is_array() && !object.at(field).empty(), field);
-  return object.at(field);
-}
-
-/// A number from `low` to `high`.
-template <class T>
-T number(const Json& object, const char* field, double low, double high) {
-  const auto value = object.at(field).get<double>();
-  check(value >= low && value <= high, field);
-  return static_cast<T>(value);
-}
 
 Json to_json(const Pattern& pattern) {
   Json statistics = Json::object();
@@ -62,6 +36,7 @@ Json to_json(const Pattern& pattern) {
       {"width", pattern.size.columns},
       {"features", name_of(pattern.features, feature_names)},
       {"variance_floor", pattern.variance_floor},
+      {"cluster", pattern.cluster},
       {"cell", pattern.cell},
       {"scoring", name_of(pattern.scoring, scoring_names)},
       {"example_score", pattern.example_score},
@@ -79,14 +54,15 @@ Pattern pattern_from(const Json& saved, Index bands) {
   pattern.size = {number<Index>(saved, "height", 1, largest_object_side),
                   number<Index>(saved, "width", 1, largest_object_side)};
   pattern.features = named<Features>(saved, "features", feature_names);
-  check(pattern.features != Features::automatic, "features");
   const bool gradients = pattern.features == Features::gradients;
+  check(gradients || pattern.features == Features::intensity, "features");
   pattern.variance_floor =
       number<float>(saved, "variance_floor", gradients ? 1e-3 : 0, gradients ? 1 : 0);
   pattern.cell = number<Index>(
       saved, "cell", 1, static_cast<double>(std::min(pattern.size.rows, pattern.size.columns)));
   check(is_gradient_cell(pattern.cell), "cell");
   pattern.scoring = named<Scoring>(saved, "scoring", scoring_names);
+  if (saved.contains("cluster")) pattern.cluster = number<Index>(saved, "cluster", 0, 1e6);
   pattern.example_score = number<double>(saved, "example_score", -1, 1);
   pattern.threshold = number<double>(saved, "threshold", 0, 1);
   pattern.gain = number<double>(saved, "gain", 1e-6, 1e6);
@@ -114,8 +90,7 @@ Pattern pattern_from(const Json& saved, Index bands) {
 }
 
 SavedDetector detector_from(const Json& document) {
-  const auto kind = document.at("kind").get<std::string>();
-  require(kind == "detector", "it holds a model of kind '", kind, "', not a detector");
+  archive::require_kind(document, "detector");
   check(document.at("method") == "linear", "method");
   SavedDetector saved;
   Model& model = saved.model;
@@ -134,6 +109,8 @@ SavedDetector detector_from(const Json& document) {
   saved.options = {.features = named<Features>(options, "features", feature_names),
                    .color = model.image_bands > 0,
                    .seed = options.at("seed").get<std::uint64_t>()};
+  if (options.contains("clusters"))
+    saved.options.clusters = number<Index>(options, "clusters", 1, 1e6);
   document.at("metadata").get_to(saved.metadata);
   return saved;
 }
@@ -146,6 +123,8 @@ std::string encode(const Model& model, const DetectorOptions& options, const Met
     labels.push_back({{"name", label.name}, {"examples", label.examples}});
   for (const Pattern& pattern : model.patterns)
     labels[pattern.label]["templates"].push_back(to_json(pattern));
+  Json asked = {{"features", name_of(options.features, feature_names)}, {"seed", options.seed}};
+  if (options.clusters) asked["clusters"] = *options.clusters;
   return archive::pack(
       {
           {"kind", "detector"},
@@ -153,21 +132,14 @@ std::string encode(const Model& model, const DetectorOptions& options, const Met
           {"bands", model.image_bands},
           {"threshold", model.threshold},
           {"labels", labels},
-          {"options",
-           {{"features", name_of(options.features, feature_names)}, {"seed", options.seed}}},
+          {"options", asked},
           {"metadata", metadata},
       },
       Detector::format_version);
 }
 
 SavedDetector decode(std::string_view bytes, std::string_view source) {
-  try {
-    return detector_from(archive::unpack(bytes, Detector::format_version));
-  } catch (const Json::exception& error) {
-    fail("cannot load ", source, ": it is damaged: ", error.what());
-  } catch (const std::invalid_argument& error) {
-    fail("cannot load ", source, ": ", error.what());
-  }
+  return archive::decode(bytes, source, detector_from);
 }
 
 }  // namespace corrfilt::detector

@@ -32,7 +32,7 @@ void rescore_examples(const ExampleSet& set, const Pattern& pattern, Design::Sol
     aligner.refine(RowReader<float>(pixels, Bands::separate), detection);
     scores.push_back(detection.score);
   }
-  solution.take(scores);
+  solution.take(std::move(scores));
 }
 
 /// How far the examples stand above clutter and background.
@@ -88,6 +88,7 @@ Trial PatternTrainer::calibrate(const ExampleSet& set, const Recipe& recipe,
   pattern.scoring = recipe.scoring;
   pattern.kernel = trial.solution.kernel;
   pattern.appearance = set.appearance;
+  pattern.rate_share = set.share;
   if (pattern.scoring == Scoring::exact || pattern.is_tiny()) {
     rescore_examples(set, pattern, trial.solution);
   }

@@ -1,83 +1,142 @@
 #include "detector/training.hpp"
 
-#include "detector/pattern_trainer.hpp"
+#include <array>
+
+#include "core/errors.hpp"
+#include "detector/feature_choice.hpp"
+#include "detector/views.hpp"
 
 namespace corrfilt::detector {
 namespace {
 
-/// Below this square root of its area, or this width, an object has too few edges to pool.
-constexpr double least_gradient_side = 15.5;
-constexpr Index least_gradient_width = 10;
+constexpr std::array<Index, 7> cluster_ladder = {2, 3, 4, 6, 8, 12, 16};
+constexpr Index most_clusters = 256;
+constexpr int most_idle_rungs = 3;
 
-/// Textures may raise a lone example's threshold by half, and its copies must still pass.
-constexpr double least_lone_prominence = 1.5;
+/// Twice the filters take twice as long to scan with, and must find this much more.
+constexpr double recall_per_doubling = 0.08;
 
-/// Drawings that score less than this against their mean are not one drawing.
-constexpr double least_exact_score = 0.92;
+/// An example counts as half found at the threshold, and as mostly found at this share above.
+constexpr double score_softness = 0.12;
+/// It counts as half found if its proportions differ from the filter's by this factor.
+constexpr double half_found_stretch = 1.45;
+/// Added to each side first, since a box of a few pixels has no proportions to speak of.
+constexpr double box_slack = 8;
 
-bool is_small(Shape size) {
-  return std::sqrt(static_cast<double>(area(size))) < least_gradient_side;
-}
-bool is_thin(Shape size) { return std::min(size.rows, size.columns) < least_gradient_width; }
+/// An example that scores under this share of the threshold is like none of the others. Only then
+/// is a filter of its own, which cannot be validated, taken to serve it so well.
+constexpr double unrelated_share = 0.3;
+constexpr double lone_recall = 0.8;
 
-Trial learn_gradients(PatternTrainer& trainer, const ExampleSet& set) {
-  return trainer.learn(set, {Features::gradients, gradient_cell(set.size), Scoring::scan});
-}
+/// One way of sorting a label's examples, with a pattern for each set.
+struct Sorting {
+  PatternTrainer trainer;
+  std::vector<ExampleSet> sets;
+  std::vector<Trial> trials;
+};
 
-Trial learn_intensities(PatternTrainer& trainer, const ExampleSet& set) {
-  const auto learn = [&](Index cell, Scoring scoring) {
-    return trainer.learn(set, {Features::intensity, cell, scoring});
-  };
-  // Clean copies can be scanned for coarsely. Noise, and near misses, take every pixel.
-  const Index cell = set.are_copies() && !set.grainy ? intensity_cell(set.appearance) : 1;
-  if (set.drawn && set.are_copies()) {
-    Trial trial = learn(cell, Scoring::exact);
-    if (trial.solution.lowest_score >= least_exact_score) return trial;
-  }
-  if (cell > 1) {
-    Trial trial = learn(cell, Scoring::aligned);
-    if (!trial.met_near_misses) return trial;
-  }
-  return learn(1, is_small(set.size) && set.are_alike() ? Scoring::aligned : Scoring::scan);
+Sorting learn_all(PatternTrainer trainer, std::vector<ExampleSet> sets, Features features) {
+  Sorting sorting{std::move(trainer), std::move(sets), {}};
+  for (const ExampleSet& set : sorting.sets)
+    sorting.trials.push_back(learn(sorting.trainer, set, features));
+  return sorting;
 }
 
-Trial learn(PatternTrainer& trainer, const ExampleSet& set, Features features) {
-  if (features == Features::gradients) return learn_gradients(trainer, set);
-  const bool lone = set.examples.size() == 1;
-  if (features == Features::intensity || is_small(set.size) || is_thin(set.size) ||
-      (set.are_copies() && (set.drawn || !lone))) {
-    return learn_intensities(trainer, set);
-  }
+/// Held-out scores, as multiples of what it takes to stand out from clutter.
+std::vector<double> relative_scores(const Trial& trial) {
+  const double bar = std::max(trial.pattern.threshold, trial.solution.low_score / trial.prominence);
+  std::vector<double> scores = trial.solution.scores;
+  for (double& score : scores) score /= bar;
+  return scores;
+}
 
-  Trial gradients = learn_gradients(trainer, set);
-  // Single pixels tell near misses apart best. And a lone example that the clutter hides even from
-  // itself can only be looked for as a copy.
-  if ((gradients.met_near_misses && set.are_alike()) ||
-      (lone && gradients.prominence < least_lone_prominence)) {
-    return learn_intensities(trainer, set);
+/// The share of a set's examples that would be found if each were left out of it.
+double recall(const ExampleSet& set, const Trial& trial) {
+  double scoring = 0;
+  const std::vector<double> scores = relative_scores(trial);
+  for (const double score : scores) scoring += 1 / (1 + std::exp((1 - score) / score_softness));
+  double fitting = 0;
+  for (const Example& example : set.examples) {
+    const double stretch = (example.box.width + box_slack) / (example.box.height + box_slack) *
+                           (static_cast<double>(set.size.rows) + box_slack) /
+                           (static_cast<double>(set.size.columns) + box_slack);
+    fitting += 1 / (1 + std::pow(std::log(stretch) / std::log(half_found_stretch), 4));
   }
-  // Noise drowns gradients long before it drowns a faint spot's intensities.
-  if (gradients.prominence < 1 && set.grainy) {
-    Trial intensities = learn_intensities(trainer, set);
-    if (intensities.prominence > gradients.prominence) return intensities;
+  return scoring * fitting / static_cast<double>(scores.size() * set.examples.size());
+}
+
+/// The recall over all sets, less the price of their number. So many examples are `unrelated`.
+double merit(const Sorting& sorting, Index unrelated) {
+  double found = 0;
+  double count = 0;
+  for (std::size_t i = 0; i < sorting.sets.size(); ++i) {
+    const auto size = static_cast<double>(sorting.sets[i].examples.size());
+    count += size;
+    if (size > 1) {
+      found += size * recall(sorting.sets[i], sorting.trials[i]);
+    } else if (unrelated-- > 0) {
+      found += lone_recall;
+    }
   }
-  return gradients;
+  return found / count - recall_per_doubling * std::log2(static_cast<double>(sorting.sets.size()));
+}
+
+Sorting best_sorting(const ExampleSet& set, const PatternTrainer& trainer,
+                     const DetectorOptions& options) {
+  const Index count = std::ssize(set.examples);
+  if (options.clusters > 1 && count > 1)
+    return learn_all(trainer, ViewSorter(set).clusters(*options.clusters), options.features);
+  Sorting best = learn_all(trainer, {set}, options.features);
+  if (options.clusters || count == 1 || set.are_copies()) return best;
+
+  const Index unrelated = std::ranges::count_if(
+      relative_scores(best.trials.front()), [](double score) { return score < unrelated_share; });
+  double best_merit = merit(best, 0);
+  std::optional<ViewSorter> sorter;
+  for (int idle = 0; const Index rung : cluster_ladder) {
+    const Index clusters = std::min(rung, count);
+    // Sets of one add nothing but for the unrelated, so few examples seldom get this far.
+    const Index lone = std::max<Index>(2 * clusters - count - unrelated, 0);
+    const double ceiling = 1 - static_cast<double>(lone) / static_cast<double>(count) -
+                           recall_per_doubling * std::log2(static_cast<double>(clusters));
+    if (idle == most_idle_rungs || ceiling < best_merit + recall_per_doubling) break;
+    if (!sorter) sorter.emplace(set);
+    Sorting other = learn_all(trainer, sorter->clusters(clusters), options.features);
+    ++idle;
+    if (const double value = merit(other, unrelated); value > best_merit) {
+      best = std::move(other);
+      best_merit = value;
+      idle = 0;
+    }
+    if (clusters == count) break;
+  }
+  return best;
 }
 
 }  // namespace
 
 Model train(const TrainingData& data, const DetectorOptions& options) {
+  require(options.features != Features::contrast,
+          "features is 'contrast' but a detector takes 'auto', 'intensity' or 'gradients'");
+  const Index clusters = options.clusters.value_or(1);
+  require(clusters >= 1 && clusters <= most_clusters, "clusters is ", clusters,
+          " but must be from 1 to ", most_clusters);
   Model model{.image_bands = data.image_bands, .labels = {}, .patterns = {}};
-  for (const ExampleSet& set : data.sets) {
-    PatternTrainer trainer(data, options.seed);
-    const auto add = [&](const ExampleSet& sized, Features features) {
-      model.patterns.push_back(learn(trainer, sized, features).pattern);
-      model.patterns.back().label = model.labels.size();
-      return model.patterns.back().features;
-    };
-    const Features chosen = add(set, options.features);
-    for (const Shape size : set.other_sizes()) add(set.resized(size), chosen);
-    model.labels.push_back({set.label, set.given, {}, trainer.set_aside()});
+  for (const ExampleSet& all : data.sets) {
+    Sorting sorting = best_sorting(all, PatternTrainer(data, options.seed), options);
+    for (Index cluster = 0; cluster < std::ssize(sorting.sets); ++cluster) {
+      const auto add = [&](Pattern pattern) {
+        pattern.label = model.labels.size();
+        pattern.cluster = cluster;
+        model.patterns.push_back(std::move(pattern));
+      };
+      const ExampleSet& set = sorting.sets[cluster];
+      const Features chosen = sorting.trials[cluster].pattern.features;
+      add(std::move(sorting.trials[cluster].pattern));
+      for (const Shape size : set.other_sizes())
+        add(learn(sorting.trainer, set.resized(size), chosen).pattern);
+    }
+    model.labels.push_back({all.label, all.given, {}, sorting.trainer.set_aside()});
   }
   share_threshold(model);
   return model;

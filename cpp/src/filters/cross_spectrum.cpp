@@ -1,131 +1,155 @@
 #include "filters/cross_spectrum.hpp"
 
 #include <array>
-#include <utility>
 
-#include "core/geometry.hpp"
+#include "core/statistics.hpp"
 
 namespace corrfilt::filters {
 namespace {
 
-constexpr Index entry(Index row, Index column) { return row * (row + 1) / 2 + column; }
-
-/// The half spectrum of each channel, transform.stride() apart.
-Buffer<Complex> channel_spectra(const Image<float>& window, const HalfTransform& transform) {
-  Buffer<Complex> spectra(window.bands() * transform.stride());
-  Buffer<double> plane(area(window.shape()));
-  for (Index channel = 0; channel < window.bands(); ++channel) {
-    std::copy_n(window.row(0, channel), area(window.shape()), plane.data());
-    transform.forward(plane.data(), &spectra[channel * transform.stride()]);
+/// Calls visit(row, column) for the lower triangle, row after row.
+template <class Visit>
+void for_each_entry(Index channels, Visit visit) {
+  for (Index row = 0; row < channels; ++row) {
+    for (Index column = 0; column <= row; ++column) visit(row, column);
   }
-  return spectra;
 }
 
 }  // namespace
 
-CrossSpectrum::CrossSpectrum(Shape shape, Index channels)
-    : transform_(shape), channels_(channels), sums_(transform_.bins() * triangle()) {}
+CrossSpectrum::CrossSpectrum(const HalfTransform& transform, Index channels)
+    : transform_(transform),
+      channels_(channels),
+      parts_({channels * channels, transform.stride()}, 1, 0.0) {}
 
-void CrossSpectrum::add(const Image<float>& window) {
-  const Buffer<Complex> spectra = channel_spectra(window, transform_);
-  const Index stride = transform_.stride();
-  Complex* sum = sums_.data();
-  for (Index bin = 0; bin < transform_.bins(); ++bin) {
-    for (Index i = 0; i < channels_; ++i) {
-      for (Index j = 0; j <= i; ++j) {
-        *sum++ += spectra[i * stride + bin] * std::conj(spectra[j * stride + bin]);
-      }
-    }
-  }
-  ++count_;
+void CrossSpectrum::add(const Complex* spectra, double weight) {
+  const Index bins = transform_.bins();
+  for_each_entry(channels_, [&](Index row, Index column) {
+    const Complex* a = spectra + row * transform_.stride();
+    const Complex* b = spectra + column * transform_.stride();
+    double* real = part(row, column);
+    for (Index bin = 0; bin < bins; ++bin)
+      real[bin] += weight * (a[bin].real() * b[bin].real() + a[bin].imag() * b[bin].imag());
+    if (row == column) return;
+    double* imaginary = part(column, row);
+    for (Index bin = 0; bin < bins; ++bin)
+      imaginary[bin] += weight * (a[bin].imag() * b[bin].real() - a[bin].real() * b[bin].imag());
+  });
+  count_ += weight;
 }
 
 void CrossSpectrum::add(const CrossSpectrum& other, double weight) {
-  for (std::size_t i = 0; i < sums_.size(); ++i) sums_[i] += weight * other.sums_[i];
+  add_scaled(parts_, other.parts_, weight);
   count_ += weight * other.count_;
 }
 
+void CrossSpectrum::add_white(double power) {
+  for (Index channel = 0; channel < channels_; ++channel) {
+    for (double& value : std::span(part(channel, channel), transform_.bins())) value += power;
+  }
+}
+
+void CrossSpectrum::scale(double factor) {
+  for (double& value : parts_.pixels()) value *= factor;
+  count_ *= factor;
+}
+
+double CrossSpectrum::mean_power() const {
+  const Index rows = transform_.shape().rows;
+  double total = 0;
+  for (Index channel = 0; channel < channels_; ++channel) {
+    for (Index first = 0; first < transform_.bins(); first += rows)
+      total += transform_.multiplicity(first) * sum(part(channel, channel) + first, rows);
+  }
+  return total / static_cast<double>(area(transform_.shape()) * channels_);
+}
+
+void CrossSpectrum::multiply(const Complex* spectra, Complex* out) const {
+  const Index stride = transform_.stride();
+  std::fill_n(out, channels_ * stride, 0);
+  for_each_entry(channels_, [&](Index row, Index column) {
+    const double* real = part(row, column);
+    const double* imaginary = part(column, row);
+    for (Index bin = 0; bin < stride && row == column; ++bin)
+      out[row * stride + bin] += real[bin] * spectra[row * stride + bin];
+    for (Index bin = 0; bin < stride && row != column; ++bin) {
+      const Complex value(real[bin], imaginary[bin]);
+      out[row * stride + bin] += value * spectra[column * stride + bin];
+      out[column * stride + bin] += std::conj(value) * spectra[row * stride + bin];
+    }
+  });
+}
+
 CrossSpectrum CrossSpectrum::smoothed() const {
-  CrossSpectrum smooth(transform_.shape(), channels_);
+  CrossSpectrum smooth(transform_, channels_);
   smooth.count_ = count_;
   constexpr std::array<double, 3> weights = {0.25, 0.5, 0.25};
   const Index rows = transform_.shape().rows;
   for (Index bin = 0; bin < transform_.bins(); ++bin) {
     for (Index neighbour = 0; neighbour < 9; ++neighbour) {
-      const auto [other, conjugate] =
+      const HalfTransform::Place other =
           transform_.place(bin % rows + neighbour / 3 - 1, bin / rows + neighbour % 3 - 1);
       const double weight = weights[neighbour / 3] * weights[neighbour % 3];
-      for (Index i = 0; i < triangle(); ++i) {
-        const Complex value = sums_[other * triangle() + i];
-        smooth.sums_[bin * triangle() + i] += weight * (conjugate ? std::conj(value) : value);
+      for (Index row = 0; row < channels_; ++row) {
+        for (Index column = 0; column < channels_; ++column) {
+          smooth.part(row, column)[bin] +=
+              (other.conjugate && column > row ? -weight : weight) * part(row, column)[other.bin];
+        }
       }
     }
   }
   return smooth;
 }
 
-Image<float> CrossSpectrum::mean() const {
-  Image<float> values({transform_.bins(), 2 * triangle()});
-  const double share = count_ > 0 ? 1 / count_ : 0;
-  for (std::size_t i = 0; i < sums_.size(); ++i) {
-    values.pixels()[2 * i] = static_cast<float>(share * sums_[i].real());
-    values.pixels()[2 * i + 1] = static_cast<float>(share * sums_[i].imag());
+CrossSpectrum CrossSpectrum::folded(Shape shape) const {
+  CrossSpectrum small(shape, channels_);
+  const Shape plane = transform_.shape();
+  const auto overlap = [](Index lag, Index side) {
+    return 1 - static_cast<double>(std::abs(lag)) / static_cast<double>(side);
+  };
+  Buffer<Complex> spectrum(transform_.stride());
+  for_each_entry(channels_, [&](Index row, Index column) {
+    for (Index bin = 0; bin < transform_.bins(); ++bin) spectrum[bin] = entry(row, column, bin);
+    const Image<double> lags = transform_.image_of<double>(spectrum.data(), 1);
+    Image<double> wrapped(shape, 1, 0.0);
+    for (Index y = 1 - shape.rows; y < shape.rows; ++y) {
+      for (Index x = 1 - shape.columns; x < shape.columns; ++x) {
+        wrapped(wrap(y, shape.rows), wrap(x, shape.columns)) +=
+            overlap(y, shape.rows) * overlap(x, shape.columns) *
+            lags(wrap(y, plane.rows), wrap(x, plane.columns));
+      }
+    }
+    const Buffer<Complex> values = small.transform_.spectra_of(wrapped);
+    for (Index bin = 0; bin < small.transform_.bins(); ++bin)
+      small.set(row, column, bin, values[bin]);
+  });
+  return small;
+}
+
+Image<float> CrossSpectrum::packed(double factor) const {
+  Image<float> values({transform_.bins(), channels_ * (channels_ + 1)});
+  for (Index bin = 0; bin < transform_.bins(); ++bin) {
+    float* out = values.row(bin);
+    for_each_entry(channels_, [&](Index row, Index column) {
+      const Complex value = factor * entry(row, column, bin);
+      *out++ = static_cast<float>(value.real());
+      *out++ = static_cast<float>(value.imag());
+    });
   }
   return values;
 }
 
-Whitener::Whitener(CrossSpectrum clutter, double ridge) : factors_(std::move(clutter)) {
-  const HalfTransform& transform = factors_.transform_;
-  const Index channels = factors_.channels_;
-  double power = 0;
-  for (Index bin = 0; bin < transform.bins(); ++bin) {
-    for (Index i = 0; i < channels; ++i) {
-      power += transform.multiplicity(bin) *
-               factors_.sums_[bin * factors_.triangle() + entry(i, i)].real();
-    }
+CrossSpectrum CrossSpectrum::unpacked(Shape shape, Index channels, const Image<float>& packed) {
+  CrossSpectrum spectrum(shape, channels);
+  spectrum.count_ = 1;
+  for (Index bin = 0; bin < spectrum.transform_.bins(); ++bin) {
+    const float* in = packed.row(bin);
+    for_each_entry(channels, [&](Index row, Index column) {
+      spectrum.set(row, column, bin, {in[0], in[1]});
+      in += 2;
+    });
   }
-  const double scale =
-      power > 0 ? static_cast<double>(area(transform.shape()) * channels) / power : 0;
-
-  for (Index bin = 0; bin < transform.bins(); ++bin) {
-    Complex* matrix = &factors_.sums_[bin * factors_.triangle()];
-    for (Index i = 0; i < channels; ++i) {
-      for (Index j = 0; j <= i; ++j) {
-        Complex rest = scale * matrix[entry(i, j)];
-        for (Index k = 0; k < j; ++k) rest -= matrix[entry(i, k)] * std::conj(matrix[entry(j, k)]);
-        matrix[entry(i, j)] =
-            j < i ? rest * matrix[entry(j, j)].real() : Complex(1 / std::sqrt(rest.real() + ridge));
-      }
-    }
-  }
-}
-
-Image<float> Whitener::operator()(const Image<float>& window) const {
-  const HalfTransform& transform = factors_.transform_;
-  const Index channels = factors_.channels_;
-  Buffer<Complex> spectra = channel_spectra(window, transform);
-  for (Index bin = 0; bin < transform.bins(); ++bin) {
-    const Complex* factor = &factors_.sums_[bin * factors_.triangle()];
-    const auto x = [&](Index channel) -> Complex& {
-      return spectra[channel * transform.stride() + bin];
-    };
-    for (Index i = 0; i < channels; ++i) {
-      for (Index k = 0; k < i; ++k) x(i) -= factor[entry(i, k)] * x(k);
-      x(i) *= factor[entry(i, i)].real();
-    }
-    for (Index i = channels - 1; i >= 0; --i) {
-      for (Index k = i + 1; k < channels; ++k) x(i) -= std::conj(factor[entry(k, i)]) * x(k);
-      x(i) *= factor[entry(i, i)].real();
-    }
-  }
-  Image<float> whitened(window.shape(), channels);
-  Buffer<double> plane(area(window.shape()));
-  for (Index channel = 0; channel < channels; ++channel) {
-    transform.backward(&spectra[channel * transform.stride()], plane.data());
-    std::transform(plane.data(), plane.data() + area(window.shape()), whitened.row(0, channel),
-                   [](double value) { return static_cast<float>(value); });
-  }
-  return whitened;
+  return spectrum;
 }
 
 }  // namespace corrfilt::filters

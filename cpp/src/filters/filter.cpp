@@ -1,42 +1,158 @@
 #include <corrfilt/filters.hpp>
+#include <corrfilt/peaks.hpp>
 
-#include "core/geometry.hpp"
+#include "core/errors.hpp"
+#include "core/statistics.hpp"
+#include "core/threads.hpp"
 #include "filters/image_spectra.hpp"
+#include "image/placing.hpp"
 
 namespace corrfilt::filters {
 namespace {
 
-ImageSpectra spectrum_of(const ImageView& kernel) { return {{&kernel, 1}, std::nullopt}; }
+constexpr Index sidelobe_radius = 5;
+
+/// Images and a kernel, transformed on one plane.
+class Correlations {
+ public:
+  Correlations(const Image<double>& kernel, std::span<const ImageView> images, Bands bands,
+               Shape plane)
+      : images_(images, {plane, bands}),
+        kernel_(images_.transform().spectra_of(recentred(kernel, plane))) {}
+
+  [[nodiscard]] double energy(Index image) const {
+    const HalfTransform& transform = images_.transform();
+    const Buffer<Complex> product = spectrum(image);
+    const Index rows = transform.shape().rows;
+    double total = 0;
+    for (Index first = 0; first < transform.bins(); first += rows) {
+      const auto* values = reinterpret_cast<const double*>(&product[first]);
+      total += transform.multiplicity(first) * dot(values, values, 2 * rows);
+    }
+    return total / static_cast<double>(area(transform.shape()));
+  }
+
+  [[nodiscard]] Image<double> plane(Index image, double bias) const {
+    Image<double> values = images_.transform().image_of<double>(spectrum(image).data(), 1);
+    for (double& value : values.pixels()) value += bias;
+    return rolled(values, values.rows() / 2, values.columns() / 2);
+  }
+
+  [[nodiscard]] double nanoseconds() const {
+    return static_cast<double>(images_.size() * images_.length());
+  }
+
+ private:
+  [[nodiscard]] Buffer<Complex> spectrum(Index image) const {
+    const Index stride = images_.transform().stride();
+    Buffer<Complex> product(stride, 0);
+    const Complex* values = images_[image];
+    for (Index first = 0; first < images_.length(); first += stride) {
+      for (Index bin = 0; bin < stride; ++bin)
+        product[bin] += values[first + bin] * std::conj(kernel_[first + bin]);
+    }
+    return product;
+  }
+
+  ImageSpectra images_;
+  Buffer<Complex> kernel_;
+};
+
+PlaneStatistics statistics_of(Image<double> plane) {
+  require(area(plane.shape()) >= 3, "the filter is ", plane.shape(),
+          " but needs 3 pixels for the statistics of its plane");
+  const std::span<double> intensities = plane.pixels();
+  for (double& value : intensities) value *= value;
+  const auto peak = std::ranges::max_element(intensities);
+  const Index place = peak - intensities.begin();
+  const auto count = static_cast<double>(intensities.size());
+  const double mean = sum(intensities.data(), std::ssize(intensities)) / count;
+  double variance = 0;
+  for (const double value : intensities) variance += (value - mean) * (value - mean) / count;
+  return {.centre_intensity = plane(plane.rows() / 2, plane.columns() / 2),
+          .peak_intensity = *peak,
+          .peak_row = place / plane.columns(),
+          .peak_column = place % plane.columns(),
+          .n = variance > 0 ? (*peak - mean) / std::sqrt(variance) : 0,
+          .psr = psr(plane, {.peak_radius = 0, .sidelobe_radius = sidelobe_radius})};
+}
 
 }  // namespace
 
+void Filter::require_bands(const ImageView& image) const {
+  require(kernel_.bands() == 1 || image.bands == kernel_.bands(), "the image has ", image.bands,
+          " channels but must have the filter's ", kernel_.bands());
+}
+
 std::vector<std::complex<double>> Filter::spectrum() const {
-  const ImageSpectra half = spectrum_of(kernel_);
+  const HalfTransform transform(kernel_.shape());
+  const Buffer<Complex> half = transform.spectra_of(kernel_);
   std::vector<Complex> full;
   full.reserve(kernel_.pixels().size());
-  for (Index y = 0; y < kernel_.rows(); ++y) {
-    for (Index x = 0; x < kernel_.columns(); ++x) {
-      const auto [bin, conjugate] = half.transform().place(y, x);
-      full.push_back(conjugate ? std::conj(half[0][bin]) : half[0][bin]);
+  for (Index band = 0; band < kernel_.bands(); ++band) {
+    for (Index y = 0; y < kernel_.rows(); ++y) {
+      for (Index x = 0; x < kernel_.columns(); ++x) {
+        const auto [bin, conjugate] = transform.place(y, x);
+        const Complex value = half[band * transform.stride() + bin];
+        full.push_back(conjugate ? std::conj(value) : value);
+      }
     }
   }
   return full;
 }
 
-std::vector<double> Filter::energies(std::span<const ImageView> images) const {
-  const ImageSpectra spectra(images, kernel_.shape());
-  std::vector<double> gains = spectrum_of(kernel_).mean_power();
-  for (Index bin = 0; bin < std::ssize(gains); ++bin) {
-    gains[bin] *=
-        spectra.transform().multiplicity(bin) / static_cast<double>(area(kernel_.shape()));
+template <Real T>
+Image<T> Filter::correlate(const ImageView& image, Mode mode) const {
+  require_bands(image);
+  Image<T> result = corrfilt::correlate<T>(image, kernel_, {.mode = mode, .bands = bands()});
+  if (bias_ != 0) {
+    for (T& value : result.pixels()) value += static_cast<T>(bias_);
   }
+  return result;
+}
+
+template Image<float> Filter::correlate(const ImageView&, Mode) const;
+template Image<double> Filter::correlate(const ImageView&, Mode) const;
+
+Image<double> Filter::plane(const ImageView& image) const {
+  require_bands(image);
+  return Correlations(kernel_, {&image, 1}, bands(), kernel_.shape()).plane(0, bias_);
+}
+
+std::vector<PlaneStatistics> Filter::statistics(std::span<const ImageView> images) const {
+  for (const ImageView& image : images) require_bands(image);
+  const Correlations correlations(kernel_, images, bands(), kernel_.shape());
+  std::vector<PlaneStatistics> table(images.size());
+  parallel_for(std::ssize(images), 10 * correlations.nanoseconds(),
+               [&](Index i) { table[i] = statistics_of(correlations.plane(i, bias_)); });
+  return table;
+}
+
+std::vector<double> Filter::energies(std::span<const ImageView> images, bool circular) const {
+  for (const ImageView& image : images) require_bands(image);
+  Shape plane = kernel_.shape();
+  if (!circular && !images.empty())
+    plane = {plane.rows + images.front().rows, plane.columns + images.front().columns};
+  const Correlations correlations(kernel_, images, bands(), plane);
   std::vector<double> energies(images.size());
-  for (Index i = 0; i < spectra.size(); ++i) {
-    for (Index bin = 0; bin < std::ssize(gains); ++bin) {
-      energies[i] += gains[bin] * std::norm(spectra[i][bin]);
-    }
-  }
+  parallel_for(std::ssize(images), correlations.nanoseconds(),
+               [&](Index i) { energies[i] = correlations.energy(i); });
   return energies;
+}
+
+Filter Filter::quantized(Index levels) const {
+  require(levels >= 2, "levels is ", levels, " but must be at least 2");
+  // Were zero between two levels, the many values near it would all err the same way.
+  const double lowest = std::min(0.0, std::ranges::min(kernel_.pixels()));
+  const double highest = std::max(0.0, std::ranges::max(kernel_.pixels()));
+  const auto steps = static_cast<double>(levels - 1);
+  const double step = (highest - lowest) / steps;
+  if (step == 0) return *this;
+  const double first = std::round(lowest / step);
+  Image<double> kernel = kernel_;
+  for (double& value : kernel.pixels())
+    value = step * std::clamp(std::round(value / step), first, first + steps);
+  return Filter(std::move(kernel), bias_);
 }
 
 }  // namespace corrfilt::filters

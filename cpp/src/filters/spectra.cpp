@@ -1,8 +1,5 @@
 #include "filters/spectra.hpp"
 
-#include "core/buffer.hpp"
-#include "core/geometry.hpp"
-
 namespace corrfilt::filters {
 
 HalfTransform::HalfTransform(Shape shape)
@@ -14,10 +11,9 @@ HalfTransform::HalfTransform(Shape shape)
           {FftKind::forward, shape.rows, half_columns(), row_distance_, 1, 1, shape.rows}) {}
 
 HalfTransform::Place HalfTransform::place(Index row, Index column) const {
-  const auto wrapped = [](Index value, Index period) { return (value % period + period) % period; };
-  const bool conjugate = wrapped(column, shape_.columns) >= half_columns();
+  const bool conjugate = wrap(column, shape_.columns) >= half_columns();
   const Index sign = conjugate ? -1 : 1;
-  return {wrapped(sign * column, shape_.columns) * shape_.rows + wrapped(sign * row, shape_.rows),
+  return {wrap(sign * column, shape_.columns) * shape_.rows + wrap(sign * row, shape_.rows),
           conjugate};
 }
 
@@ -25,9 +21,11 @@ void HalfTransform::forward(const double* plane, Complex* spectrum) const {
   Buffer<double> rows(2 * shape_.rows * row_distance_);
   rows_forward_(plane, rows.data());
   columns_forward_(rows.data(), reinterpret_cast<double*>(spectrum));
+  std::fill(spectrum + bins(), spectrum + stride(), 0);
 }
 
-void HalfTransform::backward(const Complex* spectrum, double* plane) const {
+template <Real T>
+void HalfTransform::backward(const Complex* spectrum, T* plane) const {
   const auto [height, width] = shape_;
   Buffer<double> rows(2 * height * row_distance_);
   Buffer<double> values(area(shape_));
@@ -36,7 +34,10 @@ void HalfTransform::backward(const Complex* spectrum, double* plane) const {
   Fft<double>({FftKind::real_backward, width, height, 1, row_distance_, 1, width})(rows.data(),
                                                                                    values.data());
   const double scale = 1 / static_cast<double>(area(shape_));
-  for (Index i = 0; i < area(shape_); ++i) plane[i] = values[i] * scale;
+  for (Index i = 0; i < area(shape_); ++i) plane[i] = static_cast<T>(values[i] * scale);
 }
+
+template void HalfTransform::backward(const Complex*, float*) const;
+template void HalfTransform::backward(const Complex*, double*) const;
 
 }  // namespace corrfilt::filters

@@ -3,11 +3,18 @@
 #include <complex>
 #include <corrfilt/image.hpp>
 
+#include "core/buffer.hpp"
 #include "core/fft.hpp"
+#include "core/geometry.hpp"
 
 namespace corrfilt::filters {
 
 using Complex = std::complex<double>;
+
+/// std::norm() goes by way of a square root.
+inline double power_of(Complex value) {
+  return value.real() * value.real() + value.imag() * value.imag();
+}
 
 /// Unscaled transforms between real planes of one shape and their half spectra: columns 0 to
 /// columns / 2 of the full spectrum, stored column after column.
@@ -34,12 +41,34 @@ class HalfTransform {
   /// Where any frequency of the periodic full spectrum is found.
   [[nodiscard]] Place place(Index row, Index column) const;
 
-  /// Both arrays must be aligned like a Buffer.
+  /// Both arrays must be aligned like a Buffer. The spectrum is padded with zeros to stride().
   void forward(const double* plane, Complex* spectrum) const;
-  /// Divides by the number of pixels, and so undoes forward().
-  void backward(const Complex* spectrum, double* plane) const;
+
+  /// The half spectrum of each band, stride() apart.
+  template <Real T>
+  [[nodiscard]] Buffer<Complex> spectra_of(const Image<T>& image) const {
+    Buffer<Complex> spectra(image.bands() * stride());
+    Buffer<double> plane(area(shape_));
+    for (Index band = 0; band < image.bands(); ++band) {
+      std::copy_n(image.row(0, band), area(shape_), plane.data());
+      forward(plane.data(), &spectra[band * stride()]);
+    }
+    return spectra;
+  }
+
+  template <Real T>
+  [[nodiscard]] Image<T> image_of(const Complex* spectra, Index bands) const {
+    Image<T> image(shape_, bands);
+    for (Index band = 0; band < bands; ++band)
+      backward(spectra + band * stride(), image.row(0, band));
+    return image;
+  }
 
  private:
+  /// Divides by the number of pixels, and so undoes forward().
+  template <Real T>
+  void backward(const Complex* spectrum, T* plane) const;
+
   Shape shape_;
   Index row_distance_;
   Fft<double> rows_forward_;

@@ -1,6 +1,7 @@
 #include "image/resampling.hpp"
 
 #include <cmath>
+#include <numbers>
 #include <numeric>
 
 namespace corrfilt {
@@ -87,6 +88,34 @@ Image<float> shrink(const RowReader<float>& image, Index factor, const Rect& par
 Image<float> resample(const Image<float>& image, const Box& box, Shape shape) {
   return resample_and_transpose(resample_and_transpose(image, box.y, box.height, shape.rows), box.x,
                                 box.width, shape.columns);
+}
+
+Image<float> turned(const Image<float>& image, double degrees) {
+  const auto cosine = static_cast<float>(std::cos(degrees * std::numbers::pi / 180));
+  const auto sine = static_cast<float>(std::sin(degrees * std::numbers::pi / 180));
+  const auto last_row = static_cast<float>(image.rows() - 1);
+  const auto last_column = static_cast<float>(image.columns() - 1);
+  Image<float> out(image.shape(), image.bands());
+  for (Index line = 0; line < image.rows() * image.bands(); ++line) {
+    const float* band = image.row(0, line / image.rows());
+    const float down = static_cast<float>(line % image.rows()) - last_row / 2;
+    for (Index x = 0; x < image.columns(); ++x) {
+      const float across = static_cast<float>(x) - last_column / 2;
+      const float row = std::clamp(last_row / 2 + cosine * down + sine * across, 0.0F, last_row);
+      const float column =
+          std::clamp(last_column / 2 + cosine * across - sine * down, 0.0F, last_column);
+      const auto top = static_cast<Index>(row);
+      const auto left = static_cast<Index>(column);
+      const float* above = band + top * image.columns() + left;
+      const float* below = above + (row < last_row ? image.columns() : 0);
+      const Index right = column < last_column ? 1 : 0;
+      const float share = column - static_cast<float>(left);
+      const float upper = above[0] + share * (above[right] - above[0]);
+      const float lower = below[0] + share * (below[right] - below[0]);
+      out.row(line)[x] = upper + (row - static_cast<float>(top)) * (lower - upper);
+    }
+  }
+  return out;
 }
 
 }  // namespace corrfilt

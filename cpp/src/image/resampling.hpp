@@ -33,4 +33,8 @@ Image<float> shrink(const RowReader<float>& image, Index factor, const Rect& par
 /// shrinking. The image's edge repeats outwards. Whole-pixel boxes of that shape copy exactly.
 Image<float> resample(const Image<float>& image, const Box& box, Shape shape);
 
+/// Turned about its centre, counter-clockwise as displayed, with linear interpolation. The image's
+/// edge repeats outwards.
+Image<float> turned(const Image<float>& image, double degrees);
+
 }  // namespace corrfilt

@@ -8,6 +8,15 @@
 
 namespace corrfilt {
 
+/// Whether each band has just one value.
+inline bool is_flat(const Image<float>& image) {
+  for (Index band = 0; band < image.bands(); ++band) {
+    const std::span<const float> values(image.row(0, band), area(image.shape()));
+    if (std::ranges::adjacent_find(values, std::not_equal_to{}) != values.end()) return false;
+  }
+  return true;
+}
+
 /// Takes each band's mean away and scales the whole to unit length, so that the dot product of two
 /// such images is their correlation coefficient. A flat image becomes zero and gives false.
 template <Real T>

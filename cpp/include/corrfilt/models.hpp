@@ -1,0 +1,11 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+namespace corrfilt {
+
+/// Which class loads a model file: "detector" or "classifier".
+std::string model_kind(const std::filesystem::path& path);
+
+}  // namespace corrfilt

@@ -1,0 +1,144 @@
+#include "correlation/plane_kernels.hpp"
+
+#include "core/simd.hpp"
+
+namespace corrfilt {
+namespace {
+
+using V = Vector<float>;
+constexpr int n = lanes<float>;
+
+V swapped(V pairs) {
+  return permute<[](int i) { return i ^ 1; }>(pairs, pairs);
+}
+
+V conjugated(V pairs) {
+  return pairs * permute<[](int i) { return i % 2 * n; }>(splat(1.0F), splat(-1.0F));
+}
+
+/// Sums products a * conj(b) with one exchange of lanes for them all.
+struct Products {
+  V by_real = {};
+  V by_imaginary = {};
+
+  void add(V a, V b) {
+    by_real += a * permute<[](int i) { return i & ~1; }>(b, b);
+    by_imaginary += a * permute<[](int i) { return i | 1; }>(b, b);
+  }
+  [[nodiscard]] V total() const { return by_real + conjugated(swapped(by_imaginary)); }
+};
+
+/// Combines the real lanes into out[0] and the imaginary ones into out[1].
+template <class Combine>
+void reduce_pairs(V pairs, Combine combine, float* out) {
+  out[0] = reduce<2>(pairs, combine);
+  out[1] = reduce<2>(swapped(pairs), combine);
+}
+
+/// Each modulus twice.
+V moduli(V pairs) { return square_root(pairs * pairs + swapped(pairs * pairs)); }
+
+void multiply(const float* image, const float* filter, Index channels, Index count, float* out) {
+  for (Index x = 0; x < 2 * count && channels == 1; x += n) {
+    Products product;
+    product.add(load(image + x), load(filter + x));
+    store(out + x, product.total());
+  }
+  for (Index x = 0; x < 2 * count && channels > 1; x += n) {
+    Products products;
+    for (Index at = x; at < 2 * count * channels; at += 2 * count)
+      products.add(load(image + at), load(filter + at));
+    store(out + x, products.total());
+  }
+}
+
+void highest_pair(const float* values, Index count, float* out) {
+  V even = load(values);
+  V odd = load(values + 2 * count - n);
+  for (Index x = 0; x + n < 2 * count; x += 2 * Index{n}) {
+    even = larger(even, load(values + x));
+    odd = larger(odd, load(values + x + n));
+  }
+  reduce_pairs(larger(even, odd), [](V a, V b) { return larger(a, b); }, out);
+}
+
+PlaneKernels::Level level(const float* values, const float* weights, float origin, Index count) {
+  V totals = {};
+  V sizes = {};
+  Index x = 0;
+  for (; x + n <= count; x += n) {
+    const V deviation = load(values + x) - origin;
+    totals += deviation * load(weights + x);
+    sizes = larger(absolute(deviation), sizes);
+  }
+  PlaneKernels::Level all = {sum_of_lanes(totals),
+                             reduce(sizes, [](V a, V b) { return larger(a, b); })};
+  for (; x < count; ++x) {
+    all.total += (values[x] - origin) * weights[x];
+    all.magnitude = larger(__builtin_fabsf(values[x] - origin), all.magnitude);
+  }
+  return all;
+}
+
+void window_pair(const PlaneKernels::Windowing& real, const PlaneKernels::Windowing& imaginary,
+                 Index count, float* out) {
+  const PlaneKernels::Windowing a = real;
+  const PlaneKernels::Windowing b = imaginary;
+#pragma omp simd
+  for (Index x = 0; x < count; ++x) {
+    out[2 * x] = (a.values[x] - a.level) * a.gain * a.weights[x];
+    out[2 * x + 1] = (b.values[x] - b.level) * b.gain * b.weights[x];
+  }
+}
+
+void add_cross_power(const float* z, const float* mirror, Index count, float* out) {
+  for (Index x = 0; x < 2 * count; x += n) {
+    const V backwards = load(mirror + 2 * count + 2 - n - x);
+    const V opposite =
+        conjugated(permute<[](int i) { return n - 2 - (i & ~1) + i % 2; }>(backwards, backwards));
+    Products product;
+    product.add(conjugated(swapped(load(z + x) - opposite)), load(z + x) + opposite);
+    store(out + x, load(out + x) + product.total());
+  }
+}
+
+float modulus_sum(const float* values, Index count) {
+  V total = {};
+  for (Index x = 0; x < 2 * count; x += n) total += moduli(load(values + x));
+  return sum_of_lanes(total) / 2;
+}
+
+float equalize(float* values, const float* weights, float gain, float floor, Index count) {
+  V total = {};
+  for (Index x = 0; x < 2 * count; x += n) {
+    const V value = load(values + x);
+    const V size = moduli(value);
+    const V factor = gain * load(weights + x) / (size + floor);
+    store(values + x, value * factor);
+    total += size * factor;
+  }
+  return sum_of_lanes(total) / 2;
+}
+
+void moments(const float* values, const float* ramp, const float* f, Index count, float* out) {
+  V sums[3] = {};
+  for (Index x = 0; x < 2 * count; x += n) {
+    Products product;
+    product.add(load(values + x), load(ramp + x));
+    const V z = product.total();
+    const V frequency = load(f + x);
+    sums[0] += z;
+    sums[1] += z * frequency;
+    sums[2] += z * frequency * frequency;
+  }
+  for (Index i = 0; i < 3; ++i) reduce_pairs(sums[i], [](V a, V b) { return a + b; }, out + 2 * i);
+}
+
+}  // namespace
+
+void load_kernels(PlaneKernels& table, ThisTarget) {
+  table = {multiply,        highest_pair, level,    window_pair,
+           add_cross_power, modulus_sum,  equalize, moments};
+}
+
+}  // namespace corrfilt

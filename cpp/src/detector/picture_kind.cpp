@@ -1,0 +1,58 @@
+#include "detector/picture_kind.hpp"
+
+#include "image/standardize.hpp"
+
+namespace corrfilt::detector {
+namespace {
+
+constexpr double drawn_share = 0.6;
+constexpr double ground_share = 0.45;
+constexpr double ground_spread = 0.04;  // This and the next are shares of the range.
+constexpr double ink_step = 0.65;
+constexpr Index least_inked_area = 400;
+constexpr double grainy_correlation = 0.7;
+
+/// One level holds much of the picture, and some edge crosses most of the range in one step. That
+/// survives compression and a little noise, and no lens is so sharp.
+bool has_ground_and_ink(const Image<float>& pixels) {
+  const std::span<const float> plane(pixels.row(0), area(pixels.shape()));
+  std::vector<float> levels(plane.begin(), plane.end());
+  std::ranges::sort(levels);
+  const float range = levels.back() - levels.front();
+  const auto ground = static_cast<std::size_t>(ground_share * static_cast<double>(levels.size()));
+  bool has_ground = false;
+  for (std::size_t i = 0; i + ground < levels.size(); ++i)
+    has_ground |= levels[i + ground] - levels[i] <= ground_spread * range;
+  float steepest = 0;
+  for (Index y = 1; y < pixels.rows(); ++y) {
+    for (Index x = 1; x < pixels.columns(); ++x) {
+      steepest = std::max({steepest, std::abs(pixels(y, x) - pixels(y, x - 1)),
+                           std::abs(pixels(y, x) - pixels(y - 1, x))});
+    }
+  }
+  return has_ground && steepest >= ink_step * range;
+}
+
+}  // namespace
+
+bool is_drawn(const Image<float>& pixels) {
+  if (area(pixels.shape()) >= least_inked_area && has_ground_and_ink(pixels)) return true;
+  Index same_across = 0;
+  Index same_down = 0;
+  for (Index y = 1; y < pixels.rows(); ++y) {
+    for (Index x = 1; x < pixels.columns(); ++x) {
+      same_across += pixels(y, x) == pixels(y, x - 1) ? 1 : 0;
+      same_down += pixels(y, x) == pixels(y - 1, x) ? 1 : 0;
+    }
+  }
+  return static_cast<double>(std::max(same_across, same_down)) >
+         drawn_share * static_cast<double>((pixels.rows() - 1) * (pixels.columns() - 1));
+}
+
+bool is_grainy(Image<float> pixels) {
+  standardize(pixels);
+  const Index count = std::ssize(pixels.pixels());
+  return dot(pixels.row(0), pixels.row(0) + 1, count - 1) < grainy_correlation;
+}
+
+}  // namespace corrfilt::detector

@@ -1,0 +1,123 @@
+#include "filters/subspace.hpp"
+
+#include "core/errors.hpp"
+#include "core/lapack.hpp"
+#include "core/statistics.hpp"
+#include "core/threads.hpp"
+#include "filters/whitener.hpp"
+#include "image/row_reader.hpp"
+
+namespace corrfilt::filters {
+namespace {
+
+constexpr Index most_covariance_rows = 16384;
+constexpr double symmetry_tolerance = 1e-6;
+
+/// Calls scale(bin, inverse) with one over the weight that each bin has in a dot product of planes.
+template <class Scale>
+void for_each_share(const HalfTransform& transform, Scale scale) {
+  const Index rows = transform.shape().rows;
+  for (Index first = 0; first < transform.bins(); first += rows) {
+    const double inverse =
+        static_cast<double>(area(transform.shape())) / transform.multiplicity(first);
+    for (Index bin = first; bin < first + rows; ++bin) scale(bin, inverse);
+  }
+}
+
+SemidefiniteSolver solver_for(const ImageView& covariance, Index order) {
+  require_pixels(covariance, "covariance");
+  require(order <= most_covariance_rows, "the filter has ", order,
+          " values but a full covariance allows at most ", most_covariance_rows,
+          "; give a noise_spectrum instead");
+  require(covariance.shape() == Shape{order, order} && covariance.bands == 1, "covariance is ",
+          covariance.shape(), " but must be ", Shape{order, order},
+          ", with a row for each value of the filter");
+  Image<double> matrix = RowReader<double>(covariance, Bands::luminance).copy();
+  require(all_finite(matrix), "covariance holds NaN or infinity but must be finite");
+  const double allowed = symmetry_tolerance * magnitude(matrix);
+  for (Index i = 0; i < order; ++i) {
+    for (Index j = 0; j < i; ++j) {
+      require(std::abs(matrix(i, j) - matrix(j, i)) <= allowed, "covariance differs at (", i, ", ",
+              j, ") and (", j, ", ", i, ") but must be symmetric");
+    }
+  }
+  SemidefiniteSolver solver(std::move(matrix));
+  require(solver.rank() == order,
+          "covariance is singular or indefinite but must be positive definite; add a little to "
+          "its diagonal");
+  return solver;
+}
+
+}  // namespace
+
+Subspace diagonal_subspace(ImageSpectra& images, CrossSpectrum penalty) {
+  // With each bin's weight in T, the dot product of two whitened half spectra as real vectors is
+  // x T^-1 y in the image plane, and the Gram matrix is one real rank-k update.
+  const HalfTransform& transform = images.transform();
+  const Index channels = images.channels();
+  for (Index i = 0; i < channels * channels; ++i) {
+    double* part = penalty.part(i / channels, i % channels);
+    for_each_share(transform, [part](Index bin, double inverse) { part[bin] *= inverse; });
+  }
+  Whitener whitener(penalty);
+
+  // One channel is whitened piece by piece, while it is in cache. Several depend on each other.
+  if (channels > 1) {
+    parallel_for(images.size(), static_cast<double>(images.size() * images.length() * channels),
+                 [&](Index i) { whitener.whiten(images[i]); });
+  }
+  const auto whiten_piece = [&](Index first, Index length) {
+    for (Index i = 0; i < images.size() && channels == 1; ++i)
+      whitener.whiten(images[i], first / 2, length / 2);
+  };
+  Image<double> gram = gram_matrix(reinterpret_cast<const double*>(images[0]), images.size(),
+                                   2 * images.length(), 2 * images.length(), whiten_piece);
+  return {std::move(gram),
+          [&images, whitener = std::move(whitener)](std::span<const double> weights) {
+            Buffer<Complex> filter = images.combination(weights);
+            whitener.unwhiten_filter(filter.data());
+            for (Index channel = 0; channel < images.channels(); ++channel) {
+              Complex* values = &filter[channel * images.transform().stride()];
+              for_each_share(images.transform(),
+                             [values](Index bin, double inverse) { values[bin] *= inverse; });
+            }
+            return images.transform().image_of<double>(filter.data(), images.channels());
+          }};
+}
+
+Subspace solved_subspace(std::span<const Image<double>> images,
+                         std::vector<Image<double>> solutions) {
+  const Index count = std::ssize(images);
+  Image<double> gram({count, count}, 1, 0.0);
+  parallel_for(count, 0.1 * static_cast<double>(count * count * std::ssize(images[0].pixels())),
+               [&](Index i) {
+                 for (Index j = 0; j <= i; ++j) gram(i, j) = dot(images[i], solutions[j]);
+               });
+  return {std::move(gram), [solutions = std::move(solutions)](std::span<const double> weights) {
+            return combination(solutions, weights);
+          }};
+}
+
+Subspace dense_subspace(std::span<const Image<double>> images, const ImageView& covariance) {
+  const Index bands = images.front().bands();
+  const Index order = std::ssize(images.front().pixels());
+  const SemidefiniteSolver solver = solver_for(covariance, order);
+  const auto planar = [&](Index value) { return value % bands * (order / bands) + value / bands; };
+  std::vector<Image<double>> solutions(images.begin(), images.end());
+  std::vector<double> values(order);
+  for (Image<double>& image : solutions) {
+    for (Index i = 0; i < order; ++i) values[i] = image.pixels()[planar(i)];
+    values = solver.solve(values);
+    for (Index i = 0; i < order; ++i) image.pixels()[planar(i)] = values[i];
+    poll_interrupt();
+  }
+  return solved_subspace(images, std::move(solutions));
+}
+
+Image<double> combination(std::span<const Image<double>> images, std::span<const double> weights) {
+  Image<double> total(images.front().shape(), images.front().bands(), 0.0);
+  for (std::size_t i = 0; i < images.size(); ++i) add_scaled(total, images[i], weights[i]);
+  return total;
+}
+
+}  // namespace corrfilt::filters

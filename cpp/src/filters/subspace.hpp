@@ -1,0 +1,30 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "filters/image_spectra.hpp"
+
+namespace corrfilt::filters {
+
+/// The filters T^-1 X w. Every design with a constraint or a margin for each image is one of them.
+struct Subspace {
+  Image<double> gram;  ///< X* T^-1 X, on and below the diagonal.
+  std::function<Image<double>(std::span<const double> weights)> kernel;
+};
+
+/// For circular correlation, where T is diagonal. The result borrows `images`, which are whitened.
+Subspace diagonal_subspace(ImageSpectra& images, CrossSpectrum penalty);
+
+/// For any T, given T^-1 times each image.
+Subspace solved_subspace(std::span<const Image<double>> images,
+                         std::vector<Image<double>> solutions);
+
+/// For a full covariance, as MvsdfOptions describes it.
+Subspace dense_subspace(std::span<const Image<double>> images, const ImageView& covariance);
+
+/// The sum of each image times its weight.
+Image<double> combination(std::span<const Image<double>> images, std::span<const double> weights);
+
+}  // namespace corrfilt::filters
