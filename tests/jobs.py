@@ -2,6 +2,8 @@
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
+from scipy import ndimage
+from skimage import data
 
 # The coins of skimage.data.coins(), from a watershed segmentation.
 COINS = np.array([
@@ -51,3 +53,27 @@ def screen(word="Save", size=(96, 32), font_size=14):
         if text == word and index < len(words):
             boxes.append((x, y, *size))
     return np.array(picture), np.array(boxes)
+
+
+def radar_chips(rng, classes=4, views=24, side=32):
+    """Sets of bright points in speckle, each seen from angles all round, and their labels."""
+    places = np.random.default_rng(1).uniform(-0.28, 0.28, (classes, 12, 2)) @ [side, side * 1j]
+    y, x = np.indices((side, side)) - side / 2
+    labels = np.repeat(np.arange(classes), views)
+    turns = np.exp(2j * np.pi * (np.arange(len(labels)) + rng.random(len(labels)) / 2) / views)
+    distances = abs(x + 1j * y - (places[labels] * turns[:, None])[..., None, None])
+    brightness = 15 + 150 * np.exp(-(distances**2) / 2).sum(axis=1)
+    return (brightness * rng.gamma(8, 1 / 8, brightness.shape)).astype("f4"), labels
+
+
+def portraits(rng, classes=10, views=4, first=0, side=50):
+    """scikit-image's faces as one class each, turned and moved a little, and their labels."""
+    faces = [ndimage.zoom(face, side / 25) for face in 255 * data.lfw_subset()[first:][:classes]]
+    labels = np.repeat(np.arange(classes), views)
+
+    def view(face):
+        turned = ndimage.rotate(face, rng.uniform(-6, 6), reshape=False, mode="nearest")
+        moved = ndimage.shift(turned, rng.uniform(-1, 1, 2), mode="nearest")
+        return (moved + rng.normal(0, 3, face.shape)).clip(0, 255).astype("u1")
+
+    return np.array([view(faces[label]) for label in labels]), labels

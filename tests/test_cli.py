@@ -11,15 +11,12 @@ from PIL import Image
 from skimage import data
 
 import corrfilt as cf
-from corrfilt.cli import main
 from jobs import COINS, cut, with_margin
 
 
 @pytest.fixture
-def run(capsys, tmp_path, monkeypatch):
-    """Runs a command line in a folder of examples and scenes; gives its output and messages."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("OPENBLAS_NUM_THREADS", os.environ.get("OPENBLAS_NUM_THREADS", ""))
+def run(command):
+    """Runs a command line in a folder of examples and scenes."""
     coins, boxes = data.coins(), with_margin(COINS, 3)
     images = {f"examples/coin/{i}.PNG": cut(coins, boxes[i]) for i in (4, 6, 17)}
     images |= {
@@ -37,15 +34,8 @@ def run(capsys, tmp_path, monkeypatch):
         + "".join(f"10.png,{x},{y},{w},{h},coin\n" for x, y, w, h in boxes)
     )
 
-    def run(line, status=0):
-        with pytest.raises(SystemExit) as stop:
-            main(line.split())
-        output, messages = capsys.readouterr()
-        assert stop.value.code == status, messages
-        return output, messages
-
-    assert "coin: 3 examples" in run("train examples --background examples/none -o model")[1]
-    return run
+    assert "coin: 3 examples" in command("train examples --background examples/none -o model")[1]
+    return command
 
 
 def test_train_detect_and_evaluate(run):

@@ -11,7 +11,7 @@ from PIL import Image
 from skimage import data
 
 from helpers import ROOT
-from jobs import COINS, cut, with_margin
+from jobs import COINS, cut, portraits, with_margin
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -27,6 +27,7 @@ def blocks(page, language):
 )
 def test_python_examples(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MPLBACKEND", "agg")
     exec(compile(blocks(page, "python"), page.name, "exec"), {})
     assert capsys.readouterr().out
 
@@ -34,11 +35,14 @@ def test_python_examples(page, tmp_path, monkeypatch, capsys):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if blocks(page, "sh")], ids=lambda page: page.name
 )
-def test_shell_examples(page, tmp_path):
+def test_shell_examples(page, tmp_path, rng):
     images = {f"examples/{i}.png": cut(data.coins(), with_margin(COINS, 3)[i]) for i in (4, 6, 17)}
     images |= {"scenes/1.png": data.coins(), "background/1.png": data.gravel()}
+    for folder in ("classes", "chips"):
+        faces = zip(*portraits(rng, classes=3, views=2), strict=True)
+        images |= {f"{folder}/{label}/{i}.png": face for i, (face, label) in enumerate(faces)}
     for name, pixels in images.items():
-        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         Image.fromarray(pixels).save(tmp_path / name)
     (tmp_path / "truth.csv").write_text("image,x,y,width,height\n1.png,305,16,60,56\n")
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"

@@ -115,7 +115,15 @@ def test_lesser_instruction_sets_compute_the_same(name):
     )
     files = [
         f"tests/test_{part}.py"
-        for part in ("correlate", "match_template", "peaks", "features", "detector")
+        for part in (
+            "correlate",
+            "match_template",
+            "peaks",
+            "features",
+            "detector",
+            "register",
+            "classifier",
+        )
     ]
     result = subprocess.run(
         [

@@ -9,21 +9,26 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from . import filters as filters
+    from . import plot as plot
     from . import reference as reference
+    from ._classifier import ClassFilters as ClassFilters
+    from ._classifier import Classification as Classification
     from ._correlation import correlate as correlate
     from ._correlation import match_template as match_template
     from ._detections import Detections as Detections
     from ._detector import Detector as Detector
     from ._detector import Label as Label
     from ._detector import Template as Template
-    from ._detector import load as load
+    from ._estimators import FilterClassifier as FilterClassifier
     from ._evaluation import Evaluation as Evaluation
     from ._evaluation import evaluate as evaluate
     from ._features import gradient_features as gradient_features
     from ._images import read_image as read_image
+    from ._models import load as load
     from ._peaks import find_peaks as find_peaks
     from ._peaks import pce as pce
     from ._peaks import psr as psr
+    from ._registration import register as register
     from ._runtime import __version__ as __version__
     from ._runtime import get_num_threads as get_num_threads
     from ._runtime import instruction_set as instruction_set
@@ -31,26 +36,32 @@ if TYPE_CHECKING:
     from ._tables import BoxTable as BoxTable
     from ._tables import read_boxes as read_boxes
     from ._types import Peaks as Peaks
+    from ._types import Registration as Registration
 
 # Names load on first use, so a program pays only for what it needs, and the reference runs
 # without the extension.
-_SUBMODULES = ("filters", "reference")
+_SUBMODULES = ("filters", "plot", "reference")
 _NAMES = {
+    "_classifier": ("ClassFilters", "Classification"),
     "_correlation": ("correlate", "match_template"),
     "_detections": ("Detections",),
-    "_detector": ("Detector", "Label", "Template", "load"),
+    "_detector": ("Detector", "Label", "Template"),
+    "_estimators": ("FilterClassifier",),
     "_evaluation": ("Evaluation", "evaluate"),
     "_features": ("gradient_features",),
     "_images": ("read_image",),
+    "_models": ("load",),
     "_peaks": ("find_peaks", "pce", "psr"),
+    "_registration": ("register",),
     "_runtime": ("__version__", "get_num_threads", "instruction_set", "set_num_threads"),
     "_tables": ("BoxTable", "read_boxes"),
-    "_types": ("Peaks",),
+    "_types": ("Peaks", "Registration"),
 }
 _HOMES = {name: module for module, names in _NAMES.items() for name in names}
 
 if not TYPE_CHECKING:
-    __all__ = sorted([*_SUBMODULES, *_HOMES])
+    # `import *` must work without Matplotlib.
+    __all__ = sorted({*_SUBMODULES, *_HOMES} - {"plot"})
 
     def __getattr__(name: str) -> Any:
         if name in _SUBMODULES:
@@ -61,4 +72,4 @@ if not TYPE_CHECKING:
         return globals()[name]
 
     def __dir__() -> list[str]:
-        return __all__
+        return sorted([*_SUBMODULES, *_HOMES])

@@ -30,8 +30,10 @@ def as_array(value: ArrayLike, name: str, channel_axis: int | None = None) -> Ar
     return np.moveaxis(array, channel_axis, -1)
 
 
-def as_images(images: Images, name: str) -> list[Array]:
+def as_images(images: Images, name: str, channel_axis: int | None = None) -> list[Array]:
     """Many images, from a sequence or from an array with the image index first."""
+    if channel_axis is not None:
+        return [as_array(x, f"an item of {name}", channel_axis) for x in as_images(images, name)]
     many: Any = images
     if hasattr(many, "__array_interface__") and not isinstance(many, np.ndarray):
         many = np.asarray(many)

@@ -12,17 +12,17 @@ from numpy.typing import ArrayLike
 from . import _core
 from ._arrays import as_array, as_boxes, as_count, as_images, choice
 from ._detections import Detections
+from ._labels import note_on, typed
 from ._types import Array, FilePath, Images
 
 Name: TypeAlias = str | int
 
-# The core knows labels as text; this note in the model turns them back into integers.
-_INTEGER_LABELS = {"label_type": "integer"}
+_FEATURES = ("auto", "intensity", "gradients")
 
 
 @dataclass(frozen=True, eq=False)
 class Template:
-    """The filter for one label at one size."""
+    """The filter for one cluster of a label's views, at one size."""
 
     width: int
     height: int
@@ -35,6 +35,8 @@ class Template:
     """What an example scores when it is left out of training."""
     kernel: Array = field(repr=False)
     """(rows, columns, channels), in cells."""
+    cluster: int
+    """The largest is 0."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +46,7 @@ class Label:
     name: Name
     examples: int
     templates: tuple[Template, ...]
-    """The examples' median size first. There are others if the examples differed in size."""
+    """Cluster by cluster, its median size first, then others if its examples differed in size."""
     ignored_background: tuple[int, ...]
     """The indices of background images that held this object, and so were not used. Not saved."""
 
@@ -53,15 +55,17 @@ class Detector:
     """Learns objects from examples and finds them in scenes.
 
     Args:
-        method: "linear" correlates with one filter per label, and is what "auto" chooses.
+        method: "linear" correlates with filters, and is what "auto" chooses.
         features: "gradients" suit objects that vary; "intensity" suits copies, and objects of
             a few pixels. "auto" chooses for each label.
         color: Keep every band, instead of the luminance.
         seed: Of the synthetic clutter that training compares the object with.
+        clusters: The most clusters that each label's views are sorted into, with a filter for each.
+            If None, there is one unless held-out examples show that more find more.
 
     Attributes:
         threshold_: The calibrated least score of a detection.
-        features_: The features in use, or "mixed" if the labels' differ.
+        features_: The features in use, or "mixed" if the filters' differ.
         labels_: A `Label` for each kind of object, in the order of their first examples.
     """
 
@@ -76,11 +80,13 @@ class Detector:
         *,
         color: bool = False,
         seed: int = 0,
+        clusters: int | None = None,
     ) -> None:
         self.method = method
         self.features = features
         self.color = color
         self.seed = seed
+        self.clusters = clusters
         self._model: _core.Detector | None = None
 
     def fit(
@@ -175,10 +181,17 @@ class Detector:
         """Write a model file for `load` or C++. An old file stays whole until the new one is."""
         self._trained().save(path)
 
+    @classmethod
+    def _load(cls, path: FilePath) -> Self:
+        model = _core.Detector.load(path)
+        features, color, seed, clusters = model.options()
+        name: Any = features.name
+        return cls(features=name, color=color, seed=seed, clusters=clusters)._adopt(model)
+
     def __repr__(self) -> str:
         return (
             f"Detector(method={self.method!r}, features={self.features!r}, color={self.color}, "
-            f"seed={self.seed})"
+            f"seed={self.seed}, clusters={self.clusters})"
         )
 
     def __getstate__(self) -> dict[str, Any]:
@@ -193,21 +206,19 @@ class Detector:
 
     def _untrained(self, labels: list[Any]) -> _core.Detector:
         choice(self.method, "method", ("auto", "linear"))
-        features = _core.Features[choice(self.features, "features", _core.Features.__members__)]
+        features = _core.Features[choice(self.features, "features", _FEATURES)]
         if not isinstance(self.seed, Integral) or not 0 <= int(self.seed) < 2**64:
             raise ValueError(f"seed is {self.seed!r} but must be an integer from 0 to 2**64 - 1")
-        model = _core.Detector(features, bool(self.color), self.seed)
-        if labels and all(isinstance(x, Integral) and not isinstance(x, bool) for x in labels):
-            model.metadata = _INTEGER_LABELS
-        elif others := [label for label in labels if not isinstance(label, str)]:
-            raise ValueError(f"labels holds {others[0]!r} but must be all strings or all integers")
+        model = _core.Detector(
+            features, bool(self.color), self.seed, as_count(self.clusters, "clusters")
+        )
+        model.metadata = note_on(labels)
         return model
 
     def _adopt(self, model: _core.Detector) -> Self:
-        kind = int if _INTEGER_LABELS.items() <= model.metadata.items() else str
         self.labels_ = tuple(
             Label(
-                kind(name),
+                typed([name], model.metadata)[0],
                 examples,
                 tuple(Template(*fields) for fields in templates),
                 tuple(ignored),
@@ -215,7 +226,7 @@ class Detector:
             for name, examples, templates, ignored in model.labels()
         )
         self.threshold_ = model.threshold()
-        kinds = {label.templates[0].features for label in self.labels_}
+        kinds = {template.features for label in self.labels_ for template in label.templates}
         self.features_ = kinds.pop() if len(kinds) == 1 else "mixed"
         self._names = np.array([label.name for label in self.labels_])
         self._model = model
@@ -232,14 +243,6 @@ class Detector:
         if self._model is None:
             raise ValueError("the detector is not trained; call fit or fit_scenes first")
         return self._model
-
-
-def load(path: FilePath) -> Detector:
-    """Open a model that was saved from Python, the command line or C++. No code in it runs."""
-    model = _core.Detector.load(path)
-    features, color, seed = model.options()
-    name: Any = features.name
-    return Detector(features=name, color=color, seed=seed)._adopt(model)
 
 
 def _scene(scene: ArrayLike) -> Array:

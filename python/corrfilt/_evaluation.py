@@ -1,7 +1,7 @@
 """Scores detections against true boxes."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -12,6 +12,7 @@ from ._arrays import as_boxes, choice
 from ._detections import Detections
 from ._image_names import match_names
 from ._tables import BoxTable
+from ._types import Floats
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,8 @@ class Evaluation:
     hits: int
     false_alarms: int
     misses: int
+    curve: Floats = field(compare=False, repr=False)
+    """A row for each detection, best first: its score, and the precision and recall down to it."""
 
 
 def evaluate(

@@ -1,37 +1,22 @@
 """The one table of boxes and detections: image,x,y,width,height,label[,angle,score]."""
 
-import csv
-import io
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from ._csv import Record, Sheet, format_rows, inert, read_table, text_of, two_places
 from ._types import Array, FilePath, Floats
 
-_SEPARATORS = ",;\t|"
-_ALIASES = {
-    "file": "image", "filename": "image", "path": "image", "imagename": "image",
-    "w": "width", "h": "height", "left": "x", "top": "y",
-    "class": "label", "confidence": "score",
-}  # fmt: skip
-_SUMMARY_ROWS = ("total", "sum", "mean", "average")
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")
 _SIZES = ("x", "y", "width", "height")
-
-# A spreadsheet runs a cell that starts so as a formula, unless an apostrophe comes first. Text that
-# already has apostrophes there gets one more, so that reading can always take one away.
-_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+BOX_COLUMNS = (*_SIZES, *_CORNERS)
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
-
-
-_Record = tuple[int, dict[str, str]]
 
 
 class Row(NamedTuple):
@@ -64,14 +49,11 @@ class BoxTable:
 
 def format_table(rows: Iterable[Row]) -> bytes:
     """The CSV file, in UTF-8."""
-    text = io.StringIO()
-    # Only line ends that the writer knows get a field quoted, so it is told both.
-    writer = csv.writer(text, lineterminator="\r\n")
-    writer.writerow(Row._fields)
+    cells: list[tuple[str, ...]] = [Row._fields]
     for image, *box, label, angle, score in rows:
-        numbers = [f"{round(value, 2) + 0:.10g}" for value in (*box, angle)]
-        writer.writerow([_inert(image), *numbers[:4], _inert(label), numbers[4], f"{score:.6f}"])
-    return text.getvalue().encode(errors="surrogateescape")
+        place = map(two_places, box)
+        cells.append((inert(image), *place, inert(label), two_places(angle), f"{score:.6f}"))
+    return format_rows(cells)
 
 
 def read_boxes(path: FilePath) -> BoxTable:
@@ -81,64 +63,10 @@ def read_boxes(path: FilePath) -> BoxTable:
     last four; label and score are optional. Their order and letter case, other columns, empty rows
     and a title above the header do not matter, nor does the separator or a decimal comma.
     """
-    try:
-        with Path(path).open(encoding="utf-8-sig", newline="") as file:
-            return _parse(file.readlines())
-    except UnicodeDecodeError:
-        raise ValueError(f"{path} is not UTF-8 text; save it as 'CSV UTF-8'") from None
-    except (ValueError, csv.Error) as error:
-        raise ValueError(f"{path}: {error}") from None
+    return read_table(path, _parse)
 
 
-def _inert(text: str) -> str:
-    return f"'{text}" if _FORMULA.match(text) else text
-
-
-def _text(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
-
-
-def _column_name(cell: str) -> str:
-    name = re.sub(r"\(.*\)|[\W_]", "", cell).lower()
-    return _ALIASES.get(name, name)
-
-
-def _find_header(lines: list[str]) -> tuple[int, str, list[str]]:
-    """Its index, separator and column names."""
-    nearest: list[str] = []
-    for index, line in enumerate(lines[:100]):
-        for separator in _SEPARATORS:
-            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-            names = [_column_name(cell) for cell in cells]
-            if "image" in names and (set(_SIZES) <= set(names) or set(_CORNERS) <= set(names)):
-                return index, separator, names
-            nearest = max(nearest, [name for name in ("image", *_SIZES) if name in names], key=len)
-    missing = [name for name in ("image", *_SIZES) if name not in nearest]
-    raise ValueError(f"there is no header row with the columns {', '.join(missing)}")
-
-
-def _records(lines: list[str], start: int, separator: str, names: list[str]) -> Iterator[_Record]:
-    """Each row's line number and cells."""
-    for name in ("image", "label", "score", *_SIZES, *_CORNERS):
-        if names.count(name) > 1:
-            raise ValueError(f"line {start + 1}: more than one column is the {name}")
-    reader = csv.reader(lines[start + 1 :], delimiter=separator, skipinitialspace=True, strict=True)
-    line = start + 1
-    try:
-        for row in reader:
-            line = start + 1 + reader.line_num
-            cells = [cell.strip() for cell in row]
-            # Tables that were joined end to end repeat their header.
-            if not any(cells) or all(map(str.__eq__, map(_column_name, cells), names)):
-                continue
-            if any(cells[len(names) :]):
-                raise ValueError(f"line {line}: {len(cells)} cells, but {len(names)} columns")
-            yield line, dict(zip(names, cells + [""] * len(names), strict=False))
-    except csv.Error as error:
-        raise ValueError(f"line {line + 1}: its quotes do not pair up ({error})") from None
-
-
-def _numbers(records: list[_Record], columns: tuple[str, ...], separator: str) -> Floats:
+def _numbers(records: list[Record], columns: tuple[str, ...], separator: str) -> Floats:
     cells = [(line, name, record[name]) for line, record in records for name in columns]
     # Only a table's other numbers can tell whether 1,234 is a thousand or one.
     marks = {m for _, _, cell in cells if not _THOUSANDS.fullmatch(cell) for m in ".," if m in cell}
@@ -158,16 +86,13 @@ def _numbers(records: list[_Record], columns: tuple[str, ...], separator: str) -
 
 
 def _parse(lines: list[str]) -> BoxTable:
-    start, separator, names = _find_header(lines)
-    rows = _records(lines, start, separator, names)
+    sheet = Sheet(lines, [("image", *_SIZES), ("image", *_CORNERS)])
+    separator, names = sheet.separator, sheet.names
+    rows = sheet.records(("image", "label", "score", *BOX_COLUMNS))
     # Tools that give corners use width and height for the size of the image.
     geometry = _CORNERS if set(_CORNERS) <= set(names) else _SIZES
     # A row that only names an image says that it has no objects.
-    records = [
-        (line, row)
-        for line, row in rows
-        if any(row[name] for name in geometry) and row["image"].lower() not in _SUMMARY_ROWS
-    ]
+    records = [(line, row) for line, row in rows if any(row[name] for name in geometry)]
     scored = any(row.get("score") for _, row in records) or ("score" in names and not records)
     numbers = _numbers(records, geometry, separator)
     if geometry is _CORNERS:
@@ -187,8 +112,8 @@ def _parse(lines: list[str]) -> BoxTable:
             :, 0
         ]
     return BoxTable(
-        images=np.array([_text(row["image"]) for _, row in records], dtype=str),
+        images=np.array([text_of(row["image"]) for _, row in records], dtype=str),
         boxes=numbers,
-        labels=np.array([_text(row.get("label", "")) for _, row in records], dtype=str),
+        labels=np.array([text_of(row.get("label", "")) for _, row in records], dtype=str),
         scores=scores,
     )

@@ -1,9 +1,9 @@
 """Types that the native functions and the reference share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from os import PathLike
-from typing import Any, Literal, TypeAlias
+from typing import Any, Generic, Literal, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,6 +13,10 @@ Floats: TypeAlias = NDArray[np.float64]
 Images: TypeAlias = ArrayLike | Iterable[ArrayLike]
 Mode: TypeAlias = Literal["valid", "same", "full"]
 FilePath: TypeAlias = str | PathLike[str]
+Shape: TypeAlias = tuple[int, int]
+PeakValues: TypeAlias = ArrayLike | Mapping[Any, float]
+
+FilterType = TypeVar("FilterType")
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,3 +30,52 @@ class Peaks:
 
     def __len__(self) -> int:
         return len(self.values)
+
+
+@dataclass(frozen=True, eq=False)
+class PlaneStatistics:
+    """A row for each image. An intensity is the square of a value in the correlation plane."""
+
+    centre_intensity: Floats
+    peak_intensity: Floats
+    """The largest anywhere."""
+    peak_position: Array
+    """(n, 2): its row and column."""
+    n: Floats
+    """How many standard deviations it lies above the plane's mean intensity."""
+    psr: Floats
+    """The same, among the other intensities of the 11 x 11 square around it."""
+
+
+@dataclass(frozen=True, eq=False)
+class ScatterReduction(Generic[FilterType]):
+    """The arrays have a row for each round, from plain MACE to `filter`."""
+
+    filter: FilterType
+    weights: Floats
+    """(rounds, n)"""
+    energies: Floats
+    """(rounds, n)"""
+    mean_energy: Floats
+    scatter: Floats
+    """The variance of each round's energies."""
+
+
+@dataclass(frozen=True, eq=False)
+class Cascade(Generic[FilterType]):
+    """MACE in two stages. Its spectrum is `prefilter * projection.spectrum`."""
+
+    prefilter: Floats
+    """D^-1/2 at each frequency."""
+    whitened: Floats
+    """The padded images, after the prefilter."""
+    projection: FilterType
+    """Their projection SDF."""
+
+
+@dataclass(frozen=True)
+class Registration:
+    shift: tuple[float, float]
+    """Rows and columns: what the reference shows at p, the moving image shows at p + shift."""
+    quality: float
+    """1 for a shifted copy, near 0 for unrelated images, and 0 if either is flat."""

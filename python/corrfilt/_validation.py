@@ -9,6 +9,7 @@ from scipy import ndimage
 
 import corrfilt
 
+from ._classifier import Classifier
 from ._types import Array
 
 
@@ -26,6 +27,8 @@ class Check(NamedTuple):
 # A transform is good to some tens of roundings; a solve loses its condition number as well. The
 # features take square roots, which turn a rounding of 1e-6 near zero into 1e-3.
 _SINGLE, _DOUBLE, _SOLVE, _FEATURES = 2e-5, 1e-11, 1e-9, 2e-3
+# The reference finds a margin with a general optimiser.
+_ITERATED = 1e-6
 
 
 def checks() -> Iterator[Check]:
@@ -61,7 +64,23 @@ def checks() -> Iterator[Check]:
     yield both("psr", _DOUBLE, lambda m: m.psr(plane))
     yield both("pce", _DOUBLE, lambda m: m.pce(plane))
     yield both("filters.mace", _SOLVE, lambda m: m.filters.mace(stack, shape=(48, 49)).kernel)
-    yield both("filters.otsdf", _SOLVE, lambda m: m.filters.otsdf(stack).kernel)
+    chips, signs = rng.random((8, 7, 6, 2)), np.arange(8) % 2
+
+    def design(name: str, limit: float, *arguments: Any, **options: Any) -> Check:
+        return both(
+            ", ".join([f"filters.{name}", *options]),
+            limit,
+            lambda m: getattr(m.filters, name)(*arguments, **options).kernel,
+        )
+
+    for name in ("sdf", "otsdf", "minace", "umace", "mach", "asef", "mosse"):
+        yield design(name, _SOLVE, stack)
+    yield design("mvsdf", _SOLVE, stack, noise_spectrum=image[:31, :32])
+    yield design("mace", _SOLVE, chips, channel_axis=-1, zero_aliasing=True)
+    yield design("mmcf", _ITERATED, chips, signs, channel_axis=-1)
+    yield both("filters.reduce_scatter", _SOLVE, lambda m: m.filters.reduce_scatter(stack).scatter)
+    moved = image[:96, :96], ndimage.shift(image, (7.3, -4.6), mode="wrap")[:96, :96]
+    yield both("register", _FEATURES, lambda m: np.array(m.register(*moved).shift))
     yield both("gradient_features", _FEATURES, lambda m: m.gradient_features(image))
 
     detector = corrfilt.Detector(features="intensity").fit([large])
@@ -69,6 +88,13 @@ def checks() -> Iterator[Check]:
         plane[..., None], detector.labels_[0].templates[0].kernel
     )
     yield Check("Detector.score_map", _difference(detector.score_map(plane), expected), _SINGLE)
+
+    settings: dict[str, Any] = {"cell": 2, "alpha": 0.8, "remove_common": True}
+    labels = np.arange(len(stack)) % 3
+    native = Classifier("contrast", clusters=len(stack), turn=0, **settings).fit(stack, labels)
+    plain = corrfilt.reference.FilterClassifier("contrast", **settings).fit(stack, labels)
+    scores = (model.decision_function(stack[:, ::-1]) for model in (native, plain))
+    yield Check("FilterClassifier", _difference(*scores), _SINGLE)
 
 
 def _difference(native: Any, expected: Any) -> float:

@@ -1,81 +1,342 @@
-"""Composite correlation filters: one kernel that gives a chosen peak for each of many images."""
+"""Composite correlation filters: one kernel that answers to many images of one shape.
 
-from dataclasses import dataclass
-from functools import cached_property
+The designs share these arguments:
+
+    peaks: The value of `sum(kernel * image)`: one for all images, one for each, or a dict with one
+        for each class.
+    labels: Each image's class, if `peaks` is a dict.
+    shape: The kernel's rows and columns. The images' if None; a larger one pads them with zeros.
+    weights: Each image's share in the means over images. Equal if None.
+    noise_spectrum: The noise's power at each frequency, ordered like `Filter.spectrum`, for all
+        channels or for each. White if None. Only its shape matters, not its scale.
+    channel_axis: The axis of each image's channels, which the kernel then has too. If None, colour
+        becomes luminance.
+    zero_aliasing: Minimise the energy of linear correlation, which is what a scan computes, instead
+        of circular. `shape` is then no larger than the images', and a noise spectrum has twice
+        their rows and columns.
+
+In the formulas, X is an image's spectrum, m the mean of X, D the mean of |X|^2, and C the noise
+spectrum scaled to D's mean.
+"""
+
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from . import _core
-from ._arrays import as_array, as_images
-from ._correlation import correlate
-from ._types import Array, Floats, Images, Mode
+from ._arrays import as_array, as_count, as_images
+from ._filter import Filter, adopt
+from ._types import (
+    Array,
+    Cascade,
+    Images,
+    PeakValues,
+    PlaneStatistics,
+    ScatterReduction,
+    Shape,
+)
 
-__all__ = ["Filter", "mace", "otsdf"]
+__all__ = [
+    "Cascade",
+    "Filter",
+    "PlaneStatistics",
+    "ScatterReduction",
+    "asef",
+    "mace",
+    "mach",
+    "minace",
+    "mmcf",
+    "mosse",
+    "mvsdf",
+    "otsdf",
+    "reduce_scatter",
+    "sdf",
+    "split_mace",
+    "umace",
+]
 
 
-@dataclass(frozen=True, eq=False)
-class Filter:
-    """A designed filter.
-
-    An image smaller than the kernel is thought of as padded with zeros, with its pixel
-    `(rows // 2, columns // 2)` on the same element of the kernel.
-    """
-
-    kernel: Floats
-
-    @cached_property
-    def spectrum(self) -> NDArray[np.complex128]:
-        """The kernel's transform, as `numpy.fft.fft2` gives it."""
-        return _core.filter_spectrum(self.kernel)
-
-    def correlate(self, image: ArrayLike, mode: Mode = "same") -> Array:
-        """Scan an image. In mode "same" an object peaks at its pixel (rows // 2, columns // 2)."""
-        return correlate(image, self.kernel, mode)
-
-    def energies(self, images: Images) -> Floats:
-        """For each image, the sum of squares of its circular correlation with the kernel."""
-        return np.array(_core.filter_energies(self.kernel, as_images(images, "images")))
-
-
-def mace(images: Images, peaks: ArrayLike = 1.0, shape: tuple[int, int] | None = None) -> Filter:
+def mace(
+    images: Images,
+    peaks: PeakValues = 1.0,
+    shape: Shape | None = None,
+    *,
+    labels: Iterable[Hashable] | None = None,
+    weights: ArrayLike | None = None,
+    channel_axis: int | None = None,
+    zero_aliasing: bool = False,
+) -> Filter:
     """The minimum average correlation energy filter.
 
     Of all kernels with `sum(kernel * image) == peak` for each image, it has the least mean energy
-    of circular correlation, and so the sharpest peaks. It forgives little noise or change; `otsdf`
-    forgives more.
+    of correlation, and so the sharpest peaks. It forgives little noise or change; `otsdf` forgives
+    more. See `help(corrfilt.filters)` for the arguments.
+    """
+    job = _job(images, shape, channel_axis, zero_aliasing)
+    return adopt(job.mace(_peaks(peaks, labels), _weights(weights)), channel_axis)
+
+
+def sdf(
+    images: Images,
+    peaks: PeakValues = 1.0,
+    shape: Shape | None = None,
+    *,
+    labels: Iterable[Hashable] | None = None,
+    channel_axis: int | None = None,
+) -> Filter:
+    """The projection SDF: the shortest kernel that gives each image its peak value."""
+    return mvsdf(images, peaks, shape, labels=labels, channel_axis=channel_axis)
+
+
+def mvsdf(
+    images: Images,
+    peaks: PeakValues = 1.0,
+    shape: Shape | None = None,
+    *,
+    labels: Iterable[Hashable] | None = None,
+    noise_spectrum: ArrayLike | None = None,
+    covariance: ArrayLike | None = None,
+    channel_axis: int | None = None,
+    zero_aliasing: bool = False,
+) -> Filter:
+    """The minimum variance SDF: it meets the peak values and answers least to the noise.
+
+    This is the general solution: every constrained design is this one for some noise.
 
     Args:
-        images: Of one shape. Colour becomes luminance.
-        peaks: One value for all images, or one for each.
-        shape: The kernel's, if it is to be larger than the images.
+        covariance: Instead of a spectrum, the positive definite covariance of the noise's
+            `ravel()`, in the kernel's shape and with any channels last.
     """
-    return Filter(_core.mace(as_images(images, "images"), _values(peaks), shape))
+    job = _job(images, shape, channel_axis, zero_aliasing)
+    matrix = None if covariance is None else as_array(covariance, "covariance")
+    noise = _noise(noise_spectrum, channel_axis)
+    return adopt(job.mvsdf(_peaks(peaks, labels), noise, matrix), channel_axis)
 
 
 def otsdf(
     images: Images,
-    peaks: ArrayLike = 1.0,
-    shape: tuple[int, int] | None = None,
+    peaks: PeakValues = 1.0,
+    shape: Shape | None = None,
     *,
     alpha: float = 0.1,
+    labels: Iterable[Hashable] | None = None,
     noise_spectrum: ArrayLike | None = None,
+    weights: ArrayLike | None = None,
+    channel_axis: int | None = None,
+    zero_aliasing: bool = False,
 ) -> Filter:
     """The optimal trade-off filter between sharp peaks and tolerance of noise.
 
-    It meets the constraints of `mace`, and minimises under the power `(1 - alpha) D + alpha C`. D
-    is the images' mean power spectrum and C the noise's, each scaled to a mean of 1.
+    It meets the peak values, and minimises under the power `(1 - alpha) D + alpha C`.
 
     Args:
-        alpha: 0 gives `mace`; 1 minimises the response to noise alone.
-        noise_spectrum: C, in the shape and order of `Filter.spectrum`. White if None.
+        alpha: 0 gives `mace`, and 1 `mvsdf`.
     """
-    noise = None if noise_spectrum is None else as_array(noise_spectrum, "noise_spectrum")
-    return Filter(_core.otsdf(as_images(images, "images"), _values(peaks), shape, alpha, noise))
+    job = _job(images, shape, channel_axis, zero_aliasing)
+    noise = _noise(noise_spectrum, channel_axis)
+    return adopt(job.otsdf(_peaks(peaks, labels), alpha, noise, _weights(weights)), channel_axis)
 
 
-def _values(peaks: ArrayLike) -> list[float]:
-    array = np.asarray(peaks)
+def minace(
+    images: Images,
+    peaks: PeakValues = 1.0,
+    shape: Shape | None = None,
+    *,
+    noise_level: float = 0.01,
+    labels: Iterable[Hashable] | None = None,
+    noise_spectrum: ArrayLike | None = None,
+    channel_axis: int | None = None,
+    zero_aliasing: bool = False,
+) -> Filter:
+    """The minimum noise and correlation energy filter.
+
+    It meets the peak values, and minimises under the largest of each image's |X|^2 and
+    `noise_level` times C, channel by channel.
+    """
+    job = _job(images, shape, channel_axis, zero_aliasing)
+    noise = _noise(noise_spectrum, channel_axis)
+    return adopt(job.minace(_peaks(peaks, labels), noise_level, noise), channel_axis)
+
+
+def umace(
+    images: Images,
+    shape: Shape | None = None,
+    *,
+    weights: ArrayLike | None = None,
+    channel_axis: int | None = None,
+    zero_aliasing: bool = False,
+) -> Filter:
+    """The unconstrained MACE filter, `m / D`: the largest mean peak for its mean energy."""
+    job = _job(images, shape, channel_axis, zero_aliasing)
+    return adopt(job.umace(_weights(weights)), channel_axis)
+
+
+def mach(
+    images: Images,
+    shape: Shape | None = None,
+    *,
+    alpha: float = 0.1,
+    beta: float = 0.1,
+    gamma: float = 1.0,
+    noise_spectrum: ArrayLike | None = None,
+    weights: ArrayLike | None = None,
+    channel_axis: int | None = None,
+    zero_aliasing: bool = False,
+) -> Filter:
+    """The maximum average correlation height filter, `m / (alpha C + beta D + gamma S)`.
+
+    S is the mean of |X - m|^2.
+
+    Args:
+        alpha: The weight of tolerance of noise.
+        beta: Of sharp peaks.
+        gamma: Of planes that are alike for all the images.
+    """
+    job = _job(images, shape, channel_axis, zero_aliasing)
+    noise = _noise(noise_spectrum, channel_axis)
+    return adopt(job.mach(alpha, beta, gamma, noise, _weights(weights)), channel_axis)
+
+
+def asef(
+    images: Images,
+    shape: Shape | None = None,
+    *,
+    sigma: float = 2.0,
+    regularization: float = 0.01,
+    weights: ArrayLike | None = None,
+    channel_axis: int | None = None,
+    zero_aliasing: bool = False,
+) -> Filter:
+    """The average of synthetic exact filters: the mean of each image's own `mosse` filter."""
+    job = _job(images, shape, channel_axis, zero_aliasing)
+    return adopt(job.asef(sigma, regularization, _weights(weights)), channel_axis)
+
+
+def mosse(
+    images: Images,
+    shape: Shape | None = None,
+    *,
+    sigma: float = 2.0,
+    regularization: float = 0.01,
+    weights: ArrayLike | None = None,
+    channel_axis: int | None = None,
+    zero_aliasing: bool = False,
+) -> Filter:
+    """The filter whose planes come nearest to a Gaussian peak of height 1: `m G / (D + e)`.
+
+    Args:
+        sigma: Of the peak, in pixels; 0 asks for a delta.
+        regularization: e, as a share of D's mean.
+    """
+    job = _job(images, shape, channel_axis, zero_aliasing)
+    return adopt(job.mosse(sigma, regularization, _weights(weights)), channel_axis)
+
+
+def mmcf(
+    images: Images,
+    is_target: ArrayLike,
+    shape: Shape | None = None,
+    *,
+    alpha: float = 0.1,
+    cost: float = 10.0,
+    noise_spectrum: ArrayLike | None = None,
+    channel_axis: int | None = None,
+    zero_aliasing: bool = False,
+) -> Filter:
+    """The maximum-margin filter: a support vector machine that minimises half of `otsdf`'s energy.
+
+    With its `bias`, targets peak at 1 or more and the other images at -1 or less.
+
+    Args:
+        is_target: For each image: true or 1, or else false, 0 or -1.
+        cost: Of each unit by which an image falls short of that margin.
+    """
+    job = _job(images, shape, channel_axis, zero_aliasing)
+    signs = _numbers(is_target, "is_target")
+    if others := [sign for sign in signs if sign not in (-1, 0, 1)]:
+        raise ValueError(f"is_target holds {others[0]:g} but must hold booleans, or 1 and -1")
+    noise = _noise(noise_spectrum, channel_axis)
+    return adopt(job.mmcf([sign > 0 for sign in signs], alpha, cost, noise), channel_axis)
+
+
+def reduce_scatter(
+    images: Images,
+    peaks: PeakValues = 1.0,
+    shape: Shape | None = None,
+    *,
+    power: float = 3.0,
+    max_rounds: int = 50,
+    labels: Iterable[Hashable] | None = None,
+    channel_axis: int | None = None,
+    zero_aliasing: bool = False,
+) -> ScatterReduction[Filter]:
+    """Even out the images' energies under `mace`, as in Table I of its paper.
+
+    Each round designs again, with the weights `(energy / largest energy) ** power`. The result is
+    the last filter whose scatter fell.
+
+    Args:
+        power: Smaller is slower; larger may oscillate, which ends the search early.
+    """
+    job = _job(images, shape, channel_axis, zero_aliasing)
+    most = as_count(max_rounds, "max_rounds") or 0
+    native, rounds = job.reduce_scatter(_peaks(peaks, labels), power, most)
+    return ScatterReduction(adopt(native, channel_axis), *map(np.array, zip(*rounds, strict=True)))
+
+
+def split_mace(
+    images: Images,
+    peaks: PeakValues = 1.0,
+    shape: Shape | None = None,
+    *,
+    labels: Iterable[Hashable] | None = None,
+    weights: ArrayLike | None = None,
+) -> Cascade[Filter]:
+    """`mace` in two stages: a whitening prefilter, and the projection SDF of what that leaves."""
+    job = _job(images, shape, None, False)
+    prefilter, whitened, projection = job.split_mace(_peaks(peaks, labels), _weights(weights))
+    return Cascade(prefilter, np.array(whitened), adopt(projection, None))
+
+
+def _job(
+    images: Images, shape: Any, channel_axis: int | None, zero_aliasing: bool
+) -> _core.FilterJob:
+    sides: Any = shape
+    if shape is not None:
+        if np.shape(shape) != (2,):
+            raise ValueError(f"shape is {shape!r} but must be (rows, columns)")
+        sides = tuple(as_count(side, "a side of shape") for side in shape)
+    arrays = as_images(images, "images", channel_axis)
+    return _core.FilterJob(arrays, sides, channel_axis is not None, bool(zero_aliasing))
+
+
+def _numbers(values: Any, name: str) -> list[float]:
+    array = np.asarray(values)
     if array.ndim > 1 or array.dtype.kind not in "biuf":
-        raise ValueError(f"peaks is {peaks!r} but must be a real number or a sequence of them")
-    return [float(peak) for peak in array.flat]
+        raise ValueError(f"{name} is {values!r} but must be a real number or a sequence of them")
+    return list(map(float, array.ravel().tolist()))
+
+
+def _peaks(peaks: PeakValues, labels: Iterable[Hashable] | None) -> list[float]:
+    if not isinstance(peaks, Mapping):
+        if labels is not None:
+            raise ValueError("labels are given, so peaks must be a dict with a value for each")
+        return _numbers(peaks, "peaks")
+    if labels is None:
+        raise ValueError("peaks is a dict by class, so labels must give each image's class")
+    try:
+        return _numbers([peaks[label] for label in labels], "peaks")
+    except KeyError as error:
+        raise ValueError(f"peaks has no value for the class {error}") from None
+
+
+def _weights(weights: ArrayLike | None) -> list[float]:
+    return [] if weights is None else _numbers(weights, "weights")
+
+
+def _noise(spectrum: ArrayLike | None, channel_axis: int | None) -> Array | None:
+    if spectrum is None:
+        return None
+    return as_array(spectrum, "noise_spectrum", channel_axis if np.ndim(spectrum) == 3 else None)

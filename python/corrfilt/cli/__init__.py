@@ -8,7 +8,7 @@ import typer
 
 import corrfilt
 
-from . import _demo, _detect, _reports, _train
+from . import _classify, _demo, _detect, _evaluate, _reports, _train
 from ._terminal import explain, say
 
 app = typer.Typer(
@@ -20,7 +20,8 @@ app = typer.Typer(
 for command in (
     _train.train,
     _detect.detect,
-    _reports.evaluate,
+    _classify.classify,
+    _evaluate.evaluate,
     _reports.info,
     _reports.validate,
     _demo.demo,

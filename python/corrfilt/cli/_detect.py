@@ -1,4 +1,3 @@
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -6,8 +5,8 @@ import typer
 
 import corrfilt as cf
 
-from ._paths import check_not_an_image, check_outputs, image_files, picture_paths
-from ._terminal import count, explain, say, with_progress
+from ._paths import check_not_an_image, check_outputs, image_files, picture_paths, write_result
+from ._terminal import count, report, say, with_progress
 
 
 def detect(
@@ -52,7 +51,7 @@ def detect(
     from .. import _core
     from .._tables import format_table
 
-    detector, files = cf.load(model), image_files(scenes)
+    detector, files = cf.Detector._load(model), image_files(scenes)
     overlap = _core.default_max_overlap if max_overlap is None else max_overlap
     settings = (threshold, false_alarms, max_detections, overlap)
     # An empty scene has the settings checked before any file is read.
@@ -73,8 +72,7 @@ def detect(
             scene = cf.read_image(file)
             found = results[file] = detector.detect(scene, *settings)
         except (ValueError, OSError) as error:
-            message = explain(error)
-            say(f"Error: {message}" if str(file) in message else f"Error: {file}: {message}")
+            report(error, file)
             continue
         if draw or score_maps:
             from .._drawing import as_png, draw_detections, picture_of, picture_of_scores
@@ -87,14 +85,8 @@ def detect(
                 _core.write_file(maps[file], as_png(picture_of_scores(detector.score_map(scene))))
 
     if results:
-        table = format_table(
-            row for file, found in results.items() for row in found.rows(str(file))
-        )
-        if output:
-            _core.write_file(output, table)
-        else:
-            sys.stdout.buffer.write(table)
-            sys.stdout.buffer.flush()
+        rows = (row for file, found in results.items() for row in found.rows(str(file)))
+        write_result(format_table(rows), output)
         _summarize(results, applied)
     if len(results) < len(files):
         raise typer.Exit(1)

@@ -1,6 +1,7 @@
 """Finds the input files, and checks outputs before the long work starts."""
 
 import os
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -17,6 +18,30 @@ def image_files(paths: Iterable[Path]) -> list[Path]:
         for file in found:
             files.setdefault(file.absolute(), file)
     return list(files.values())
+
+
+def classes_by_file(paths: Iterable[Path]) -> dict[Path, str]:
+    """Each image's class: the sub-folder that it is in, or else its own folder."""
+    classes = {}
+    for path in paths:
+        files = image_files([path])
+        folders = [file.relative_to(path).parts[:-1] for file in files]
+        for file, inside in zip(files, folders, strict=True):
+            if not inside and any(folders):
+                raise ValueError(f"{file} lies beside the classes' folders but must be in one")
+            classes[file] = inside[0] if inside else Path(os.path.abspath(file)).parent.name  # noqa: PTH100
+    return classes
+
+
+def write_result(contents: bytes, output: Path | None) -> None:
+    """To standard output if there is no file."""
+    from .. import _core
+
+    if output:
+        _core.write_file(output, contents)
+    else:
+        sys.stdout.buffer.write(contents)
+        sys.stdout.buffer.flush()
 
 
 def check_not_an_image(output: Path) -> None:

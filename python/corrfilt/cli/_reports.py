@@ -1,8 +1,8 @@
 """The commands that print a report."""
 
-from enum import StrEnum
+from collections import Counter
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, TypeAlias
 
 import typer
 
@@ -10,86 +10,59 @@ import corrfilt as cf
 
 from ._terminal import print_table, say
 
-
-class Rule(StrEnum):
-    overlap = "overlap"
-    centre = "centre"
-
-
-def evaluate(
-    detections: Annotated[Path, typer.Argument(help="A table from `corrfilt detect`.")],
-    truth: Annotated[Path, typer.Argument(help="A table of the true boxes.")],
-    rule: Annotated[
-        Rule,
-        typer.Option(
-            help="A hit overlaps the true box by --min-overlap, or has its centre "
-            "within a quarter of its size."
-        ),
-    ] = Rule.overlap,
-    min_overlap: Annotated[float, typer.Option(help="As intersection over union.")] = 0.5,
-) -> None:
-    """Score detections against the truth.
-
-    Average precision (AP) wants every peak: detect with --threshold -inf for it.
-    """
-    found, objects = cf.read_boxes(detections), cf.read_boxes(truth)
-    name: Any = rule.value
-    result = cf.evaluate(found, objects, rule=name, min_overlap=min_overlap)
-    print_table(
-        [
-            ("AP", f"{result.average_precision:.3f}"),
-            ("precision", f"{result.precision:.3f}"),
-            ("recall", f"{result.recall:.3f}"),
-            ("F1", f"{result.f1:.3f}"),
-            ("hits", result.hits),
-            ("false alarms", result.false_alarms),
-            ("misses", result.misses),
-        ]
-    )
-    if result.hits == 0 and len(found) and len(objects):
-        say("Nothing matched: do the two tables give the same image names and labels?")
+_Table: TypeAlias = list[tuple[object, ...]]
 
 
 def info(model: Annotated[Path, typer.Argument(help="A model file.")]) -> None:
     """Describe a model."""
-    detector = cf.load(model)
-    print_table(
-        [
-            ("model", "linear detector"),
-            ("colour", "all bands" if detector.color else "luminance"),
-            ("threshold", f"{detector.threshold_:.3f}"),
-        ]
+    from .. import _core
+
+    describe = (
+        _describe_classifier if _core.model_kind(model) == "classifier" else _describe_detector
     )
+    summary, table = describe(model)
+    print_table(summary)
     print()
+    print_table(table)
+
+
+def _describe_detector(model: Path) -> tuple[_Table, _Table]:
+    detector = cf.Detector._load(model)
+    summary: _Table = [
+        ("model", "linear detector"),
+        ("colour", "all bands" if detector.color else "luminance"),
+        ("threshold", f"{detector.threshold_:.3f}"),
+    ]
+    fields = ("cluster", "width", "height", "features", "cell", "scoring")
     rows = [
         (
             label.name,
             label.examples,
-            t.width,
-            t.height,
-            t.features,
-            t.cell,
-            t.scoring,
+            *(getattr(t, name) for name in fields),
             f"{t.example_score:.3f}",
         )
         for label in detector.labels_
         for t in label.templates
     ]
-    print_table(
-        [
-            (
-                "label",
-                "examples",
-                "width",
-                "height",
-                "features",
-                "cell",
-                "scoring",
-                "example score",
-            ),
-            *rows,
-        ]
-    )
+    return summary, [("label", "examples", *fields, "example score"), *rows]
+
+
+def _describe_classifier(model: Path) -> tuple[_Table, _Table]:
+    from .._classifier import Classifier
+
+    classifier = Classifier._load(model)
+    (height, width), accuracy = classifier.size_, classifier.validation_accuracy_
+    settings = dict(classifier.settings_)
+    summary: _Table = [
+        ("model", "filter classifier"),
+        ("colour", "all bands" if settings.pop("color") else "luminance"),
+        ("width", width),
+        ("height", height),
+        *((name.replace("_", " "), value) for name, value in settings.items()),
+        ("held-out accuracy", "not measured" if accuracy is None else f"{accuracy:.4f}"),
+    ]
+    filters = Counter(classifier.filters().labels.tolist())
+    return summary, [("label", "filters"), *sorted(filters.items())]
 
 
 def validate() -> None:

@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -20,13 +21,20 @@ def say(message: str) -> None:
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
+    ending = "es" if noun.endswith("s") else "s"
+    return f"{number} {noun}{ending * (number != 1)}"
 
 
 def explain(error: Exception) -> str:
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}"
     return "there is not enough memory" if isinstance(error, MemoryError) else str(error)
+
+
+def report(error: Exception, file: Path) -> None:
+    """Says why one file of many was passed over."""
+    message = explain(error)
+    say(f"Error: {message}" if str(file) in message else f"Error: {file}: {message}")
 
 
 def print_table(rows: Sequence[Sequence[object]]) -> None:

@@ -1,25 +1,33 @@
 import re
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import corrfilt as cf
 
-from ._paths import check_not_an_image, check_outputs, image_files
+from ._examples import boxes_by_scene, cut_out, labels_by_file
+from ._paths import check_not_an_image, check_outputs, classes_by_file, image_files
 from ._terminal import count, say, with_progress
+
+if TYPE_CHECKING:
+    from .._types import Array
 
 
 class Kind(StrEnum):
     detector = "detector"
+    classifier = "classifier"
 
 
 class Features(StrEnum):
     auto = "auto"
     intensity = "intensity"
     gradients = "gradients"
+    contrast = "contrast"
 
 
 def train(
@@ -44,101 +52,100 @@ def train(
     ] = None,
     label: Annotated[str, typer.Option(help="For examples that have no other.")] = "object",
     model: Annotated[Kind, typer.Option(help="The kind of model.")] = Kind.detector,
-    features: Annotated[Features, typer.Option(help="What the filters see.")] = Features.auto,
+    features: Annotated[
+        Features, typer.Option(help="What the filters see. Contrast is for classifiers.")
+    ] = Features.auto,
     color: Annotated[
         bool, typer.Option("--color", help="Keep every band, not just the luminance.")
     ] = False,
-    seed: Annotated[int, typer.Option(help="Of the synthetic clutter.")] = 0,
+    clusters: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N", help="The most clusters of views for a label, instead of a search."
+        ),
+    ] = None,
+    seed: Annotated[int, typer.Option(help="Of a detector's synthetic clutter.")] = 0,
 ) -> None:
     """Learn from examples, and write a model."""
-    others = image_files(background or [])
-    chosen: Any = features.value
-    detector = cf.Detector(features=chosen, color=color, seed=seed)
-    if boxes is not None:
-        table = cf.read_boxes(boxes)
-        rows = _rows_by_scene(table, boxes, examples)
-        files = list(rows)
-    elif examples:
-        # The shell turns --background others/* into one background image and many examples.
-        for path in background or []:
-            if path.is_file() and any(e.is_file() and e.parent == path.parent for e in examples):
-                raise ValueError(
-                    f"--background {path} lies among the examples; give it a folder of its own"
-                )
-        labels = _labels_by_file(examples, others, label)
-        files = list(labels)
-    else:
+    if boxes is None and not examples:
         raise ValueError("give some examples, or a table of boxes with --boxes")
+    if background and model != Kind.detector:
+        raise ValueError("--background is for detectors; a classifier takes it as one more class")
+    others = image_files(background or [])
+    given: dict[Path, Any]
+    if boxes is not None:
+        given = boxes_by_scene(boxes, examples, label)
+    elif model == Kind.detector:
+        given = labels_by_file(examples or [], background or [], others, label)
+    else:
+        given = classes_by_file(examples or [])
+    files = list(given)
     check_not_an_image(output)
     check_outputs([output], [*files, *others, *([boxes] if boxes else [])])
 
     images = [cf.read_image(file) for file in with_progress([*files, *others], "Reading")]
     shown, negatives = images[: len(files)], images[len(files) :]
+    settings: dict[str, Any] = {"features": features.value, "color": color, "clusters": clusters}
+    labels: list[Any] = list(given.values())
+    if model == Kind.classifier:
+        if boxes is not None:
+            files, shown, labels = cut_out(files, shown, labels)
+        with _file_names(files, []):
+            _train_classifier(settings, shown, labels, output)
+        return
+
+    detector = cf.Detector(seed=seed, **settings)
     # What Python warns of is reported below, with the files' names.
     warnings.filterwarnings("ignore", "background image")
-    try:
+    with _file_names(files, others):
         if boxes is None:
-            detector.fit(shown, labels.values(), negatives)
+            detector.fit(shown, labels, negatives)
         else:
-            names = [[str(name) or label for name in table.labels[r]] for r in rows.values()]
-            detector.fit_scenes(shown, [table.boxes[r] for r in rows.values()], names, negatives)
-    except ValueError as error:
-        raise ValueError(_with_file_names(str(error), files, others)) from None
+            places, names = zip(*labels, strict=True)
+            detector.fit_scenes(shown, places, names, negatives)
     detector.save(output)
+    _summarize(detector, others, output)
 
+
+def _summarize(detector: "cf.Detector", background: list[Path], output: Path) -> None:
     for learned in detector.labels_:
-        size = f"{learned.templates[0].width} x {learned.templates[0].height}"
-        say(f"{learned.name}: {count(learned.examples, 'example')}, {size} pixels")
+        first, clusters = learned.templates[0], learned.templates[-1].cluster + 1
+        size = f"{first.width} x {first.height} pixels" if clusters == 1 else f"{clusters} clusters"
+        say(f"{learned.name}: {count(learned.examples, 'example')}, {size}")
         for index in learned.ignored_background:
-            say(f"{others[index]} seems to hold {learned.name}, and was not used as background")
+            say(f"{background[index]} seems to hold {learned.name}, and was not used as background")
     say(f"Wrote {output}: {detector.features_} features, threshold {detector.threshold_:.3f}")
 
 
-def _labels_by_file(paths: list[Path], background: list[Path], default: str) -> dict[Path, str]:
-    # The background may be one of the training folder's sub-folders.
-    excluded = {file.resolve() for file in background}
-    labels = {}
-    for path in paths:
-        for file in image_files([path]):
-            if file.resolve() not in excluded:
-                folders = file.relative_to(path).parts[:-1]
-                labels[file] = folders[0] if folders else default
-    if not labels:
-        raise ValueError("every example is also given as background")
-    return labels
+def _train_classifier(
+    settings: dict[str, Any], images: list["Array"], labels: list[str], output: Path
+) -> None:
+    from .._classifier import Classifier
 
-
-def _rows_by_scene(
-    table: "cf.BoxTable", source: Path, scenes: list[Path] | None
-) -> dict[Path, list[int]]:
-    from .._image_names import match_names
-
-    if len(table) == 0:
-        raise ValueError(f"{source} holds no boxes")
-    names = table.images.tolist()
-    if scenes:
-        given = {str(file.absolute()): file for file in image_files(scenes)}
-        files = {name: given[match] for name, match in match_names(names, given).items()}
-    else:
-        places = (
-            (name, folder / name) for name in set(names) for folder in (Path(), source.parent)
+    if len(set(labels)) < 2:
+        raise ValueError(
+            f"every example is a {labels[0]!r}, but a classifier needs two classes; put each "
+            "class's images in a folder of its own"
         )
-        files = {name: file for name, file in places if file.is_file()}
-    rows: dict[Path, list[int]] = {}
-    for row, name in enumerate(names):
-        if name not in files:
-            where = "among the scenes given" if scenes else "found; give the folder that holds it"
-            raise ValueError(f"{source} names the image {name!r}, which is not {where}")
-        rows.setdefault(files[name], []).append(row)
-    return rows
+    classifier = Classifier(**settings).fit(images, labels)
+    classifier.save(output)
+    accuracy = classifier.validation_accuracy_
+    checked = "" if accuracy is None else f", {accuracy:.1%} right on held-out images"
+    say(f"{count(len(images), 'example')} of {count(len(classifier.classes_), 'class')}")
+    say(f"Wrote {output}: {classifier.settings_['features']} features{checked}")
 
 
-def _with_file_names(message: str, shown: list[Path], background: list[Path]) -> str:
-    """The core counts images and boxes from 0; here they have names."""
-    message = re.sub(r"^box (\d+)", lambda box: f"box {int(box[1]) + 1}", message)
-    return re.sub(
-        r"\b(example|scene|background image) (\d+)\b",
-        lambda image: str((background if " " in image[1] else shown)[int(image[2])]),
-        message,
-        count=1,
-    )
+@contextmanager
+def _file_names(shown: list[Path], background: list[Path]) -> Iterator[None]:
+    """The core's errors count images and boxes from 0; here they have names."""
+    try:
+        yield
+    except ValueError as error:
+        message = re.sub(r"^box (\d+)", lambda box: f"box {int(box[1]) + 1}", str(error))
+        message = re.sub(
+            r"\b(example|scene|image|background image) (\d+)\b",
+            lambda image: str((background if " " in image[1] else shown)[int(image[2])]),
+            message,
+            count=1,
+        )
+        raise ValueError(message) from None

@@ -5,11 +5,15 @@ check no arguments, and never load the extension.
 """
 
 from . import filters
+from ._classifier import FilterClassifier, circular_peaks
 from ._correlation import correlate, match_template
 from ._detector import gradient_features, unconstrained_filter, window_scores
 from ._peaks import find_peaks, pce, psr
+from ._registration import register
 
 __all__ = [
+    "FilterClassifier",
+    "circular_peaks",
     "correlate",
     "filters",
     "find_peaks",
@@ -17,6 +21,7 @@ __all__ = [
     "match_template",
     "pce",
     "psr",
+    "register",
     "unconstrained_filter",
     "window_scores",
 ]

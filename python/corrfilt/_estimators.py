@@ -1,0 +1,42 @@
+"""The models as scikit-learn estimators. Importing that takes long, so only this file does."""
+
+from typing import Any
+
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import NotFittedError
+
+from ._classifier import Classifier
+
+
+class FilterClassifier(Classifier, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """Tells which class an image shows, wherever in it the object lies.
+
+    It sorts each class's views into clusters, designs a correlation filter for each, and answers
+    with the class of the sharpest peak. What is left at "auto" or None is chosen by
+    cross-validation on the training images.
+
+    Args:
+        features: "gradients" suit objects that vary, "contrast" speckle and shading, and
+            "intensity" copies.
+        cell: The pixels along the side of one feature.
+        alpha: The trade-off, above 0 and up to 1: small for sharp peaks, large for tolerance.
+        clusters: The most that a class's views are sorted into.
+        turn: Each filter is also made for views turned by so many degrees each way, unless 0.
+        remove_common: Whether to take what all classes have in common out of the filters.
+        color: Keep every band, instead of the luminance.
+
+    Attributes:
+        classes_: The labels, sorted.
+        settings_: The arguments above, with nothing left open.
+        size_: The training images' median rows and columns.
+        validation_accuracy_: The share of held-out training images that got their class, or None
+            if there is one class, or one image of each.
+    """
+
+    _not_fitted = NotFittedError
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array = False
+        tags.input_tags.three_d_array = True
+        return tags

@@ -1,0 +1,51 @@
+"""The table of classified images: image,label[,score,shift_x,shift_y]."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from ._csv import Sheet, format_rows, inert, read_table, text_of, two_places
+from ._tables import BOX_COLUMNS
+from ._types import FilePath
+
+_NEEDED = ("image", "label")
+
+
+class Row(NamedTuple):
+    image: str
+    label: str
+    score: float
+    shift_x: float
+    shift_y: float
+
+
+def format_table(rows: Iterable[Row]) -> bytes:
+    cells = (
+        (inert(image), inert(label), f"{score:.6f}", *map(two_places, shift))
+        for image, label, score, *shift in rows
+    )
+    return format_rows([Row._fields, *cells])
+
+
+def holds_labels_alone(path: FilePath) -> bool:
+    """Whether this is such a table, and not one of boxes."""
+    try:
+        names = read_table(path, lambda lines: Sheet(lines, [_NEEDED]).names)
+    except ValueError:
+        return False
+    return set(names).isdisjoint(BOX_COLUMNS)
+
+
+def read_labels(path: FilePath) -> dict[str, str]:
+    """Each image's label."""
+    return read_table(path, _parse)
+
+
+def _parse(lines: list[str]) -> dict[str, str]:
+    labels: dict[str, str] = {}
+    for line, row in Sheet(lines, [_NEEDED]).records(_NEEDED):
+        image, label = (text_of(row[name]) for name in _NEEDED)
+        if not image or not label:
+            raise ValueError(f"line {line}: the {'label' if image else 'image'} is missing")
+        if labels.setdefault(image, label) != label:
+            raise ValueError(f"line {line}: {image} is {label!r} here but {labels[image]!r} above")
+    return labels

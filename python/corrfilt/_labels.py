@@ -1,0 +1,36 @@
+"""The core knows labels as text. A note in the model turns them back into what they were."""
+
+from collections.abc import Callable, Mapping, Sequence
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+_READERS: dict[str, Callable[[str], Any]] = {
+    "integer": int,
+    "boolean": lambda text: text == "True",
+    "float": float,
+}
+
+
+def _kind(label: Any) -> str | None:
+    if isinstance(label, str):
+        return "text"
+    if isinstance(label, bool | np.bool_):
+        return "boolean"
+    if isinstance(label, Integral):
+        return "integer"
+    return "float" if isinstance(label, Real) and float(label).is_integer() else None
+
+
+def note_on(labels: Sequence[Any]) -> dict[str, str]:
+    """The metadata for a model with these labels."""
+    kind = _kind(labels[0]) if labels else "text"
+    for label in labels:
+        if kind is None or _kind(label) != kind:
+            raise ValueError(f"labels holds {label!r} but must be all strings or all integers")
+    return {} if kind in ("text", None) else {"label_type": str(kind)}
+
+
+def typed(names: Sequence[str], metadata: Mapping[str, str]) -> list[Any]:
+    return list(map(_READERS.get(metadata.get("label_type", ""), str), names))

@@ -1,0 +1,113 @@
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import corrfilt as cf
+
+from ._paths import check_not_an_image, check_outputs, image_files, write_result
+from ._terminal import count, report, say, with_progress
+
+if TYPE_CHECKING:
+    from .._classifier import Classifier
+    from .._label_tables import Row
+    from .._types import Array
+
+_BATCH_IMAGES, _BATCH_BYTES = 512, 64 << 20
+
+
+def classify(
+    model: Annotated[
+        Path, typer.Argument(help="A model from `corrfilt train --model classifier`.")
+    ],
+    images: Annotated[list[Path], typer.Argument(help="Images, or folders of them.")],
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", metavar="CSV", help="For the table, instead of standard output."
+        ),
+    ] = None,
+    unknown_rate: Annotated[
+        float | None,
+        typer.Option(metavar="RATE", help="Call this share of the known classes' images unknown."),
+    ] = None,
+    false_accept_rate: Annotated[
+        float | None,
+        typer.Option(metavar="RATE", help="Or: give a class to this share of other images."),
+    ] = None,
+    threshold: Annotated[
+        float | None, typer.Option(help="Or: the least score that gets a class.")
+    ] = None,
+    unknown_label: Annotated[str, typer.Option(help="For images that get none.")] = "unknown",
+) -> None:
+    """Tell which class each image shows, and write a table.
+
+    Its columns are image,label,score,shift_x,shift_y. An image that cannot be read is named, the
+    rest are done, and the exit status is 1.
+    """
+    from .._classifier import Classifier
+    from .._label_tables import format_table
+
+    classifier, files = Classifier._load(model), image_files(images)
+    limits = (unknown_rate, false_accept_rate, threshold)
+    least = classifier._trained().threshold(*limits)
+    rejecting = any(limit is not None for limit in limits)
+    if rejecting and unknown_label in map(str, classifier.classes_):
+        raise ValueError(f"{unknown_label!r} is a class, so give another --unknown-label")
+    if output:
+        check_not_an_image(output)
+        check_outputs([output], [model, *files])
+
+    rows = list(classified(classifier, files, least, unknown_label))
+    if rows:
+        write_result(format_table(rows), output)
+        unknown = Counter(row.label for row in rows)[unknown_label]
+        rest = f"; {unknown} scored under {least:.3f}" if rejecting else ""
+        say(f"Classified {count(len(rows), 'image')}{rest}.")
+    if len(rows) < len(files):
+        raise typer.Exit(1)
+
+
+def classified(
+    classifier: "Classifier",
+    files: list[Path],
+    threshold: float | None = None,
+    unknown_label: str = "",
+) -> Iterator["Row"]:
+    """A row for each file that can be classified. The others are reported."""
+    from .._label_tables import Row
+
+    def rows(batch: dict[Path, "Array"]) -> list[Row]:
+        try:
+            found = classifier.classify(list(batch.values()), threshold=threshold)
+        except ValueError as error:
+            if len(batch) > 1:
+                return [row for file in batch for row in rows({file: batch[file]})]
+            report(ValueError(str(error).replace("image 0", "it")), *batch)
+            return []
+        answers = zip(batch, found.labels, found.known, found.scores, found.shifts, strict=True)
+        return [
+            Row(str(file), str(label) if known else unknown_label, score, across, down)
+            for file, label, known, score, (down, across) in answers
+        ]
+
+    for batch in _batches(files):
+        yield from rows(batch)
+
+
+def _batches(files: list[Path]) -> Iterator[dict[Path, "Array"]]:
+    batch: dict[Path, Array] = {}
+    size = 0
+    for file in with_progress(files, "Classifying"):
+        try:
+            batch[file] = cf.read_image(file)
+        except (ValueError, OSError) as error:
+            report(error, file)
+            continue
+        size += batch[file].nbytes
+        if len(batch) == _BATCH_IMAGES or size > _BATCH_BYTES:
+            yield batch
+            batch, size = {}, 0
+    yield batch

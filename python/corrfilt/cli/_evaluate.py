@@ -1,0 +1,131 @@
+from collections import Counter
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import corrfilt as cf
+
+from ._classify import classified
+from ._paths import classes_by_file
+from ._terminal import count, print_table, say
+
+_MOST_MATRIX_CLASSES = 60
+
+
+class Rule(StrEnum):
+    overlap = "overlap"
+    centre = "centre"
+
+
+def evaluate(
+    results: Annotated[
+        Path, typer.Argument(help="A table from `detect` or `classify`, or a classifier's model.")
+    ],
+    truth: Annotated[
+        Path,
+        typer.Argument(
+            help="A table of the true boxes or labels, or a folder whose sub-folders are labels."
+        ),
+    ],
+    rule: Annotated[
+        Rule,
+        typer.Option(
+            help="A hit overlaps the true box by --min-overlap, or has its centre "
+            "within a quarter of its size."
+        ),
+    ] = Rule.overlap,
+    min_overlap: Annotated[float, typer.Option(help="As intersection over union.")] = 0.5,
+) -> None:
+    """Score detections or classes against the truth.
+
+    Detections get precision and recall. Average precision (AP) wants every peak: detect with
+    --threshold -inf for it. Classes get their accuracy and a confusion matrix.
+    """
+    from .._label_tables import holds_labels_alone, read_labels
+
+    if truth.is_dir():
+        classes = classes_by_file([truth])
+        names = {str(file.absolute()): label for file, label in classes.items()}
+        _score_classes(_answers(results, list(classes)), names)
+    elif holds_labels_alone(results) or holds_labels_alone(truth):
+        _score_classes(_answers(results, None), read_labels(truth))
+    else:
+        _score_boxes(cf.read_boxes(results), cf.read_boxes(truth), rule, min_overlap)
+
+
+def _score_boxes(
+    found: "cf.BoxTable", objects: "cf.BoxTable", rule: Rule, min_overlap: float
+) -> None:
+    name: Any = rule.value
+    result = cf.evaluate(found, objects, rule=name, min_overlap=min_overlap)
+    print_table(
+        [
+            ("AP", f"{result.average_precision:.3f}"),
+            ("precision", f"{result.precision:.3f}"),
+            ("recall", f"{result.recall:.3f}"),
+            ("F1", f"{result.f1:.3f}"),
+            ("hits", result.hits),
+            ("false alarms", result.false_alarms),
+            ("misses", result.misses),
+        ]
+    )
+    if result.hits == 0 and len(found) and len(objects):
+        say("Nothing matched: do the two tables give the same image names and labels?")
+
+
+def _answers(results: Path, files: list[Path] | None) -> dict[str, str]:
+    from .._classifier import Classifier
+    from .._label_tables import holds_labels_alone, read_labels
+
+    if results.suffix.lower() != ".corrfilt":
+        labels = read_labels(results)
+        if not holds_labels_alone(results):
+            raise ValueError(f"{results} holds boxes, so the truth must be a table of boxes too")
+        return labels
+    if files is None:
+        raise ValueError("a model is scored on a folder whose sub-folders are labels")
+    rows = classified(Classifier._load(results), [file.absolute() for file in files])
+    return {row.image: row.label for row in rows}
+
+
+def _score_classes(answers: dict[str, str], truth: dict[str, str]) -> None:
+    from .._image_names import match_names
+
+    matches = match_names(answers, truth)
+    if not matches:
+        raise ValueError("the results and the truth have no image in common")
+    # A label that was typed in another letter case means the only one that is spelt so.
+    given = set(answers.values())
+    folded = Counter(label.casefold() for label in given)
+    spellings = {label.casefold(): label for label in given if folded[label.casefold()] == 1}
+    pairs = Counter(
+        (spellings.get(truth[name].casefold(), truth[name]), answers[image])
+        for image, name in matches.items()
+    )
+    right = sum(number for (true, answer), number in pairs.items() if true == answer)
+    print_table(
+        [
+            ("accuracy", f"{right / len(matches):.4f}"),
+            ("right", right),
+            ("wrong", len(matches) - right),
+        ]
+    )
+    print()
+    _print_confusion(pairs)
+    if unanswered := len(truth) - len(set(matches.values())):
+        say(f"Not counted: {count(unanswered, 'image')} of the truth, which the results lack.")
+    if untold := len(answers) - len(matches):
+        say(f"Not counted: {count(untold, 'image')} of the results, which the truth lacks.")
+
+
+def _print_confusion(pairs: Counter[tuple[str, str]]) -> None:
+    rows = sorted({true for true, _ in pairs})
+    columns = rows + sorted({answer for _, answer in pairs} - set(rows))
+    if len(columns) > _MOST_MATRIX_CLASSES:
+        wrong = [(*pair, number) for pair, number in pairs.most_common() if pair[0] != pair[1]]
+        print_table([("true", "answer", "images"), *wrong])
+    else:
+        matrix = [(true, *(pairs[true, answer] for answer in columns)) for true in rows]
+        print_table([("true \\ answer", *columns), *matrix])

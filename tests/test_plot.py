@@ -1,0 +1,68 @@
+import io
+
+import matplotlib
+import numpy as np
+import pytest
+from matplotlib import pyplot
+from numpy.testing import assert_allclose, assert_array_equal
+from skimage import data
+
+import corrfilt as cf
+
+FACES = data.lfw_subset()[:8]
+
+
+@pytest.fixture(autouse=True)
+def rendered():
+    matplotlib.use("agg")
+    yield
+    for number in pyplot.get_fignums():
+        pyplot.figure(number).savefig(io.BytesIO())
+    pyplot.close("all")
+
+
+def test_a_filter_is_drawn_with_zero_in_the_middle_of_its_colours():
+    designed = cf.filters.otsdf(FACES)
+    (image,) = cf.plot.filter(designed).images
+    assert_array_equal(image.get_array(), designed.kernel)
+    assert image.norm(0) == 0.5
+
+
+def test_channels_lie_side_by_side_for_any_kind_of_filter(rng):
+    designed = cf.filters.mosse(rng.random((4, 3, 8, 9)), channel_axis=0)
+    assert_array_equal(
+        cf.plot.filter(designed).images[0].get_array()[:8, 10:19], designed.kernel[1]
+    )
+    template = cf.Detector().fit(FACES).labels_[0].templates[0]
+    for drawn in (template, template.kernel):
+        picture = cf.plot.filter(drawn).images[0].get_array()
+        assert picture.count() == template.kernel.size
+
+
+def test_a_spectrum_has_the_lowest_frequency_in_the_middle():
+    picture = cf.plot.filter(np.ones((9, 8)), spectrum=True).images[0].get_array()
+    assert (picture[4, 4], picture[0, 0]) == (0, -80)
+
+
+def test_a_large_plane_keeps_its_peak():
+    plane = np.zeros((700, 333))
+    plane[401, 77] = -3
+    assert cf.plot.plane(plane, intensity=True).get_zlim()[1] >= 9
+    with pytest.raises(ValueError, match="3d"):
+        cf.plot.plane(plane, ax=pyplot.subplots()[1])
+
+
+def test_energies_are_drawn_before_and_after():
+    reduction = cf.filters.reduce_scatter(FACES)
+    before, _, after, mean = cf.plot.energies(reduction).lines
+    assert_array_equal([before.get_ydata(), after.get_ydata()], reduction.energies[[0, -1]])
+    assert mean.get_ydata()[0] == reduction.mean_energy[-1]
+
+
+def test_the_area_under_precision_against_recall_is_the_average_precision():
+    boxes = np.array([(20 * i, 0, 10, 10) for i in range(5)], float)
+    found = cf.Detections(boxes, np.arange(5.0), np.full(5, ""), np.zeros(5), 0, None)
+    result = cf.evaluate(found, [*boxes[[4, 2, 1]], (0, 50, 9, 9)])
+    assert_allclose(result.curve[:, 0], [4, 3, 2, 1, 0])
+    recall, precision = cf.plot.precision_recall(result, label="$_{").lines[0].get_data()
+    assert np.diff(recall) @ precision[1:] == pytest.approx(result.average_precision)
