@@ -13,11 +13,16 @@ PARTS = {
     "match_template": "speed_of_scans",
     "detect": "speed_of_scans",
     "others": "speed_of_scans",
-    "mace": "speed_of_training",
+    "designs": "speed_of_training",
+    "register": "registering",
     "training": "speed_of_training",
     "entry_points": "entry_points",
     "jobs": "accuracy",
     "cars": "accuracy",
+    "classes": "classifying",
+    "unknown": "classifying",
+    "classifier_speed": "classifying",
+    "classifier_entry_points": "classifying",
 }
 
 
@@ -32,7 +37,7 @@ def keep_freed_memory() -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; all by default")
-    parser.add_argument("--data", type=Path, help="the folder that holds cars/")
+    parser.add_argument("--data", type=Path, help="the folder that holds cars/, sar/ and faces/")
     parser.add_argument("--cpp", type=Path, help="the program built from timing.cpp")
     parser.add_argument(
         "--default-malloc", action="store_true", help="let large temporaries fault in afresh"
@@ -50,7 +55,8 @@ def main() -> None:
     import corrfilt as cf
 
     peers = ", ".join(
-        f"{name} {version(name)}" for name in ("opencv-python-headless", "numpy", "scipy", "pyfftw")
+        f"{name} {version(name)}"
+        for name in ("opencv-python-headless", "numpy", "scipy", "pyfftw", "scikit-learn")
     )
     print(
         f"corrfilt {cf.__version__}, {cf.instruction_set()}, {cf.get_num_threads()} threads; "

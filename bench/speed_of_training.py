@@ -6,6 +6,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from sklearn.svm import SVC
 
 import corrfilt as cf
 from inputs import Table, faces, scene
@@ -16,34 +17,71 @@ from timing import milliseconds, race, versus
 BLAS_SETTLING_SECONDS = 0.15
 
 
-def numpy_mace(images: np.ndarray) -> np.ndarray:
+def numpy_design(name: str, images: np.ndarray) -> np.ndarray:
+    """With the default settings, on half spectra and with a real Gram matrix."""
     count, rows, columns = images.shape
     spectra = np.fft.rfft2(images)
     pairs = spectra.view(np.float64).reshape(count, -1, 2)
-    power = np.einsum("nbk,nbk->b", pairs, pairs).reshape(spectra.shape[1:])
     shares = np.full(spectra.shape[2], 2 / (rows * columns))
     shares[[0, -1]] /= 2
+    if name in ("minace", "asef"):
+        each = np.einsum("nbk,nbk->nb", pairs, pairs).reshape(spectra.shape)
+        power = each.mean(axis=0)
+    else:
+        power = np.einsum("nbk,nbk->b", pairs, pairs).reshape(spectra.shape[1:]) / count
+    level = (power @ shares).sum()
+
+    if name in ("asef", "mosse"):
+        down, across = (np.exp(-(np.fft.fftfreq(n, 1 / n) ** 2) / 8) for n in (rows, columns))
+        peak = np.outer(np.fft.fft(down).real, np.fft.rfft(across).real)
+        if name == "asef":
+            return np.fft.irfft2((spectra / (each + level / 100)).mean(axis=0) * peak)
+        return np.fft.irfft2(spectra.mean(axis=0) * peak / (power + level / 100))
+    if name == "mach":
+        mean = spectra.mean(axis=0)
+        return np.fft.irfft2(mean / (level / 10 + 1.1 * power - abs(mean) ** 2))
+    if name == "minace":
+        power = np.maximum(each.max(axis=0), level / 100)
+    if name == "mmcf":
+        power = 0.9 * power + 0.1 * level
     factors = np.sqrt(shares / power)
     spectra *= factors
     vectors = pairs.reshape(count, -1)
-    weights = np.linalg.solve(vectors @ vectors.T, np.ones(count))
-    return np.fft.irfft2((weights @ vectors).view(complex).reshape(power.shape) * factors / shares)
+    if name == "mmcf":
+        machine = SVC(kernel="precomputed", C=10, tol=1e-9)
+        machine.fit(vectors @ vectors.T, np.arange(count) % 2)
+        combined = machine.dual_coef_[0] @ vectors[machine.support_]
+    else:
+        combined = np.linalg.solve(vectors @ vectors.T, np.ones(count)) @ vectors
+    return np.fft.irfft2(combined.view(complex).reshape(power.shape) * factors / shares)
 
 
-def mace(_: Namespace) -> Table:
-    def cell(count: int, side: int) -> str:
-        images = np.random.default_rng(0).random((count, side, side))
-        np.testing.assert_allclose(cf.filters.mace(images).kernel, numpy_mace(images), atol=1e-10)
-        contenders = {
-            "corrfilt": lambda: cf.filters.mace(images),
-            "NumPy": lambda: numpy_mace(images),
-        }
-        return versus(contenders, settle=BLAS_SETTLING_SECONDS)
+def design_cell(name: str, count: int, side: int) -> str:
+    images = np.random.default_rng(0).random((count, side, side))
+    design = getattr(cf.filters, name)
+    arguments = (images, np.arange(count) % 2) if name == "mmcf" else (images,)
+    expected = numpy_design(name, images)
+    np.testing.assert_allclose(design(*arguments).kernel, expected, atol=1e-5 * abs(expected).max())
+    contenders = {
+        "corrfilt": lambda: design(*arguments),
+        "NumPy": lambda: numpy_design(name, images),
+    }
+    return versus(contenders, settle=BLAS_SETTLING_SECONDS)
 
-    sides = (32, 64, 128)
-    yield ["images", *(f"{side} x {side}" for side in sides)]
-    for count in (12, 60, 300):
-        yield [str(count), *(cell(count, side) for side in sides)]
+
+def designs(_: Namespace) -> Table:
+    sizes = [(12, 32), (60, 64), (300, 32), (300, 128)]
+    yield ["design", *(f"{count} of {side} x {side}" for count, side in sizes)]
+    for name in ("mace", "minace", "mach", "asef", "mosse", "mmcf"):
+        yield [f"`{name}`", *(design_cell(name, *size) for size in sizes)]
+
+    def unaliased(count: int, side: int) -> str:
+        images = faces(side, 100) * 3
+        images = [np.roll(image, i // 100, 0) for i, image in enumerate(images[:count])]
+        run = {"corrfilt": lambda: cf.filters.mace(images, zero_aliasing=True)}
+        return milliseconds(race(run, rounds=3)["corrfilt"])
+
+    yield ["`mace`, zero aliasing, on faces", *(unaliased(*size) for size in sizes)]
 
 
 def training(_: Namespace) -> Table:

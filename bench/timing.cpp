@@ -1,29 +1,50 @@
-// Prints the number of detections, and the median seconds that detect() takes in C++.
+// Runs a model on raw 8-bit images. Prints a count to check, and the median seconds that it takes:
+// of the detections in one scene, or of the images that get a classifier's first class.
 
 #include <algorithm>
 #include <chrono>
 #include <corrfilt/corrfilt.hpp>
 #include <fstream>
 #include <iostream>
+#include <iterator>
+
+namespace {
+
+template <class Work>
+void time(std::size_t runs, const Work& work) {
+  std::size_t count = 0;
+  std::vector<double> seconds(runs);
+  for (double& taken : seconds) {
+    const auto start = std::chrono::steady_clock::now();
+    count = work();
+    taken = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  }
+  std::ranges::sort(seconds);
+  std::cout << count << ' ' << seconds[runs / 2] << '\n';
+}
+
+}  // namespace
 
 int main(int count, char** arguments) {
   if (count != 5) {
     std::cerr << "usage: corrfilt_timing MODEL RAW_BYTES ROWS COLUMNS\n";
     return 2;
   }
-  const auto detector = corrfilt::Detector::load(arguments[1]);
-  corrfilt::Image<char> bytes({std::stol(arguments[3]), std::stol(arguments[4])});
-  std::ifstream(arguments[2], std::ios::binary).read(bytes.row(0), std::ssize(bytes.pixels()));
-  corrfilt::ImageView scene = bytes;
-  scene.type = corrfilt::PixelType::uint8;
+  std::ifstream file(arguments[2], std::ios::binary);
+  const std::vector<std::uint8_t> bytes(std::istreambuf_iterator<char>(file), {});
+  const corrfilt::Index rows = std::stol(arguments[3]);
+  const corrfilt::Index columns = std::stol(arguments[4]);
+  std::vector<corrfilt::ImageView> images;
+  for (corrfilt::Index first = 0; first < std::ssize(bytes); first += rows * columns)
+    images.emplace_back(&bytes[first], rows, columns);
 
-  std::size_t found = 0;
-  std::vector<double> seconds(41);
-  for (double& taken : seconds) {
-    const auto start = std::chrono::steady_clock::now();
-    found = detector.detect(scene).objects.size();
-    taken = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  if (corrfilt::model_kind(arguments[1]) == "detector") {
+    const auto detector = corrfilt::Detector::load(arguments[1]);
+    time(41, [&] { return detector.detect(images.front()).objects.size(); });
+  } else {
+    const auto classifier = corrfilt::FilterClassifier::load(arguments[1]);
+    time(5, [&] {
+      return std::ranges::count(classifier.classify(images), 0U, &corrfilt::Classification::label);
+    });
   }
-  std::ranges::sort(seconds);
-  std::cout << found << ' ' << seconds[seconds.size() / 2] << '\n';
 }
