@@ -111,3 +111,9 @@ def test_classifying_does_not_load_scikit_learn(run):
         print({"scipy", "sklearn"} & set(sys.modules))
     """)
     assert (printed, len(table(Path("answers.csv").read_text()))) == ("set()", 9)
+
+
+def test_labels_match_however_their_accents_are_encoded(run):
+    Path("answers.csv").write_text("image,label\n1.png,Be\u0301\n2.png,B\xe9\n", encoding="utf-8")
+    Path("truth.csv").write_text("image,label\n1.png,b\xe9\n2.png,Be\u0301\n", encoding="utf-8")
+    assert run("evaluate answers.csv truth.csv")[0].split()[:2] == ["accuracy", "1.0000"]

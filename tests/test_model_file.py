@@ -1,5 +1,7 @@
 import json
 import struct
+from functools import reduce
+from operator import getitem
 
 import cbor2
 import numpy as np
@@ -12,6 +14,7 @@ from helpers import ROOT, texture
 from processes import run_python
 
 HEADER = struct.Struct("<8sQQQ")
+FORMAT_1 = ROOT / "tests" / "format-1"
 
 
 def pack(body, version=1):
@@ -54,10 +57,9 @@ def test_a_loaded_model_is_whole_and_gives_the_same_answers(rng, tmp_path):
 
 @pytest.mark.parametrize("name", ["gradients", "sizes", "colour", "aligned", "coarse", "exact"])
 def test_models_of_format_1_give_their_first_answers(name):
-    folder = ROOT / "tests" / "format-1"
-    expected = json.loads((folder / "answers.json").read_text())[name]
-    scene = cf.read_image(folder / "scene.png")
-    found = cf.load(folder / f"{name}.corrfilt").detect(
+    expected = json.loads((FORMAT_1 / "answers.json").read_text())[name]
+    scene = cf.read_image(FORMAT_1 / "scene.png")
+    found = cf.load(FORMAT_1 / f"{name}.corrfilt").detect(
         scene, false_alarms=expected["false_alarms"]
     )
     assert found.threshold == pytest.approx(expected["threshold"], abs=1e-6)
@@ -68,6 +70,39 @@ def test_models_of_format_1_give_their_first_answers(name):
     )
     assert_array_equal(found.labels[order], np.take(expected["labels"], first))
     assert_allclose(found.boxes[order], np.take(expected["boxes"], first, axis=0), atol=0.05)
+
+
+@pytest.mark.parametrize("name", json.loads((FORMAT_1 / "classes.json").read_text()))
+def test_classifiers_of_format_1_give_their_first_answers(name):
+    expected = json.loads((FORMAT_1 / "classes.json").read_text())[name]
+    model = cf.load(FORMAT_1 / f"{name}.corrfilt")
+    found = model.classify(np.hsplit(cf.read_image(FORMAT_1 / "chips.png"), 4))
+    thresholds = model.threshold(unknown_rate=0.2), model.threshold(false_accept_rate=0.2)
+    assert found.labels.tolist() == expected.pop("labels")
+    assert_allclose(thresholds, expected.pop("thresholds"), atol=1e-12)
+    for field, values in expected.items():
+        assert_allclose(getattr(found, field), values, atol=1e-3 if field == "shifts" else 1e-5)
+
+
+@pytest.mark.parametrize(
+    ("name", "place", "value"),
+    [
+        ("classifier-contrast", ["height"], 10**6),
+        ("classifier-contrast", ["bands"], 3),
+        ("classifier-contrast", ["labels"], []),
+        ("classifier-contrast", ["labels", 0, "filters"], []),
+        ("classifier-contrast", ["labels", 0, "filters", 0, "offset"], np.nan),
+        ("classifier-contrast", ["settings", "cell"], 0),
+        ("classifier-contrast", ["settings", "features"], "gradients"),
+        ("classifier-contrast", ["calibration", "known"], [0.5, 0.1]),
+        ("classifier-contrast", ["prefilter", "shape"], [1, 1, 1]),
+    ],
+)
+def test_a_classifier_with_impossible_values_is_refused(tmp_path, name, place, value):
+    document = cbor2.loads((FORMAT_1 / f"{name}.corrfilt").read_bytes()[HEADER.size :])
+    reduce(getitem, place[:-1], document)[place[-1]] = value
+    with pytest.raises(ValueError, match="damaged"):
+        load(tmp_path / "model", pack(cbor2.dumps(document)))
 
 
 def test_the_saved_filter_solves_the_saved_statistics(path):

@@ -18,6 +18,7 @@ template <class T>
 std::vector<T> thinned(const std::vector<T>& values, Index most) {
   const Index count = std::min(std::ssize(values), most);
   std::vector<T> kept;
+  kept.reserve(count);
   for (Index i = 0; i < count; ++i)
     kept.push_back(values[(2 * i + 1) * std::ssize(values) / (2 * count)]);
   return kept;

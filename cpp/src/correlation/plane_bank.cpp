@@ -81,7 +81,7 @@ Image<float> PlaneBank::heights(const Planes& images) const {
   // With few images, the threads share out the filters instead.
   const Index pieces = count < 8 * images_per_block ? ceil_div(pairs, 64) : 1;
   const Partition blocks(whole({count, pairs}), {images_per_block, ceil_div(pairs, pieces)});
-  const auto work = static_cast<double>(count * (pairs + 2) * (area(shape_) + length_ / 8));
+  const auto work = static_cast<double>(count * (pairs + 2) * (8 * area(shape_) + length_)) / 8;
   parallel_for(blocks.size(), 0.5 * work, [&](Index index) {
     const Rect block = blocks[index];
     Buffer<float> spectra(block.rows * length_);

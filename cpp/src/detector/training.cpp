@@ -84,8 +84,8 @@ double merit(const Sorting& sorting, Index unrelated) {
 Sorting best_sorting(const ExampleSet& set, const PatternTrainer& trainer,
                      const DetectorOptions& options) {
   const Index count = std::ssize(set.examples);
-  if (options.clusters > 1 && count > 1)
-    return learn_all(trainer, ViewSorter(set).clusters(*options.clusters), options.features);
+  if (const Index asked = options.clusters.value_or(1); asked > 1 && count > 1)
+    return learn_all(trainer, ViewSorter(set).clusters(asked), options.features);
   Sorting best = learn_all(trainer, {set}, options.features);
   if (options.clusters || count == 1 || set.are_copies()) return best;
 

@@ -1,5 +1,6 @@
 """The command line. Results go to standard output or a file, and messages to standard error."""
 
+import io
 import os
 import sys
 from typing import Annotated
@@ -49,6 +50,8 @@ def main(arguments: list[str] | None = None) -> None:
     # No command multiplies large matrices, and OpenBLAS's idle threads would spin on our cores for
     # the first tenth of a second after NumPy loads.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     words = sys.argv[1:] if arguments is None else arguments
     try:
         sys.exit(app(words or ["--help"], prog_name="corrfilt", standalone_mode=False) or 0)

@@ -2,6 +2,7 @@ from collections import Counter
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
+from unicodedata import normalize
 
 import typer
 
@@ -96,14 +97,8 @@ def _score_classes(answers: dict[str, str], truth: dict[str, str]) -> None:
     matches = match_names(answers, truth)
     if not matches:
         raise ValueError("the results and the truth have no image in common")
-    # A label that was typed in another letter case means the only one that is spelt so.
-    given = set(answers.values())
-    folded = Counter(label.casefold() for label in given)
-    spellings = {label.casefold(): label for label in given if folded[label.casefold()] == 1}
-    pairs = Counter(
-        (spellings.get(truth[name].casefold(), truth[name]), answers[image])
-        for image, name in matches.items()
-    )
+    answers, truth = _respelt(answers, answers), _respelt(truth, answers)
+    pairs = Counter((truth[name], answers[image]) for image, name in matches.items())
     right = sum(number for (true, answer), number in pairs.items() if true == answer)
     print_table(
         [
@@ -118,6 +113,15 @@ def _score_classes(answers: dict[str, str], truth: dict[str, str]) -> None:
         say(f"Not counted: {count(unanswered, 'image')} of the truth, which the results lack.")
     if untold := len(answers) - len(matches):
         say(f"Not counted: {count(untold, 'image')} of the results, which the truth lacks.")
+
+
+def _respelt(labels: dict[str, str], answers: dict[str, str]) -> dict[str, str]:
+    """A label that was typed in another letter case means the only answer that is spelt so."""
+    given = {normalize("NFKC", label) for label in answers.values()}
+    folded = Counter(label.casefold() for label in given)
+    spellings = {label.casefold(): label for label in given if folded[label.casefold()] == 1}
+    composed = {image: normalize("NFKC", label) for image, label in labels.items()}
+    return {image: spellings.get(label.casefold(), label) for image, label in composed.items()}
 
 
 def _print_confusion(pairs: Counter[tuple[str, str]]) -> None:
