@@ -29,6 +29,8 @@ add_library(
   src/classifier/training_set.cpp
   src/classifier/validation.cpp
   src/classifier/views.cpp
+  src/core/blas.cpp
+  src/core/blas_threads.cpp
   src/core/buffer.cpp
   src/core/dispatch.cpp
   src/core/fft.cpp
@@ -92,7 +94,19 @@ add_library(
   src/filters/whitener.cpp
   src/filters/zero_aliasing.cpp
   src/image/resampling.cpp
-  src/image/row_reader.cpp)
+  src/image/row_reader.cpp
+  src/linalg/circulant.cpp
+  src/linalg/dense.cpp
+  src/linalg/eigh.cpp
+  src/linalg/gram_schmidt.cpp
+  src/linalg/krylov.cpp
+  src/linalg/lanczos.cpp
+  src/linalg/newton.cpp
+  src/linalg/pairs.cpp
+  src/linalg/recovery.cpp
+  src/linalg/reduction.cpp
+  src/linalg/symmetric.cpp
+  src/linalg/unreduced.cpp)
 add_library(corrfilt::corrfilt ALIAS corrfilt)
 corrfilt_configure(corrfilt)
 set_target_properties(corrfilt PROPERTIES VERSION ${PROJECT_VERSION}
@@ -114,8 +128,14 @@ endif()
 set(avx2_flags -mavx2 -mfma)
 set(avx512_flags ${avx2_flags} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mprefer-vector-width=512)
 foreach(set IN LISTS instruction_sets)
-  add_library(corrfilt_${set} OBJECT src/correlation/kernels.cpp src/correlation/plane_kernels.cpp
-                                     src/features/kernels.cpp src/image/kernels.cpp)
+  add_library(
+    corrfilt_${set} OBJECT
+    src/correlation/kernels.cpp
+    src/correlation/plane_kernels.cpp
+    src/features/kernels.cpp
+    src/image/kernels.cpp
+    src/linalg/newton_kernels.cpp
+    src/linalg/small_kernels.cpp)
   corrfilt_configure(corrfilt_${set})
   target_compile_definitions(corrfilt_${set} PRIVATE CORRFILT_TARGET_${set})
   target_compile_options(corrfilt_${set} PRIVATE -ffp-contract=fast -fno-exceptions ${${set}_flags})

@@ -9,6 +9,7 @@ pybind11_add_module(
   correlation.cpp
   detector.cpp
   filters.cpp
+  linalg.cpp
   scipy_lapack.cpp)
 corrfilt_configure(_core)
 target_link_libraries(_core PRIVATE corrfilt)

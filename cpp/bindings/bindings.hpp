@@ -17,6 +17,7 @@ void bind_correlation(py::module_& module);
 void bind_filters(py::module_& module);
 void bind_detector(py::module_& module);
 void bind_classifier(py::module_& module);
+void bind_linalg(py::module_& module);
 
 /// Fills lapack_routines() from SciPy, once. Needs the GIL.
 void load_lapack();
@@ -40,6 +41,11 @@ py::array_t<T> to_array(Image<T> image, bool with_bands = false) {
   if (!with_bands) return py::array_t<T>({view.rows, view.columns}, pixels, base);
   return py::array_t<T>({view.rows, view.columns, view.bands},
                         {view.row_stride, view.column_stride, view.band_stride}, pixels, base);
+}
+
+template <class T>
+py::array_t<T> to_array(const std::vector<T>& values) {
+  return py::array_t<T>(std::ssize(values), values.data());
 }
 
 /// Runs `work` without the GIL, and lets Ctrl-C end it. The caller's references keep the arrays

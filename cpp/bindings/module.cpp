@@ -5,19 +5,21 @@ namespace corrfilt::python {
 namespace {
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): pybind11 fixes the signature.
-void translate_file_errors(std::exception_ptr error) {
+void translate_errors(std::exception_ptr error) {
   try {
     if (error) std::rethrow_exception(error);
   } catch (const std::filesystem::filesystem_error& failure) {
     errno = failure.code().value();
     PyErr_SetFromErrnoWithFilename(PyExc_OSError, failure.path1().c_str());
+  } catch (const linalg::ConvergenceError& failure) {
+    py::set_error(py::module_::import("corrfilt._types").attr("ConvergenceError"), failure.what());
   }
 }
 
 }  // namespace
 
 PYBIND11_MODULE(_core, module) {
-  py::register_local_exception_translator(translate_file_errors);
+  py::register_local_exception_translator(translate_errors);
   module.def("version", version);
   module.def("instruction_set", instruction_set);
   module.def("set_num_threads", set_num_threads);
@@ -28,6 +30,7 @@ PYBIND11_MODULE(_core, module) {
   bind_filters(module);
   bind_detector(module);
   bind_classifier(module);
+  bind_linalg(module);
 }
 
 }  // namespace corrfilt::python

@@ -2,7 +2,7 @@
 
 #include "bindings.hpp"
 #include "core/errors.hpp"
-#include "core/lapack.hpp"
+#include "core/lapack_routines.hpp"
 
 namespace corrfilt {
 namespace {
@@ -30,9 +30,9 @@ const LapackRoutines& lapack_routines() { return routines; }
 void python::load_lapack() {
   PYBIND11_CONSTINIT static py::gil_safe_call_once_and_store<bool> loaded;
   loaded.call_once_and_store_result([] {
-    borrow("scipy.linalg.cython_blas", "dsyrk", routines.dsyrk);
-    borrow("scipy.linalg.cython_lapack", "dpstrf", routines.dpstrf);
-    borrow("scipy.linalg.cython_lapack", "dpotrs", routines.dpotrs);
+#define CORRFILT_BORROW(module, name, flags) \
+  borrow("scipy.linalg.cython_" #module, #name, routines.name);
+    CORRFILT_LAPACK_ROUTINES(CORRFILT_BORROW)
     return true;
   });
 }

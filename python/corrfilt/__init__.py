@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from . import filters as filters
+    from . import linalg as linalg
     from . import plot as plot
     from . import reference as reference
     from ._classifier import ClassFilters as ClassFilters
@@ -40,7 +41,7 @@ if TYPE_CHECKING:
 
 # Names load on first use, so a program pays only for what it needs, and the reference runs
 # without the extension.
-_SUBMODULES = ("filters", "plot", "reference")
+_SUBMODULES = ("filters", "linalg", "plot", "reference")
 _NAMES = {
     "_classifier": ("ClassFilters", "Classification"),
     "_correlation": ("correlate", "match_template"),

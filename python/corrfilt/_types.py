@@ -1,9 +1,9 @@
 """Types that the native functions and the reference share."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from os import PathLike
-from typing import Any, Generic, Literal, TypeAlias, TypeVar
+from typing import Any, Generic, Literal, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,6 +12,8 @@ Array: TypeAlias = NDArray[Any]
 Floats: TypeAlias = NDArray[np.float64]
 Images: TypeAlias = ArrayLike | Iterable[ArrayLike]
 Mode: TypeAlias = Literal["valid", "same", "full"]
+Which: TypeAlias = Literal["largest", "smallest", "both"]
+StartKind: TypeAlias = Literal["diagonal", "optimal", "superoptimal"]
 FilePath: TypeAlias = str | PathLike[str]
 Shape: TypeAlias = tuple[int, int]
 PeakValues: TypeAlias = ArrayLike | Mapping[Any, float]
@@ -79,3 +81,46 @@ class Registration:
     """Rows and columns: what the reference shows at p, the moving image shows at p + shift."""
     quality: float
     """1 for a shifted copy, near 0 for unrelated images, and 0 if either is flat."""
+
+
+class ConvergenceError(np.linalg.LinAlgError):
+    """An iteration did not reach its tolerance."""
+
+
+@dataclass(frozen=True, eq=False)
+class Eigenpairs:
+    """For a stack, each array has its leading axes. It unpacks as `values, vectors`."""
+
+    values: Floats
+    """Ascending."""
+    vectors: Floats
+    """A column for each value. Its element of the largest magnitude is positive."""
+    residuals: Floats
+    """|a v - value v| as the iteration left it, without the rounding of the reduction around it."""
+    iterations: Array
+    """The Newton steps that each pair took."""
+
+    def __iter__(self) -> Iterator[Floats]:
+        return iter((self.values, self.vectors))
+
+
+@dataclass(frozen=True, eq=False)
+class RecoveredPairs(Eigenpairs):
+    rounds: Array
+    """In which each pair was found, from 1."""
+
+
+@dataclass(frozen=True, eq=False)
+class NewtonIteration:
+    value: float
+    vector: Floats
+    shifts: Floats
+    """At the start, and after each step."""
+    residuals: Floats
+    """|(shift I - a) x| at those times."""
+
+
+class Starts(NamedTuple):
+    shifts: Floats
+    vectors: Floats
+    """Orthonormal, a column for each shift."""

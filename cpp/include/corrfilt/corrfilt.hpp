@@ -10,6 +10,7 @@
 #include <corrfilt/features.hpp>
 #include <corrfilt/filters.hpp>
 #include <corrfilt/image.hpp>
+#include <corrfilt/linalg.hpp>
 #include <corrfilt/models.hpp>
 #include <corrfilt/peaks.hpp>
 #include <corrfilt/registration.hpp>

@@ -9,20 +9,6 @@
 
 namespace corrfilt {
 
-/// The Fortran routines that the library uses, with 32-bit integers.
-struct LapackRoutines {
-  void (*dsyrk)(const char* uplo, const char* trans, const int* n, const int* k,
-                const double* alpha, const double* a, const int* lda, const double* beta, double* c,
-                const int* ldc);
-  void (*dpstrf)(const char* uplo, const int* n, double* a, const int* lda, int* piv, int* rank,
-                 const double* tol, double* work, int* info);
-  void (*dpotrs)(const char* uplo, const int* n, const int* nrhs, const double* a, const int* lda,
-                 double* b, const int* ldb, int* info);
-};
-
-/// Defined by lapack_system.cpp in a C++ build, and by the bindings, from SciPy, in Python's.
-const LapackRoutines& lapack_routines();
-
 /// Sees elements `first` to `first + count` of every vector just before they are multiplied.
 using PrepareElements = std::function<void(Index first, Index count)>;
 

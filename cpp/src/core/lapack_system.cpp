@@ -1,26 +1,41 @@
 #include <cstddef>
+#include <utility>
 
-#include "core/lapack.hpp"
+#include "core/lapack_routines.hpp"
 
-// Fortran takes the length of each character argument after the others.
+namespace {
+
+template <std::size_t>
+using Length = std::size_t;
+
+/// Fortran takes the length of each flag after the other arguments.
+template <class Pointer, class Flags>
+struct Fortran;
+
+template <class... Arguments, std::size_t... Flag>
+struct Fortran<void (*)(Arguments...), std::index_sequence<Flag...>> {
+  using Routine = void(Arguments..., Length<Flag>...);
+
+  template <Routine* Callee>
+  static void call(Arguments... arguments) {
+    Callee(arguments..., Length<Flag>{1}...);
+  }
+};
+
+}  // namespace
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names.
+#define CORRFILT_FORTRAN(name, flags) \
+  Fortran<decltype(corrfilt::LapackRoutines::name), std::make_index_sequence<flags>>
+#define CORRFILT_DECLARE(module, name, flags) CORRFILT_FORTRAN(name, flags)::Routine name##_;
+#define CORRFILT_ENTRY(module, name, flags) .name = CORRFILT_FORTRAN(name, flags)::call<name##_>,
+// NOLINTEND(bugprone-macro-parentheses)
+
 extern "C" {
-void dsyrk_(const char*, const char*, const int*, const int*, const double*, const double*,
-            const int*, const double*, double*, const int*, std::size_t, std::size_t);
-void dpstrf_(const char*, const int*, double*, const int*, int*, int*, const double*, double*, int*,
-             std::size_t);
-void dpotrs_(const char*, const int*, const int*, const double*, const int*, double*, const int*,
-             int*, std::size_t);
+CORRFILT_LAPACK_ROUTINES(CORRFILT_DECLARE)
 }
 
-namespace corrfilt {
-
-const LapackRoutines& lapack_routines() {
-  static constexpr LapackRoutines routines{
-      .dsyrk = [](auto... arguments) { dsyrk_(arguments..., 1, 1); },
-      .dpstrf = [](auto... arguments) { dpstrf_(arguments..., 1); },
-      .dpotrs = [](auto... arguments) { dpotrs_(arguments..., 1); },
-  };
+const corrfilt::LapackRoutines& corrfilt::lapack_routines() {
+  static constexpr LapackRoutines routines{CORRFILT_LAPACK_ROUTINES(CORRFILT_ENTRY)};
   return routines;
 }
-
-}  // namespace corrfilt

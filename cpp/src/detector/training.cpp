@@ -12,6 +12,8 @@ namespace {
 constexpr std::array<Index, 7> cluster_ladder = {2, 3, 4, 6, 8, 12, 16};
 constexpr Index most_clusters = 256;
 constexpr int most_idle_rungs = 3;
+/// Fewer that are all alike would leave sets too small to validate.
+constexpr Index least_examples_to_sort = 6;
 
 /// Twice the filters take twice as long to scan with, and must find this much more.
 constexpr double recall_per_doubling = 0.08;
@@ -91,6 +93,7 @@ Sorting best_sorting(const ExampleSet& set, const PatternTrainer& trainer,
 
   const Index unrelated = std::ranges::count_if(
       relative_scores(best.trials.front()), [](double score) { return score < unrelated_share; });
+  if (unrelated == 0 && count < least_examples_to_sort) return best;
   double best_merit = merit(best, 0);
   std::optional<ViewSorter> sorter;
   for (int idle = 0; const Index rung : cluster_ladder) {

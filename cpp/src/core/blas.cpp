@@ -1,0 +1,108 @@
+#include "core/blas.hpp"
+
+#include "core/blas_threads.hpp"
+#include "core/lapack_routines.hpp"
+#include "core/threads.hpp"
+
+namespace corrfilt::blas {
+namespace {
+
+/// An argument that Fortran takes by address.
+struct Int {
+  int value;
+
+  explicit Int(Index count) : value(static_cast<int>(count)) {}
+  operator const int*() const { return &value; }
+};
+
+/// Fortran sees a matrix with contiguous rows transposed, and so our upper triangle as its lower.
+struct Stored {
+  bool by_rows;
+  Int rows;
+  Int columns;
+  Int leading;
+
+  explicit Stored(ConstMatrix a)
+      : by_rows(a.column_step == 1),
+        rows(by_rows ? a.columns : a.rows),
+        columns(by_rows ? a.rows : a.columns),
+        leading(std::max<Index>({by_rows ? a.row_step : a.column_step, rows.value, 1})) {}
+
+  [[nodiscard]] const char* to_transposed() const { return by_rows ? "N" : "T"; }
+  [[nodiscard]] const char* to_upright() const { return by_rows ? "T" : "N"; }
+};
+
+constexpr double zero = 0;
+constexpr double one = 1;
+
+}  // namespace
+
+void multiply(ConstMatrix a, ConstMatrix b, Matrix out, double alpha, double beta) {
+  const Stored left(b);
+  const Stored right(a);
+  lapack_routines().dgemm(left.to_transposed(), right.to_transposed(), Int(out.columns),
+                          Int(out.rows), Int(a.columns), &alpha, b.data, left.leading, a.data,
+                          right.leading, &beta, out.data, Stored(out).leading);
+}
+
+void multiply(ConstMatrix a, const double* x, double* y, double alpha, double beta) {
+  const Stored stored(a);
+  lapack_routines().dgemv(stored.to_upright(), stored.rows, stored.columns, &alpha, a.data,
+                          stored.leading, x, Int(1), &beta, y, Int(1));
+}
+
+void multiply_symmetric(ConstMatrix a, const double* x, double* y, double alpha) {
+  lapack_routines().dsymv("L", Int(a.rows), &alpha, a.data, Stored(a).leading, x, Int(1), &zero, y,
+                          Int(1));
+}
+
+void gram(ConstMatrix a, Matrix out, double beta) {
+  const Stored stored(a);
+  lapack_routines().dsyrk("U", stored.to_upright(), Int(a.rows), Int(a.columns), &one, a.data,
+                          stored.leading, &beta, out.data, Stored(out).leading);
+}
+
+void solve_upper(ConstMatrix u, bool transposed, Matrix b) {
+  lapack_routines().dtrsm("R", "L", transposed ? "T" : "N", "N", Int(b.columns), Int(b.rows), &one,
+                          u.data, Stored(u).leading, b.data, Stored(b).leading);
+}
+
+bool cholesky(Matrix a) {
+  int info = 0;
+  lapack_routines().dpotrf("L", Int(a.rows), a.data, Stored(a).leading, &info);
+  return info == 0;
+}
+
+void reduce_pencil(Matrix a, ConstMatrix u) {
+  int info = 0;
+  lapack_routines().dsygst(Int(1), "L", Int(a.rows), a.data, Stored(a).leading, u.data,
+                           Stored(u).leading, &info);
+}
+
+void tridiagonalize(Matrix a, double* diagonal, double* off, double* tau) {
+  // The size of the workspace sets that of the blocks.
+  const Index size = a.rows * (a.rows < 1024 ? 16 : 32);
+  Buffer<double> work(size);
+  int info = 0;
+  lapack_routines().dsytrd("L", Int(a.rows), a.data, Stored(a).leading, diagonal, off, tau,
+                           work.data(), Int(size), &info);
+}
+
+}  // namespace corrfilt::blas
+
+void corrfilt::parallel_multiply(ConstMatrix a, ConstMatrix b, Matrix out, double alpha,
+                                 double beta) {
+  const Index threads = can_limit_blas() ? available_threads() : 1;
+  const Shape whole_shape{out.rows, out.columns};
+  Shape piece = whole_shape;
+  Index& cut = out.rows > out.columns ? piece.rows : piece.columns;
+  cut = round_up(ceil_div(cut, threads), 8);
+  const Partition parts(whole(whole_shape), piece);
+  parallel_blas(parts.size(), 0.03 * static_cast<double>(area(whole_shape) * a.columns),
+                [&](Index index) {
+                  const Rect part = parts[index];
+                  blas::multiply(a.some_rows(part.top, part.rows),
+                                 b.some_columns(part.left, part.columns), out.part(part), alpha,
+                                 beta);
+                });
+}

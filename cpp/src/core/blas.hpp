@@ -1,0 +1,37 @@
+#pragma once
+
+#include "core/matrix.hpp"
+
+// BLAS and LAPACK on our matrices. Call these under a BlasLimit or in parallel_blas(), and never
+// in parallel_for(). What they write to has rows that are contiguous.
+
+namespace corrfilt::blas {
+
+/// out = alpha a b + beta out
+void multiply(ConstMatrix a, ConstMatrix b, Matrix out, double alpha = 1, double beta = 0);
+/// y = alpha a x + beta y
+void multiply(ConstMatrix a, const double* x, double* y, double alpha = 1, double beta = 0);
+/// y = alpha a x
+void multiply_symmetric(ConstMatrix a, const double* x, double* y, double alpha);
+/// The lower triangle of out = a a' + beta out.
+void gram(ConstMatrix a, Matrix out, double beta);
+
+// The rest read and write only the upper triangle of a symmetric or triangular matrix.
+
+/// b = u^-1 b, or u'^-1 b.
+void solve_upper(ConstMatrix u, bool transposed, Matrix b);
+/// Replaces a = u'u by u. False if it is not positive definite.
+bool cholesky(Matrix a);
+/// a = u'^-1 a u^-1
+void reduce_pencil(Matrix a, ConstMatrix u);
+/// Leaves the tail of reflection k in row k, after column k + 1.
+void tridiagonalize(Matrix a, double* diagonal, double* off, double* tau);
+
+}  // namespace corrfilt::blas
+
+namespace corrfilt {
+
+/// blas::multiply(), shared out among our threads.
+void parallel_multiply(ConstMatrix a, ConstMatrix b, Matrix out, double alpha = 1, double beta = 0);
+
+}  // namespace corrfilt
