@@ -23,6 +23,9 @@ PARTS = {
     "unknown": "classifying",
     "classifier_speed": "classifying",
     "classifier_entry_points": "classifying",
+    "all_pairs": "eigenproblems",
+    "stacks": "eigenproblems",
+    "top_pairs": "eigenproblems",
 }
 
 

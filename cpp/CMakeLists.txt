@@ -15,6 +15,7 @@ if(SKBUILD)
 endif()
 add_library(
   corrfilt ${library_kind}
+  src/archive/calibration.cpp
   src/archive/container.cpp
   src/archive/files.cpp
   src/archive/models.cpp
@@ -32,6 +33,7 @@ add_library(
   src/core/blas.cpp
   src/core/blas_threads.cpp
   src/core/buffer.cpp
+  src/core/calibration.cpp
   src/core/dispatch.cpp
   src/core/fft.cpp
   src/core/image_view.cpp
@@ -77,6 +79,13 @@ add_library(
   src/detector/training_data.cpp
   src/detector/views.cpp
   src/detector/windows.cpp
+  src/eigenfaces/eigenfaces.cpp
+  src/eigenfaces/faces.cpp
+  src/eigenfaces/gallery.cpp
+  src/eigenfaces/gram.cpp
+  src/eigenfaces/model_file.cpp
+  src/eigenfaces/space.cpp
+  src/eigenfaces/validation.cpp
   src/features/contrast.cpp
   src/features/gradients.cpp
   src/filters/clustering.cpp

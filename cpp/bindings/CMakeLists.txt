@@ -8,6 +8,7 @@ pybind11_add_module(
   classifier.cpp
   correlation.cpp
   detector.cpp
+  eigenfaces.cpp
   filters.cpp
   linalg.cpp
   scipy_lapack.cpp)

@@ -18,6 +18,7 @@ void bind_filters(py::module_& module);
 void bind_detector(py::module_& module);
 void bind_classifier(py::module_& module);
 void bind_linalg(py::module_& module);
+void bind_eigenfaces(py::module_& module);
 
 /// Fills lapack_routines() from SciPy, once. Needs the GIL.
 void load_lapack();
@@ -65,9 +66,35 @@ template <class Model>
 void bind_saving(py::class_<Model>& type) {
   type.def("save", &Model::save, py::call_guard<py::gil_scoped_release>())
       .def_static("load", &Model::load, py::call_guard<py::gil_scoped_release>())
-      .def("to_bytes", [](const Model& model) { return py::bytes(model.to_bytes()); })
+      .def("to_bytes", [](const Model& model) { return py::bytes(released([&] { return model.to_bytes(); })); })
       .def_static("from_bytes", &Model::from_bytes)
       .def_readwrite("metadata", &Model::metadata);
+}
+
+template <class Model>
+void bind_threshold(py::class_<Model>& type) {
+  using Limit = std::optional<double>;
+  type.def("threshold", [](const Model& model, Limit unknown_rate, Limit false_accept_rate, Limit given) {
+    return released([&] { return model.threshold({unknown_rate, false_accept_rate, given}); });
+  });
+}
+
+/// One field of each of a classifier's results.
+template <class Result, class T>
+py::array column(const std::vector<Result>& results, T Result::* field) {
+  using Element = std::conditional_t<std::is_same_v<T, std::size_t>, Index, T>;
+  py::array_t<Element> array(std::ssize(results));
+  std::ranges::transform(results, array.mutable_data(),
+                         [&](const Result& result) { return static_cast<Element>(result.*field); });
+  return array;
+}
+
+template <class Result>
+py::array score_table(const std::vector<Result>& results, Index classes) {
+  py::array_t<double> table({std::ssize(results), classes});
+  for (Index i = 0; i < std::ssize(results); ++i)
+    std::ranges::copy(results[i].scores, table.mutable_data(i));
+  return table;
 }
 
 }  // namespace corrfilt::python

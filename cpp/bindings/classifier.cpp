@@ -18,19 +18,14 @@ py::tuple classify(const FilterClassifier& classifier, const Arrays& arrays, dou
   const std::vector<Classification> results = released([&, images = views_of(arrays, "an image")] {
     return classifier.classify(images, {.threshold = threshold});
   });
-  const Index count = std::ssize(results);
-  py::array_t<Index> labels(count);
-  py::array_t<bool> known(count);
-  py::array_t<double> shifts({count, Index{2}});
-  py::array_t<double> scores({count, std::ssize(classifier.classes())});
-  for (Index i = 0; i < count; ++i) {
-    labels.mutable_at(i) = static_cast<Index>(results[i].label);
-    known.mutable_at(i) = results[i].known;
+  py::array_t<double> shifts({std::ssize(results), Index{2}});
+  for (Index i = 0; i < std::ssize(results); ++i) {
     shifts.mutable_at(i, 0) = results[i].shift.rows;
     shifts.mutable_at(i, 1) = results[i].shift.columns;
-    std::ranges::copy(results[i].scores, scores.mutable_data(i));
   }
-  return py::make_tuple(labels, known, shifts, scores);
+  return py::make_tuple(column(results, &Classification::label),
+                        column(results, &Classification::known),
+                        score_table(results, std::ssize(classifier.classes())), shifts);
 }
 
 }  // namespace
@@ -38,6 +33,7 @@ py::tuple classify(const FilterClassifier& classifier, const Arrays& arrays, dou
 void bind_classifier(py::module_& module) {
   py::class_<FilterClassifier> type(module, "FilterClassifier");
   bind_saving(type);
+  bind_threshold(type);
   type.def(py::init([](Features features, Count cell, Number alpha, Count clusters, Number turn,
                        std::optional<bool> remove_common, bool color) {
         return FilterClassifier({features, cell, alpha, clusters, turn, remove_common, color});
@@ -55,11 +51,6 @@ void bind_classifier(py::module_& module) {
              return released([&, images = views_of(arrays, "an image")] {
                return classifier.verify(images, claims, rate);
              });
-           })
-      .def("threshold",
-           [](const FilterClassifier& classifier, Number unknown_rate, Number false_accept_rate,
-              Number threshold) {
-             return classifier.threshold({unknown_rate, false_accept_rate, threshold});
            })
       .def("prefiltered",
            [](const FilterClassifier& classifier, const py::array& image) {

@@ -160,6 +160,7 @@ void bind_filters(py::module_& module) {
   bind_filter(module);
   py::class_<Job> jobs(module, "FilterJob");
   jobs.def(py::init<Arrays, const std::optional<std::pair<Index, Index>>&, bool, bool>());
+  jobs.def("__len__", [](const Job& job) { return job.images.size(); });
   bind_constrained(jobs);
   bind_unconstrained(jobs);
 }

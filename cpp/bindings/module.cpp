@@ -31,6 +31,7 @@ PYBIND11_MODULE(_core, module) {
   bind_detector(module);
   bind_classifier(module);
   bind_linalg(module);
+  bind_eigenfaces(module);
 }
 
 }  // namespace corrfilt::python

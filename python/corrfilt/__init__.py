@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from ._detector import Detector as Detector
     from ._detector import Label as Label
     from ._detector import Template as Template
+    from ._eigenfaces import Recognition as Recognition
+    from ._estimators import Eigenfaces as Eigenfaces
     from ._estimators import FilterClassifier as FilterClassifier
     from ._evaluation import Evaluation as Evaluation
     from ._evaluation import evaluate as evaluate
@@ -47,7 +49,8 @@ _NAMES = {
     "_correlation": ("correlate", "match_template"),
     "_detections": ("Detections",),
     "_detector": ("Detector", "Label", "Template"),
-    "_estimators": ("FilterClassifier",),
+    "_eigenfaces": ("Recognition",),
+    "_estimators": ("Eigenfaces", "FilterClassifier"),
     "_evaluation": ("Evaluation", "evaluate"),
     "_features": ("gradient_features",),
     "_images": ("read_image",),

@@ -2,13 +2,22 @@
 
 from typing import Any
 
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.exceptions import NotFittedError
 
 from ._classifier import Classifier
+from ._eigenfaces import FaceRecognizer
 
 
-class FilterClassifier(Classifier, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class _OnImages(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array = False
+        tags.input_tags.three_d_array = True
+        return tags
+
+
+class FilterClassifier(Classifier, _OnImages):
     """Tells which class an image shows, wherever in it the object lies.
 
     It sorts each class's views into clusters, designs a correlation filter for each, and answers
@@ -35,8 +44,24 @@ class FilterClassifier(Classifier, ClassifierMixin, BaseEstimator):  # type: ign
 
     _not_fitted = NotFittedError
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.two_d_array = False
-        tags.input_tags.three_d_array = True
-        return tags
+
+class Eigenfaces(FaceRecognizer, TransformerMixin, _OnImages):  # type: ignore[misc]
+    """Describes aligned images of one size by a few weights, and names them by the nearest match.
+
+    Args:
+        n_components: The most eigenfaces to keep; a share of the variance between 0 and 1; or None
+            for all. There are fewer if the images vary in fewer directions.
+        normalize: Give every image the training images' mean brightness and contrast first.
+        color: Keep every band, instead of the luminance.
+
+    Attributes:
+        mean_: The mean face.
+        components_: (n_components_, rows, columns): the eigenfaces, orthonormal, largest first.
+        explained_variance_: Along each.
+        explained_variance_ratio_: As a share of the total.
+        size_: The images' rows and columns.
+        classes_: The labels, sorted.
+        enrolled_: The label of each enrolled image.
+    """
+
+    _not_fitted = NotFittedError

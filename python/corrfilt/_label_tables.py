@@ -1,7 +1,8 @@
-"""The table of classified images: image,label[,score,shift_x,shift_y]."""
+"""The table of classified images: image,label and any numbers."""
 
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from itertools import starmap
+from typing import Any
 
 from ._csv import Sheet, format_rows, inert, read_table, text_of, two_places
 from ._tables import BOX_COLUMNS
@@ -10,20 +11,15 @@ from ._types import FilePath
 _NEEDED = ("image", "label")
 
 
-class Row(NamedTuple):
-    image: str
-    label: str
-    score: float
-    shift_x: float
-    shift_y: float
+def format_table(rows: Sequence[Mapping[str, Any]]) -> bytes:
+    """From rows that have the same columns."""
 
+    def cell(name: str, value: Any) -> str:
+        if name in _NEEDED:
+            return inert(value)
+        return two_places(value) if name.startswith("shift") else f"{value:.6f}"
 
-def format_table(rows: Iterable[Row]) -> bytes:
-    cells = (
-        (inert(image), inert(label), f"{score:.6f}", *map(two_places, shift))
-        for image, label, score, *shift in rows
-    )
-    return format_rows([Row._fields, *cells])
+    return format_rows([list(rows[0]), *(list(starmap(cell, row.items())) for row in rows)])
 
 
 def holds_labels_alone(path: FilePath) -> bool:

@@ -1,6 +1,6 @@
 """The core knows labels as text. A note in the model turns them back into what they were."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any
 
@@ -34,3 +34,9 @@ def note_on(labels: Sequence[Any]) -> dict[str, str]:
 
 def typed(names: Sequence[str], metadata: Mapping[str, str]) -> list[Any]:
     return list(map(_READERS.get(metadata.get("label_type", ""), str), names))
+
+
+def as_labels(labels: Any) -> list[Any]:
+    if isinstance(labels, str) or not isinstance(labels, Iterable):
+        raise ValueError(f"labels is {labels!r} but must be a sequence with one for each image")
+    return list(labels.tolist() if isinstance(labels, np.ndarray) else labels)

@@ -9,10 +9,9 @@ from ._types import FilePath
 
 
 def load(path: FilePath) -> Any:
-    """Open a `Detector` or a `FilterClassifier` that Python, the command line or C++ saved.
+    """Open a model of any kind that Python, the command line or C++ saved.
 
     No code in the file runs.
     """
-    if _core.model_kind(path) == "classifier":
-        return corrfilt.FilterClassifier._load(path)
-    return corrfilt.Detector._load(path)
+    names = {"classifier": "FilterClassifier", "eigenfaces": "Eigenfaces"}
+    return getattr(corrfilt, names.get(_core.model_kind(path), "Detector"))._load(path)

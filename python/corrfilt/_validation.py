@@ -10,6 +10,7 @@ from scipy import ndimage
 import corrfilt
 
 from ._classifier import Classifier
+from ._eigenfaces import FaceRecognizer
 from ._types import Array
 
 
@@ -95,6 +96,19 @@ def checks() -> Iterator[Check]:
     plain = corrfilt.reference.FilterClassifier("contrast", **settings).fit(stack, labels)
     scores = (model.decision_function(stack[:, ::-1]) for model in (native, plain))
     yield Check("FilterClassifier", _difference(*scores), _SINGLE)
+
+    matrix, metric = np.cov(stack[0]), np.cov(image[:31])
+    yield both("linalg.eigh", _DOUBLE, lambda m: m.linalg.eigh(matrix).values)
+    yield both("linalg.eigh, pencil", _SOLVE, lambda m: m.linalg.eigh(matrix, metric, 3).vectors)
+    yield both("linalg.newton", _DOUBLE, lambda m: m.linalg.newton(matrix, matrix[0]).value)
+    yield both(
+        "linalg.superoptimal_circulant",
+        _DOUBLE,
+        lambda m: m.linalg.superoptimal_circulant(metric).column,
+    )
+    models = FaceRecognizer(5), corrfilt.reference.Eigenfaces(5)
+    weights = (model.fit(stack, labels).transform(stack[:, ::-1]) for model in models)
+    yield Check("Eigenfaces", _difference(*weights), _SOLVE)
 
 
 def _difference(native: Any, expected: Any) -> float:

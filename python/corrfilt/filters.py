@@ -75,7 +75,7 @@ def mace(
     more. See `help(corrfilt.filters)` for the arguments.
     """
     job = _job(images, shape, channel_axis, zero_aliasing)
-    return adopt(job.mace(_peaks(peaks, labels), _weights(weights)), channel_axis)
+    return adopt(job.mace(_peaks(peaks, labels, len(job)), _weights(weights)), channel_axis)
 
 
 def sdf(
@@ -112,7 +112,7 @@ def mvsdf(
     job = _job(images, shape, channel_axis, zero_aliasing)
     matrix = None if covariance is None else as_array(covariance, "covariance")
     noise = _noise(noise_spectrum, channel_axis)
-    return adopt(job.mvsdf(_peaks(peaks, labels), noise, matrix), channel_axis)
+    return adopt(job.mvsdf(_peaks(peaks, labels, len(job)), noise, matrix), channel_axis)
 
 
 def otsdf(
@@ -136,7 +136,7 @@ def otsdf(
     """
     job = _job(images, shape, channel_axis, zero_aliasing)
     noise = _noise(noise_spectrum, channel_axis)
-    return adopt(job.otsdf(_peaks(peaks, labels), alpha, noise, _weights(weights)), channel_axis)
+    return adopt(job.otsdf(_peaks(peaks, labels, len(job)), alpha, noise, _weights(weights)), channel_axis)
 
 
 def minace(
@@ -157,7 +157,7 @@ def minace(
     """
     job = _job(images, shape, channel_axis, zero_aliasing)
     noise = _noise(noise_spectrum, channel_axis)
-    return adopt(job.minace(_peaks(peaks, labels), noise_level, noise), channel_axis)
+    return adopt(job.minace(_peaks(peaks, labels, len(job)), noise_level, noise), channel_axis)
 
 
 def umace(
@@ -278,11 +278,11 @@ def reduce_scatter(
     the last filter whose scatter fell.
 
     Args:
-        power: Smaller is slower; larger may oscillate, which ends the search early.
+        power: Smaller evens out less, and larger may overshoot. One or two rounds are usual.
     """
     job = _job(images, shape, channel_axis, zero_aliasing)
     most = as_count(max_rounds, "max_rounds") or 0
-    native, rounds = job.reduce_scatter(_peaks(peaks, labels), power, most)
+    native, rounds = job.reduce_scatter(_peaks(peaks, labels, len(job)), power, most)
     return ScatterReduction(adopt(native, channel_axis), *map(np.array, zip(*rounds, strict=True)))
 
 
@@ -296,7 +296,7 @@ def split_mace(
 ) -> Cascade[Filter]:
     """`mace` in two stages: a whitening prefilter, and the projection SDF of what that leaves."""
     job = _job(images, shape, None, False)
-    prefilter, whitened, projection = job.split_mace(_peaks(peaks, labels), _weights(weights))
+    prefilter, whitened, projection = job.split_mace(_peaks(peaks, labels, len(job)), _weights(weights))
     return Cascade(prefilter, np.array(whitened), adopt(projection, None))
 
 
@@ -319,13 +319,16 @@ def _numbers(values: Any, name: str) -> list[float]:
     return list(map(float, array.ravel().tolist()))
 
 
-def _peaks(peaks: PeakValues, labels: Iterable[Hashable] | None) -> list[float]:
+def _peaks(peaks: PeakValues, labels: Iterable[Hashable] | None, count: int) -> list[float]:
     if not isinstance(peaks, Mapping):
         if labels is not None:
             raise ValueError("labels are given, so peaks must be a dict with a value for each")
         return _numbers(peaks, "peaks")
     if labels is None:
         raise ValueError("peaks is a dict by class, so labels must give each image's class")
+    labels = list(labels)
+    if len(labels) != count:
+        raise ValueError(f"there are {len(labels)} labels for {count} images, but each needs one")
     try:
         return _numbers([peaks[label] for label in labels], "peaks")
     except KeyError as error:
@@ -333,6 +336,8 @@ def _peaks(peaks: PeakValues, labels: Iterable[Hashable] | None) -> list[float]:
 
 
 def _weights(weights: ArrayLike | None) -> list[float]:
+    if weights is not None and np.size(weights) == 0:
+        raise ValueError("weights is empty but must hold one for each image, or be None")
     return [] if weights is None else _numbers(weights, "weights")
 
 

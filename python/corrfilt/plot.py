@@ -9,10 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._arrays import as_array
+from ._arrays import as_array, as_count
+from ._eigenfaces import FaceRecognizer
 from ._evaluation import Evaluation
 from ._filter import Filter
 from ._types import Array, ScatterReduction
+from .reference._channels import channels_last
 
 try:
     from matplotlib import pyplot
@@ -21,7 +23,7 @@ try:
 except ImportError as error:
     raise ImportError("corrfilt.plot needs Matplotlib; run: pip install matplotlib") from error
 
-__all__ = ["energies", "filter", "plane", "precision_recall"]
+__all__ = ["eigenfaces", "energies", "filter", "mean_face", "plane", "precision_recall", "reconstruction"]
 
 _MOST_SURFACE_CELLS = 128
 
@@ -108,6 +110,58 @@ def precision_recall(
     ax.plot(recall, precision, drawstyle="steps-pre", label=name.replace("$", r"\$"))
     ax.set(xlabel="recall", ylabel="precision", xlim=(0, 1.02), ylim=(0, 1.02))
     ax.legend(loc="lower left")
+    return ax
+
+
+def mean_face(model: FaceRecognizer, *, ax: Axes | None = None) -> Axes:
+    """The mean of an `Eigenfaces` model's training images."""
+    model._trained()
+    return _gallery([[model.mean_]], [["mean face"]], ax)
+
+
+def eigenfaces(model: FaceRecognizer, count: int = 5, *, ax: Axes | None = None) -> Axes:
+    """A row of the largest eigenfaces over a row of the smallest that the model kept.
+
+    Each is titled with its rank and its share of the variance.
+    """
+    model._trained()
+    shown = min(as_count(count, "count") or 0, (model.n_components_ + 1) // 2)
+    if shown < 1:
+        raise ValueError(f"count is {count} but must be at least 1")
+    ranks = [range(shown), range(model.n_components_ - shown, model.n_components_)]
+    faces = [[model.components_[i] / abs(model.components_[i]).max() for i in row] for row in ranks]
+    shares = 100 * model.explained_variance_ratio_
+    ax = _gallery(faces, [[f"{i + 1}: {shares[i]:.2g}%" for i in row] for row in ranks], ax)
+    ax.set_yticks((np.arange(2) + 0.6) * sum(ax.get_ylim()) / 2, ["largest", "smallest"])
+    return ax
+
+
+def reconstruction(model: FaceRecognizer, image: ArrayLike, *, ax: Axes | None = None) -> Axes:
+    """An image beside what the eigenfaces make of it."""
+    (rebuilt,) = model.reconstruct([image])
+    pixels = as_array(image, "image").astype(float)
+    if pixels.ndim > rebuilt.ndim:
+        pixels = channels_last(pixels, None)[..., 0]
+    titles = ["image", f"from {model.n_components_} eigenfaces"]
+    return _gallery([[pixels.reshape(rebuilt.shape), rebuilt]], [titles], ax)
+
+
+def _gallery(pictures: list[list[Array]], titles: list[list[str]], ax: Axes | None) -> Axes:
+    """Rows of pictures of one size, on one scale. Three bands are colours; others are averaged."""
+    values = np.array(pictures)
+    if values.ndim == 5 and values.shape[4] != 3:
+        values = values.mean(axis=4)
+    values = (values - values.min()) / (np.ptp(values) or 1)
+    height, width = values.shape[2:4]
+    down, across = 1.25 * height, 1.05 * width
+    ax = ax or _new_axes()
+    for row, column in np.ndindex(values.shape[:2]):
+        left, bottom = column * across, (row + 1) * down
+        extent = (left, left + width, bottom, bottom - height)
+        ax.imshow(values[row, column], cmap="gray", vmin=0, vmax=1, extent=extent)
+        ax.text(left + width / 2, bottom - 1.03 * height, titles[row][column], ha="center")
+    ax.set(xlim=(0, left + width), ylim=(bottom, 0), xticks=[], yticks=[], frame_on=False)
+    ax.tick_params(length=0)
     return ax
 
 

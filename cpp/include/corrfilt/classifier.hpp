@@ -3,6 +3,7 @@
 #include <corrfilt/features.hpp>
 #include <corrfilt/image.hpp>
 #include <corrfilt/registration.hpp>
+#include <corrfilt/rejection.hpp>
 #include <filesystem>
 #include <map>
 #include <memory>
@@ -25,16 +26,6 @@ struct ClassifierOptions {
   /// Whether to take what all classes have in common out of the filters.
   std::optional<bool> remove_common = std::nullopt;
   bool color = false;  ///< Keeps every band, instead of the luminance.
-};
-
-/// When to answer "unknown". Give at most one; with none, every image gets a class.
-struct Rejection {
-  /// The share of images of the known classes to answer so.
-  std::optional<double> unknown_rate = std::nullopt;
-  /// The share of images of other classes that may get a label.
-  std::optional<double> false_accept_rate = std::nullopt;
-  /// The least score that gets a label.
-  std::optional<double> threshold = std::nullopt;
 };
 
 struct Classification {

@@ -6,6 +6,7 @@
 #include <corrfilt/classifier.hpp>
 #include <corrfilt/correlation.hpp>
 #include <corrfilt/detector.hpp>
+#include <corrfilt/eigenfaces.hpp>
 #include <corrfilt/evaluation.hpp>
 #include <corrfilt/features.hpp>
 #include <corrfilt/filters.hpp>

@@ -5,7 +5,7 @@
 
 namespace corrfilt {
 
-/// Which class loads a model file: "detector" or "classifier".
+/// Which class loads a model file: "detector", "classifier" or "eigenfaces".
 std::string model_kind(const std::filesystem::path& path);
 
 }  // namespace corrfilt

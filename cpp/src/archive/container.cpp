@@ -24,6 +24,9 @@ constexpr std::string_view magic = "CORRFILT";
 constexpr std::uint64_t newest_version = 1;
 constexpr std::uint64_t most_bytes = std::uint64_t{4} << 30;
 
+template <Real T>
+constexpr const char* dtype = sizeof(T) == 4 ? "<f4" : "<f8";
+
 /// FNV-1a, which any change to a single byte alters.
 std::uint64_t checksum(std::string_view bytes) {
   std::uint64_t hash = 0xCBF29CE484222325;
@@ -96,25 +99,32 @@ std::string read(const std::filesystem::path& path) {
   return start == magic ? read_file(path, most_bytes) : start;
 }
 
-Json to_json(const Image<float>& image) {
+template <Real T>
+Json to_json(const Image<T>& image) {
   const auto* first = reinterpret_cast<const std::uint8_t*>(image.pixels().data());
-  return {{"dtype", "<f4"},
+  return {{"dtype", dtype<T>},
           {"shape", {image.bands(), image.rows(), image.columns()}},
           {"data", Json::binary({first, first + image.pixels().size_bytes()})}};
 }
 
-Image<float> image_from_json(const Json& array) {
+template <Real T>
+Image<T> image_from_json(const Json& array) {
   const auto shape = array.at("shape").get<std::vector<Index>>();
   const auto& data = array.at("data").get_binary();
-  double bytes = sizeof(float);
+  double bytes = sizeof(T);
   for (const Index side : shape) bytes *= static_cast<double>(std::max<Index>(side, 0));
-  require(array.at("dtype") == "<f4" && shape.size() == 3 && !data.empty() &&
+  require(array.at("dtype") == dtype<T> && shape.size() == 3 && !data.empty() &&
               bytes == static_cast<double>(data.size()),
           "it is damaged: an array's type, shape and size disagree");
-  Image<float> image({shape[1], shape[2]}, shape[0]);
+  Image<T> image({shape[1], shape[2]}, shape[0]);
   std::memcpy(image.pixels().data(), data.data(), data.size());
   require(all_finite(image), "it is damaged: an array is not finite");
   return image;
 }
+
+template Json to_json(const Image<float>&);
+template Json to_json(const Image<double>&);
+template Image<float> image_from_json(const Json&);
+template Image<double> image_from_json(const Json&);
 
 }  // namespace corrfilt::archive

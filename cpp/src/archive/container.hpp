@@ -20,9 +20,11 @@ Json unpack(std::string_view bytes);
 /// The bytes of a model file. Of any other file, just enough for unpack() to refuse it.
 std::string read(const std::filesystem::path& path);
 
-Json to_json(const Image<float>& image);
+template <Real T>
+Json to_json(const Image<T>& image);
 
 /// The array must be finite.
-Image<float> image_from_json(const Json& array);
+template <Real T = float>
+Image<T> image_from_json(const Json& array);
 
 }  // namespace corrfilt::archive

@@ -42,7 +42,7 @@ T number(const Json& object, const char* field, double low, double high) {
 
 inline void require_kind(const Json& document, std::string_view wanted) {
   const auto kind = document.at("kind").get<std::string>();
-  require(kind == wanted, "it holds a model of kind '", kind, "', not a ", wanted);
+  require(kind == wanted, "it holds a model of kind '", kind, "', not '", wanted, "'");
 }
 
 /// What `interpret` makes of the document in `bytes`. Errors call them `source`.

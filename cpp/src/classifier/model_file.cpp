@@ -1,7 +1,6 @@
 #include "classifier/model_file.hpp"
 
-#include <array>
-
+#include "archive/calibration.hpp"
 #include "archive/fields.hpp"
 #include "core/statistics.hpp"
 #include "features/names.hpp"
@@ -13,13 +12,6 @@ using archive::check;
 using archive::items;
 using archive::Json;
 using archive::number;
-
-constexpr std::array<std::pair<const char*, std::vector<double> Calibration::*>, 3> score_fields = {
-    {
-        {"known", &Calibration::known},
-        {"strangers", &Calibration::strangers},
-        {"false_claims", &Calibration::false_claims},
-    }};
 
 /// Calls visit(name, option) for each that may be left open.
 template <class Options, class Visit>
@@ -62,19 +54,6 @@ Recipe recipe_from(const Json& saved, Shape pixels) {
   return recipe;
 }
 
-Calibration calibration_from(const Json& saved) {
-  Calibration calibration;
-  for (const auto& [name, field] : score_fields) {
-    std::vector<double>& scores = calibration.*field;
-    saved.at(name).get_to(scores);
-    check(std::ranges::all_of(scores, [](double score) { return std::isfinite(score); }) &&
-              std::ranges::is_sorted(scores),
-          name);
-  }
-  if (saved.contains("accuracy")) calibration.accuracy = number<double>(saved, "accuracy", 0, 1);
-  return calibration;
-}
-
 SavedClassifier classifier_from(const Json& document) {
   archive::require_kind(document, "classifier");
   const Frame frame{{number<Index>(document, "height", least_side, 1e9),
@@ -101,7 +80,7 @@ SavedClassifier classifier_from(const Json& document) {
         "prefilter");
   Scorer scorer(std::move(filters), std::ssize(classes));
   return {{frame, recipe, std::move(classes), Prefilter(plane, channels, std::move(penalty)),
-           std::move(scorer), calibration_from(document.at("calibration"))},
+           std::move(scorer), archive::calibration_from(document.at("calibration"))},
           options_from(document.at("options"), frame.bands > 0),
           document.at("metadata").get<Metadata>()};
 }
@@ -120,9 +99,6 @@ std::string encode(const Model& model, const ClassifierOptions& options, const M
     labels[filter.label]["filters"].push_back(
         {{"offset", filter.offset}, {"kernel", archive::to_json(filter.kernel)}});
   }
-  Json calibration;
-  for (const auto& [name, field] : score_fields) calibration[name] = model.calibration.*field;
-  if (model.calibration.accuracy) calibration["accuracy"] = *model.calibration.accuracy;
   return archive::pack(
       {
           {"kind", "classifier"},
@@ -133,7 +109,7 @@ std::string encode(const Model& model, const ClassifierOptions& options, const M
           {"options", to_json(options)},
           {"prefilter", archive::to_json(model.prefilter.penalty())},
           {"labels", std::move(labels)},
-          {"calibration", std::move(calibration)},
+          {"calibration", archive::to_json(model.calibration)},
           {"metadata", metadata},
       },
       FilterClassifier::format_version);

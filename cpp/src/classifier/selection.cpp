@@ -40,13 +40,17 @@ constexpr double work_weight = 0.07;
 constexpr double negligible_work = 1e6;
 /// A change must win by this over the root of the number of held-out images, or it may be chance.
 constexpr double least_evidence = 0.8;
+/// What a search must win by if nearly all classes have one image: this, and that over the root.
+constexpr double unseen_loss = 1;
+constexpr double unseen_evidence = 14;
 /// Features that start with so much more loss than others are not tuned.
 constexpr double hopeless_loss = 0.8;
 
 /// With fewer classes of one image, what they have in common is too much of each.
 constexpr Index least_classes_for_common = 8;
-/// Classes that match at this are one to gradients, as an image and its negative are.
-constexpr float same_view = 0.98F;
+/// To gradients, an image and its negative match at this or more, even with some noise.
+constexpr float alike_views = 0.7F;
+constexpr float twin_ratio = 2.5F;
 
 void check(const ClassifierOptions& options, Shape pixels) {
   if (options.cell) {
@@ -136,6 +140,13 @@ class Contest {
 
   [[nodiscard]] bool can_judge() const { return trial_.can_judge(); }
 
+  /// How far the losses may mislead, since classes of one image are never held out.
+  [[nodiscard]] double doubt() const {
+    const auto lone = static_cast<double>(std::ranges::count(sample_.class_sizes(), 1));
+    return lone / static_cast<double>(sample_.classes()) *
+           (unseen_loss + unseen_evidence / std::sqrt(static_cast<double>(trial_.size())));
+  }
+
   double loss(const Recipe& recipe) {
     if (const auto known = losses_.find(recipe); known != losses_.end()) return known->second;
     const Image<float>& pixels = *sample_.pixels.front();
@@ -175,13 +186,21 @@ class Contest {
   std::map<Recipe, double> losses_;
 };
 
-bool has_twin_classes(const Sample& sample, const Recipe& recipe) {
+Image<float> likeness(const Sample& sample, const Recipe& recipe) {
   const std::vector<Image<float>> views =
       make_images(sample.size(), [&](Index i) { return raw_view(*sample.pixels[i], recipe); });
-  const Image<float> heights = PlaneBank(planes_of(views)).heights(planes_of(views));
+  return PlaneBank(planes_of(views)).heights(planes_of(views));
+}
+
+/// Whether two classes look alike to one recipe, and differ several times as much to the other.
+bool has_twin_classes(const Sample& sample, const Recipe& recipe, const Recipe& other) {
+  const Image<float> heights = likeness(sample, recipe);
+  std::optional<Image<float>> others;
   for (Index i = 0; i < sample.size(); ++i) {
     for (Index j = 0; j < i; ++j) {
-      if (sample.labels[i] != sample.labels[j] && heights(i, j) > same_view) return true;
+      if (sample.labels[i] == sample.labels[j] || heights(i, j) < alike_views) continue;
+      if (!others) others = likeness(sample, other);
+      if (1 - (*others)(i, j) > twin_ratio * (1 - heights(i, j))) return true;
     }
   }
   return false;
@@ -192,7 +211,7 @@ Recipe untried_recipe(const Sample& sample, const ClassifierOptions& options) {
   const Choices choices(sample, options);
   Recipe recipe = choices.first(choices.features().front());
   if (options.features == Features::automatic &&
-      has_twin_classes(sample.thinned(view_sample), recipe))
+      has_twin_classes(sample.thinned(view_sample), recipe, choices.first(Features::contrast)))
     recipe = choices.first(Features::contrast);
   recipe.remove_common =
       options.remove_common.value_or(sample.classes() >= least_classes_for_common);
@@ -262,6 +281,10 @@ Selection select_recipe(const Sample& sample, const ClassifierOptions& options) 
   Recipe best = choose_turn(choose_views(few, choices, options), last, choices);
   if (best.turn > 0 && !many) best = reconsider(best, few, choices);
   if (!options.clusters) best = choose_clusters(best, last);
+  if (const double doubt = last.doubt(); doubt > 0) {
+    const Recipe usual = untried_recipe(sample, options);
+    if (last.loss(usual) < last.loss(best) + doubt) best = usual;
+  }
   return {best, last.loss(best)};
 }
 

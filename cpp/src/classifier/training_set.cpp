@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "classifier/views.hpp"
+#include "core/calibration.hpp"
 #include "core/errors.hpp"
 #include "core/statistics.hpp"
 #include "image/standardize.hpp"
@@ -63,12 +64,8 @@ Sample Sample::thinned(Index most) const {
 TrainingSet::TrainingSet(std::span<const ImageView> images, std::span<const std::string> labels,
                          bool color, Fit fit)
     : frame_(frame_of(images, color)) {
-  require(labels.size() == images.size(), "there are ", labels.size(),
-          " labels but there must be one for each of the ", images.size(), " images");
-  pixels_ = make_images(std::ssize(images), [&](Index i) {
-    require(!labels[i].empty(), "the label of image ", i, " is empty but must be a name");
-    return frame_.pixels(images[i], fit, i);
-  });
+  require_labels(labels, images.size());
+  pixels_ = make_images(std::ssize(images), [&](Index i) { return frame_.pixels(images[i], fit, i); });
 
   std::map<std::string_view, std::size_t> places;
   std::vector<Planes> members;

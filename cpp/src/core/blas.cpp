@@ -22,7 +22,8 @@ struct Stored {
   Int columns;
   Int leading;
 
-  explicit Stored(ConstMatrix a)
+  template <class T>
+  explicit Stored(MatrixSpan<T> a)
       : by_rows(a.column_step == 1),
         rows(by_rows ? a.columns : a.rows),
         columns(by_rows ? a.rows : a.columns),
@@ -59,6 +60,14 @@ void multiply_symmetric(ConstMatrix a, const double* x, double* y, double alpha)
 void gram(ConstMatrix a, Matrix out, double beta) {
   const Stored stored(a);
   lapack_routines().dsyrk("U", stored.to_upright(), Int(a.rows), Int(a.columns), &one, a.data,
+                          stored.leading, &beta, out.data, Stored(out).leading);
+}
+
+void gram(MatrixSpan<const float> a, MatrixSpan<float> out) {
+  const Stored stored(a);
+  const float alpha = 1;
+  const float beta = 0;
+  lapack_routines().ssyrk("U", stored.to_upright(), Int(a.rows), Int(a.columns), &alpha, a.data,
                           stored.leading, &beta, out.data, Stored(out).leading);
 }
 

@@ -15,6 +15,7 @@ void multiply(ConstMatrix a, const double* x, double* y, double alpha = 1, doubl
 void multiply_symmetric(ConstMatrix a, const double* x, double* y, double alpha);
 /// The lower triangle of out = a a' + beta out.
 void gram(ConstMatrix a, Matrix out, double beta);
+void gram(MatrixSpan<const float> a, MatrixSpan<float> out);
 
 // The rest read and write only the upper triangle of a symmetric or triangular matrix.
 

@@ -26,29 +26,34 @@ BlasLimit threads_for(Index order) { return BlasLimit(is_serial(order) ? 1 : ava
 
 }  // namespace
 
-Image<double> gram_matrix(const double* vectors, Index count, Index length, Index stride,
-                          const PrepareElements& prepare) {
-  // Each part of the length has its own sum. Their number is fixed, and so is the rounding.
-  const Index parts = is_serial(count)
-                          ? std::clamp<Index>(length / (2 * count + 64) / 2 * 2, 2, most_gram_parts)
-                          : 1;
+Image<double> sum_over_spans(Index order, Index length, Index span, Index most_parts,
+                             const AddSpan& add) {
+  const Index parts = is_serial(order) ? std::min(most_parts, ceil_div(length, 64)) : 1;
   const Index part_length = round_up(ceil_div(length, parts), 8);
-  const Index span = is_serial(count) ? gram_span : length;
-  const ConstMatrix all{vectors, count, length, stride};
   std::vector<Image<double>> sums(parts);
-  const BlasLimit threads = threads_for(count);
-  parallel_for(parts, (0.02 * static_cast<double>(count) + 1) * static_cast<double>(count * length),
+  const BlasLimit threads = threads_for(order);
+  parallel_for(parts, (0.02 * static_cast<double>(order) + 1) * static_cast<double>(order * length),
                [&](Index part) {
-                 sums[part] = Image<double>({count, count}, 1, 0.0);
+                 sums[part] = Image<double>({order, order}, 1, 0.0);
                  const Index end = std::min(length, (part + 1) * part_length);
                  for (Index first = part * part_length; first < end; first += span) {
-                   const Index size = std::min(span, end - first);
-                   prepare(first, size);
-                   blas::gram(all.some_columns(first, size), matrix_of(sums[part]), 1);
+                   add(first, std::min(span, end - first), matrix_of(sums[part]));
+                   poll_interrupt();
                  }
                });
   for (Index part = 1; part < parts; ++part) add_scaled(sums[0], sums[part], 1);
   return std::move(sums[0]);
+}
+
+Image<double> gram_matrix(const double* vectors, Index count, Index length, Index stride,
+                          const PrepareElements& prepare) {
+  const Index parts = std::clamp<Index>(length / (2 * count + 64) / 2 * 2, 2, most_gram_parts);
+  const ConstMatrix all{vectors, count, length, stride};
+  return sum_over_spans(count, length, is_serial(count) ? gram_span : length, parts,
+                        [&](Index first, Index size, Matrix total) {
+                          prepare(first, size);
+                          blas::gram(all.some_columns(first, size), total, 1);
+                        });
 }
 
 SemidefiniteSolver::SemidefiniteSolver(Image<double> matrix)

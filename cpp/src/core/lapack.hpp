@@ -5,9 +5,18 @@
 #include <span>
 #include <vector>
 
+#include "core/matrix.hpp"
+
 // BLAS and LAPACK have threads of their own: call nothing here from inside parallel_for.
 
 namespace corrfilt {
+
+using AddSpan = std::function<void(Index first, Index count, Matrix total)>;
+
+/// The sum of what `add`, which may call BLAS, adds to a square matrix for each span of a length.
+/// Up to `most_parts` sums grow at once; their number decides the rounding.
+Image<double> sum_over_spans(Index order, Index length, Index span, Index most_parts,
+                             const AddSpan& add);
 
 /// Sees elements `first` to `first + count` of every vector just before they are multiplied.
 using PrepareElements = std::function<void(Index first, Index count)>;

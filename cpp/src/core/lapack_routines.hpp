@@ -16,6 +16,8 @@ struct LapackRoutines {
                 In b, Count ldb, In beta, double* c, Count ldc);
   void (*dsyrk)(Flag uplo, Flag trans, Count n, Count k, In alpha, In a, Count lda, In beta,
                 double* c, Count ldc);
+  void (*ssyrk)(Flag uplo, Flag trans, Count n, Count k, const float* alpha, const float* a,
+                Count lda, const float* beta, float* c, Count ldc);
   void (*dtrsm)(Flag side, Flag uplo, Flag transa, Flag diag, Count m, Count n, In alpha, In a,
                 Count lda, double* b, Count ldb);
   void (*dpotrf)(Flag uplo, Count n, double* a, Count lda, int* info);
@@ -33,6 +35,7 @@ struct LapackRoutines {
   X(blas, dsymv, 1)                 \
   X(blas, dgemm, 2)                 \
   X(blas, dsyrk, 2)                 \
+  X(blas, ssyrk, 2) \
   X(blas, dtrsm, 4)                 \
   X(lapack, dpotrf, 1)              \
   X(lapack, dpstrf, 1)              \

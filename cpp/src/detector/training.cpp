@@ -12,8 +12,10 @@ namespace {
 constexpr std::array<Index, 7> cluster_ladder = {2, 3, 4, 6, 8, 12, 16};
 constexpr Index most_clusters = 256;
 constexpr int most_idle_rungs = 3;
-/// Fewer that are all alike would leave sets too small to validate.
-constexpr Index least_examples_to_sort = 6;
+/// Fewer examples are worth the time of a trial only if they fall into plain groups.
+constexpr Index least_examples_to_validate = 6;
+/// One filter that finds less than this of clean held-out examples misses its own too.
+constexpr double hopeless_recall = 0.05;
 
 /// Twice the filters take twice as long to scan with, and must find this much more.
 constexpr double recall_per_doubling = 0.08;
@@ -91,10 +93,12 @@ Sorting best_sorting(const ExampleSet& set, const PatternTrainer& trainer,
   Sorting best = learn_all(trainer, {set}, options.features);
   if (options.clusters || count == 1 || set.are_copies()) return best;
 
-  const Index unrelated = std::ranges::count_if(
-      relative_scores(best.trials.front()), [](double score) { return score < unrelated_share; });
-  if (unrelated == 0 && count < least_examples_to_sort) return best;
   double best_merit = merit(best, 0);
+  const bool is_hopeless = best_merit < hopeless_recall && !set.grainy;
+  const Index unrelated = std::ranges::count_if(relative_scores(best.trials.front()), [&](double score) {
+    return is_hopeless || score < unrelated_share;
+  });
+  const bool are_few = count < least_examples_to_validate && 3 * unrelated < count;
   std::optional<ViewSorter> sorter;
   for (int idle = 0; const Index rung : cluster_ladder) {
     const Index clusters = std::min(rung, count);
@@ -104,8 +108,10 @@ Sorting best_sorting(const ExampleSet& set, const PatternTrainer& trainer,
                            recall_per_doubling * std::log2(static_cast<double>(clusters));
     if (idle == most_idle_rungs || ceiling < best_merit + recall_per_doubling) break;
     if (!sorter) sorter.emplace(set);
-    Sorting other = learn_all(trainer, sorter->clusters(clusters), options.features);
-    ++idle;
+    std::vector<ExampleSet> sets = sorter->clusters(clusters);
+    if (are_few && !std::ranges::all_of(sets, &ExampleSet::are_alike)) break;
+    Sorting other = learn_all(trainer, std::move(sets), options.features);
+    if (!is_hopeless || best_merit >= hopeless_recall) ++idle;
     if (const double value = merit(other, unrelated); value > best_merit) {
       best = std::move(other);
       best_merit = value;

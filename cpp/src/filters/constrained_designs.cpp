@@ -11,6 +11,8 @@
 namespace corrfilt::filters {
 namespace {
 
+constexpr int refinements = 2;
+
 ImageSpectra spectra_of(std::span<const ImageView> images, const Setting& setting) {
   require_few_enough(std::ssize(images));
   return ImageSpectra(images, setting);
@@ -19,7 +21,13 @@ ImageSpectra spectra_of(std::span<const ImageView> images, const Setting& settin
 Filter meeting(std::span<const double> peaks, const Subspace& filters, const ImageSpectra& images) {
   const Constraints constraints(filters.gram, peaks,
                                 area(images.kernel_shape()) * images.channels());
-  return Filter(filters.kernel(constraints.weights()));
+  std::vector<double> weights = constraints.weights();
+  for (int round = 0; round < refinements && constraints.is_delicate(); ++round) {
+    std::vector<double> missing = filters.peaks(weights);
+    std::ranges::transform(constraints.peaks(), missing, missing.begin(), std::minus{});
+    std::ranges::transform(weights, constraints.weights_for(missing), weights.begin(), std::plus{});
+  }
+  return Filter(filters.kernel(weights));
 }
 
 /// H = T^-1 X (X* T^-1 X)^-1 u: of the filters that meet the peak values, the least H* T H.

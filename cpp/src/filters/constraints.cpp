@@ -10,6 +10,7 @@ namespace {
 
 constexpr Index most_images = 20000;
 constexpr double peak_tolerance = 1e-6;
+constexpr double most_cancellation = 1e4;
 
 std::vector<double> peak_for_each(std::span<const double> peaks, Index count) {
   require(std::ssize(peaks) == 1 || std::ssize(peaks) == count, "peaks holds ", peaks.size(),
@@ -27,7 +28,7 @@ std::vector<double> peak_for_each(std::span<const double> peaks, Index count) {
     const double cosine = shared / std::sqrt(gram(image, image)) / std::sqrt(gram(other, other));
     require(other == image || !(std::abs(cosine) > 1 - 1e-10), "images ", std::min(image, other),
             " and ", std::max(image, other),
-            " are copies or multiples of each other, but their peak values disagree");
+            " are copies or multiples of each other, or too nearly so, but their peak values disagree");
   }
   require(gram.rows() <= pixels, "there are ", gram.rows(), " images but the filter has only ",
           pixels, " pixels, too few to meet every peak value");
@@ -50,6 +51,13 @@ Constraints::Constraints(const Image<double>& gram, std::span<const double> peak
   const auto worst = std::ranges::max_element(reached);
   if (!(*worst <= peak_tolerance * largest))
     explain_conflict(gram, worst - reached.begin(), unknowns);
+  double squares = 0;
+  double longest = 0;
+  for (Index i = 0; i < count; ++i) {
+    squares += weights_[i] * weights_[i] * gram(i, i);
+    longest = std::max(longest, gram(i, i));
+  }
+  is_delicate_ = std::sqrt(squares * longest) > most_cancellation * largest;
 }
 
 void require_few_enough(Index images) {

@@ -20,11 +20,14 @@ class Constraints {
   [[nodiscard]] std::vector<double> weights_for(std::span<const double> peaks) const {
     return solver_.solve(peaks);
   }
+  /// Whether the weights cancel so far that the Gram matrix's rounding shows in the peak values.
+  [[nodiscard]] bool is_delicate() const { return is_delicate_; }
 
  private:
   std::vector<double> peaks_;
   SemidefiniteSolver solver_;
   std::vector<double> weights_;
+  bool is_delicate_ = false;
 };
 
 /// For designs whose time grows with the square of the number of images.

@@ -82,6 +82,15 @@ Subspace diagonal_subspace(ImageSpectra& images, CrossSpectrum penalty) {
                              [values](Index bin, double inverse) { values[bin] *= inverse; });
             }
             return images.transform().image_of<double>(filter.data(), images.channels());
+          },
+          [&images](std::span<const double> weights) {
+            const Buffer<Complex> filter = images.combination(weights);
+            std::vector<double> peaks(weights.size());
+            for (Index i = 0; i < images.size(); ++i) {
+              peaks[i] = dot(reinterpret_cast<const double*>(images[i]),
+                             reinterpret_cast<const double*>(filter.data()), 2 * images.length());
+            }
+            return peaks;
           }};
 }
 
@@ -93,8 +102,14 @@ Subspace solved_subspace(std::span<const Image<double>> images,
                [&](Index i) {
                  for (Index j = 0; j <= i; ++j) gram(i, j) = dot(images[i], solutions[j]);
                });
-  return {std::move(gram), [solutions = std::move(solutions)](std::span<const double> weights) {
-            return combination(solutions, weights);
+  const auto kernel = [solved = std::make_shared<const std::vector<Image<double>>>(std::move(solutions))](
+                          std::span<const double> weights) { return combination(*solved, weights); };
+  return {std::move(gram), kernel, [images, kernel](std::span<const double> weights) {
+            const Image<double> filter = kernel(weights);
+            std::vector<double> peaks(weights.size());
+            std::ranges::transform(images, peaks.begin(),
+                                   [&](const Image<double>& image) { return dot(image, filter); });
+            return peaks;
           }};
 }
 

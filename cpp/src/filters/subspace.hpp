@@ -12,12 +12,14 @@ namespace corrfilt::filters {
 struct Subspace {
   Image<double> gram;  ///< X* T^-1 X, on and below the diagonal.
   std::function<Image<double>(std::span<const double> weights)> kernel;
+  /// The Gram matrix times the weights, by way of the filter, which rounds less.
+  std::function<std::vector<double>(std::span<const double> weights)> peaks;
 };
 
 /// For circular correlation, where T is diagonal. The result borrows `images`, which are whitened.
 Subspace diagonal_subspace(ImageSpectra& images, CrossSpectrum penalty);
 
-/// For any T, given T^-1 times each image.
+/// For any T, given T^-1 times each image. The result's `peaks` borrows `images`.
 Subspace solved_subspace(std::span<const Image<double>> images,
                          std::vector<Image<double>> solutions);
 

@@ -92,6 +92,22 @@ typename PixelKernels<T>::Layouts packed_layouts(PixelType type) {
   }
 }
 
+/// But for no-data markers.
+double widest_deviation(const RowReader<double>& image, double offset) {
+  constexpr double least_marker = 1e19;
+  const auto [rows, columns] = image.shape();
+  Buffer<double> scratch(columns);
+  double widest = 0;
+  for (Index line = 0; line < image.channels() * rows; ++line) {
+    const double* row = image.view(line / rows, line % rows, 0, columns, scratch.data());
+    for (Index x = 0; x < columns; ++x) {
+      const double deviation = std::abs(row[x] - offset);
+      if (deviation < least_marker) widest = std::max(widest, deviation);
+    }
+  }
+  return widest;
+}
+
 }  // namespace
 
 template <Real T>
@@ -184,7 +200,10 @@ RowReader<float> contrast_reader(const ImageView& image, Bands bands) {
   samples.push_back(commonest);
   std::erase(samples, offset);
   for (double& sample : samples) sample = std::abs(sample - offset);
-  return {image, bands, {offset, samples.empty() ? 1 : unit_scale(median(samples))}};
+  const double typical = samples.empty() ? 1 : median(samples);
+  // A smooth spot dies away so far that its tails are no guide.
+  const double widest = typical < 1e-6 ? widest_deviation(exact, offset) : 0;
+  return {image, bands, {offset, unit_scale(std::max(typical, 1e-9 * widest))}};
 }
 
 void require_pixels(const ImageView& image, std::string_view name) {

@@ -13,7 +13,7 @@ namespace {
 constexpr int most_steps = 16;
 constexpr int most_passes = 6;
 /// Gram-Schmidt would magnify the errors of a vector that had less than this left of its square.
-constexpr double least_square = 0.25;
+constexpr double least_square = 0.03;
 
 /// A column of `start`, and its Rayleigh quotient.
 using Hint = std::pair<double, Index>;
@@ -132,8 +132,12 @@ class Solver {
         if (left == 0) return;
       }
       Lanes shifts = {};
-      for (Index lane = 0; lane < count; ++lane)
-        shifts[lane] = std::min(std::max(values[lane], low[lane]), high[lane]);
+      for (Index lane = 0; lane < count; ++lane) {
+        // From within a crowd of eigenvalues that rounding blurs, all starts would go the same way.
+        const bool is_crowded = room[lane] < epsilon * std::abs(low[lane]);
+        shifts[lane] = is_crowded ? low[lane] + tolerance_ / 2
+                                  : std::min(std::max(values[lane], low[lane]), high[lane]);
+      }
       kernel.step(t_, shifts, active, x, work.data(), values);
     }
   }

@@ -47,8 +47,8 @@ def _options(
 
 
 def main(arguments: list[str] | None = None) -> None:
-    # No command multiplies large matrices, and OpenBLAS's idle threads would spin on our cores for
-    # the first tenth of a second after NumPy loads.
+    # Our own threads share out the large products, and OpenBLAS's idle ones would spin on our cores
+    # for the first tenth of a second after NumPy loads.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -1,7 +1,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 import typer
 
@@ -11,16 +11,17 @@ from ._paths import check_not_an_image, check_outputs, image_files, write_result
 from ._terminal import count, report, say, with_progress
 
 if TYPE_CHECKING:
-    from .._classifier import Classifier
-    from .._label_tables import Row
+    from .._recognizer import Recognizer
     from .._types import Array
+
+Row: TypeAlias = dict[str, Any]
 
 _BATCH_IMAGES, _BATCH_BYTES = 512, 64 << 20
 
 
 def classify(
     model: Annotated[
-        Path, typer.Argument(help="A model from `corrfilt train --model classifier`.")
+        Path, typer.Argument(help="A model from `corrfilt train --model classifier` or `eigenfaces`.")
     ],
     images: Annotated[list[Path], typer.Argument(help="Images, or folders of them.")],
     output: Annotated[
@@ -44,13 +45,13 @@ def classify(
 ) -> None:
     """Tell which class each image shows, and write a table.
 
-    Its columns are image,label,score,shift_x,shift_y. An image that cannot be read is named, the
-    rest are done, and the exit status is 1.
+    Its columns are image,label,score and then shift_x,shift_y for a filter classifier, or
+    distance,face_space_distance for eigenfaces. An image that cannot be read is named, the rest
+    are done, and the exit status is 1.
     """
-    from .._classifier import Classifier
     from .._label_tables import format_table
 
-    classifier, files = Classifier._load(model), image_files(images)
+    classifier, files = load_classifier(model), image_files(images)
     limits = (unknown_rate, false_accept_rate, threshold)
     least = classifier._trained().threshold(*limits)
     rejecting = any(limit is not None for limit in limits)
@@ -63,21 +64,28 @@ def classify(
     rows = list(classified(classifier, files, least, unknown_label))
     if rows:
         write_result(format_table(rows), output)
-        unknown = Counter(row.label for row in rows)[unknown_label]
+        unknown = Counter(row["label"] for row in rows)[unknown_label]
         rest = f"; {unknown} scored under {least:.3f}" if rejecting else ""
         say(f"Classified {count(len(rows), 'image')}{rest}.")
     if len(rows) < len(files):
         raise typer.Exit(1)
 
 
+def load_classifier(path: Path) -> "Recognizer[Any]":
+    from .. import _core
+    from .._classifier import Classifier
+    from .._eigenfaces import FaceRecognizer
+
+    return (FaceRecognizer if _core.model_kind(path) == "eigenfaces" else Classifier)._load(path)
+
+
 def classified(
-    classifier: "Classifier",
+    classifier: "Recognizer[Any]",
     files: list[Path],
     threshold: float | None = None,
     unknown_label: str = "",
-) -> Iterator["Row"]:
+) -> Iterator[Row]:
     """A row for each file that can be classified. The others are reported."""
-    from .._label_tables import Row
 
     def rows(batch: dict[Path, "Array"]) -> list[Row]:
         try:
@@ -87,10 +95,11 @@ def classified(
                 return [row for file in batch for row in rows({file: batch[file]})]
             report(ValueError(str(error).replace("image 0", "it")), *batch)
             return []
-        answers = zip(batch, found.labels, found.known, found.scores, found.shifts, strict=True)
+        measures = found._measures()
         return [
-            Row(str(file), str(label) if known else unknown_label, score, across, down)
-            for file, label, known, score, (down, across) in answers
+            {"image": str(file), "label": str(found.labels[i]) if found.known[i] else unknown_label}
+            | {name: values[i] for name, values in measures.items()}
+            for i, file in enumerate(batch)
         ]
 
     for batch in _batches(files):

@@ -8,7 +8,7 @@ import typer
 
 import corrfilt as cf
 
-from ._classify import classified
+from ._classify import classified, load_classifier
 from ._paths import classes_by_file
 from ._terminal import count, print_table, say
 
@@ -49,7 +49,10 @@ def evaluate(
     if truth.is_dir():
         classes = classes_by_file([truth])
         names = {str(file.absolute()): label for file, label in classes.items()}
-        _score_classes(_answers(results, list(classes)), names)
+        answers = _answers(results, list(classes))
+        _score_classes(answers, names)
+        if _is_model(results) and len(answers) < len(names):
+            raise typer.Exit(1)
     elif holds_labels_alone(results) or holds_labels_alone(truth):
         _score_classes(_answers(results, None), read_labels(truth))
     else:
@@ -76,19 +79,22 @@ def _score_boxes(
         say("Nothing matched: do the two tables give the same image names and labels?")
 
 
+def _is_model(results: Path) -> bool:
+    return results.suffix.lower() == ".corrfilt"
+
+
 def _answers(results: Path, files: list[Path] | None) -> dict[str, str]:
-    from .._classifier import Classifier
     from .._label_tables import holds_labels_alone, read_labels
 
-    if results.suffix.lower() != ".corrfilt":
+    if not _is_model(results):
         labels = read_labels(results)
         if not holds_labels_alone(results):
             raise ValueError(f"{results} holds boxes, so the truth must be a table of boxes too")
         return labels
     if files is None:
         raise ValueError("a model is scored on a folder whose sub-folders are labels")
-    rows = classified(Classifier._load(results), [file.absolute() for file in files])
-    return {row.image: row.label for row in rows}
+    rows = classified(load_classifier(results), [file.absolute() for file in files])
+    return {row["image"]: row["label"] for row in rows}
 
 
 def _score_classes(answers: dict[str, str], truth: dict[str, str]) -> None:

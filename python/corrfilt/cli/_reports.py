@@ -17,10 +17,8 @@ def info(model: Annotated[Path, typer.Argument(help="A model file.")]) -> None:
     """Describe a model."""
     from .. import _core
 
-    describe = (
-        _describe_classifier if _core.model_kind(model) == "classifier" else _describe_detector
-    )
-    summary, table = describe(model)
+    others = {"classifier": _describe_classifier, "eigenfaces": _describe_eigenfaces}
+    summary, table = others.get(_core.model_kind(model), _describe_detector)(model)
     print_table(summary)
     print()
     print_table(table)
@@ -51,18 +49,38 @@ def _describe_classifier(model: Path) -> tuple[_Table, _Table]:
     from .._classifier import Classifier
 
     classifier = Classifier._load(model)
-    (height, width), accuracy = classifier.size_, classifier.validation_accuracy_
     settings = dict(classifier.settings_)
     summary: _Table = [
         ("model", "filter classifier"),
-        ("colour", "all bands" if settings.pop("color") else "luminance"),
-        ("width", width),
-        ("height", height),
+        *_describe_images(settings.pop("color"), *classifier.size_),
         *((name.replace("_", " "), value) for name, value in settings.items()),
-        ("held-out accuracy", "not measured" if accuracy is None else f"{accuracy:.4f}"),
+        _describe_accuracy(classifier.validation_accuracy_),
     ]
     filters = Counter(classifier.filters().labels.tolist())
     return summary, [("label", "filters"), *sorted(filters.items())]
+
+
+def _describe_eigenfaces(model: Path) -> tuple[_Table, _Table]:
+    from .._eigenfaces import FaceRecognizer
+
+    faces = FaceRecognizer._load(model)
+    summary: _Table = [
+        ("model", "eigenfaces"),
+        *_describe_images(faces.color, *faces.size_),
+        ("normalize", faces.normalize),
+        ("components", faces.n_components_),
+        ("share of variance", f"{faces.explained_variance_ratio_.sum():.4f}"),
+        _describe_accuracy(faces.validation_accuracy()),
+    ]
+    return summary, [("label", "images"), *sorted(Counter(faces.enrolled_.tolist()).items())]
+
+
+def _describe_images(color: bool, height: int, width: int) -> _Table:
+    return [("colour", "all bands" if color else "luminance"), ("width", width), ("height", height)]
+
+
+def _describe_accuracy(accuracy: float | None) -> tuple[str, str]:
+    return "held-out accuracy", "not measured" if accuracy is None else f"{accuracy:.4f}"
 
 
 def validate() -> None:

@@ -17,10 +17,13 @@ from ._terminal import count, say, with_progress
 if TYPE_CHECKING:
     from .._types import Array
 
+_MOST_NAMES = 10
+
 
 class Kind(StrEnum):
     detector = "detector"
     classifier = "classifier"
+    eigenfaces = "eigenfaces"
 
 
 class Features(StrEnum):
@@ -64,6 +67,15 @@ def train(
             metavar="N", help="The most clusters of views for a label, instead of a search."
         ),
     ] = None,
+    components: Annotated[
+        float | None,
+        typer.Option(
+            metavar="N", help="The most eigenfaces, 50 by default, or their share of the variance."
+        ),
+    ] = None,
+    normalize: Annotated[
+        bool, typer.Option(help="Even out brightness and contrast, for eigenfaces.")
+    ] = True,
     seed: Annotated[int, typer.Option(help="Of a detector's synthetic clutter.")] = 0,
 ) -> None:
     """Learn from examples, and write a model."""
@@ -71,6 +83,10 @@ def train(
         raise ValueError("give some examples, or a table of boxes with --boxes")
     if background and model != Kind.detector:
         raise ValueError("--background is for detectors; a classifier takes it as one more class")
+    if model == Kind.eigenfaces and (features != Features.auto or clusters is not None):
+        raise ValueError("--features and --clusters are not for eigenfaces")
+    if model != Kind.eigenfaces and (components is not None or not normalize):
+        raise ValueError("--components and --no-normalize are for --model eigenfaces")
     others = image_files(background or [])
     given: dict[Path, Any]
     if boxes is not None:
@@ -87,11 +103,14 @@ def train(
     shown, negatives = images[: len(files)], images[len(files) :]
     settings: dict[str, Any] = {"features": features.value, "color": color, "clusters": clusters}
     labels: list[Any] = list(given.values())
-    if model == Kind.classifier:
+    if model != Kind.detector:
         if boxes is not None:
             files, shown, labels = cut_out(files, shown, labels)
         with _file_names(files, []):
-            _train_classifier(settings, shown, labels, output)
+            if model == Kind.classifier:
+                _train_classifier(settings, shown, labels, output)
+            else:
+                _train_eigenfaces(components, normalize, color, shown, labels, output)
         return
 
     detector = cf.Detector(seed=seed, **settings)
@@ -129,10 +148,37 @@ def _train_classifier(
         )
     classifier = Classifier(**settings).fit(images, labels)
     classifier.save(output)
-    accuracy = classifier.validation_accuracy_
+    made_of = f"{classifier.settings_['features']} features"
+    _summarize_classes(labels, output, made_of, classifier.validation_accuracy_)
+
+
+def _train_eigenfaces(
+    components: float | None,
+    normalize: bool,
+    color: bool,
+    images: list["Array"],
+    labels: list[str],
+    output: Path,
+) -> None:
+    from .._eigenfaces import FaceRecognizer
+
+    model = FaceRecognizer(normalize=normalize, color=color)
+    if components is not None:
+        model.n_components = int(components) if components.is_integer() else components
+    model.fit(images, labels).save(output)
+    share = model.explained_variance_ratio_.sum()
+    made_of = f"{count(model.n_components_, 'eigenface')} with {share:.1%} of the variance"
+    _summarize_classes(labels, output, made_of, model.validation_accuracy())
+
+
+def _summarize_classes(
+    labels: list[str], output: Path, made_of: str, accuracy: float | None
+) -> None:
+    names = list(dict.fromkeys(labels))
+    shown = ", ".join(names[:_MOST_NAMES]) + (", ..." if len(names) > _MOST_NAMES else "")
     checked = "" if accuracy is None else f", {accuracy:.1%} right on held-out images"
-    say(f"{count(len(images), 'example')} of {count(len(classifier.classes_), 'class')}")
-    say(f"Wrote {output}: {classifier.settings_['features']} features{checked}")
+    say(f"{count(len(labels), 'example')} of {count(len(names), 'class')}: {shown}")
+    say(f"Wrote {output}: {made_of}{checked}")
 
 
 @contextmanager

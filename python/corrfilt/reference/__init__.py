@@ -4,20 +4,23 @@ The functions have the native ones' names and signatures, less `out`. They compu
 check no arguments, and never load the extension.
 """
 
-from . import filters
+from . import filters, linalg
 from ._classifier import FilterClassifier, circular_peaks
 from ._correlation import correlate, match_template
 from ._detector import gradient_features, unconstrained_filter, window_scores
+from ._eigenfaces import Eigenfaces
 from ._peaks import find_peaks, pce, psr
 from ._registration import register
 
 __all__ = [
+    "Eigenfaces",
     "FilterClassifier",
     "circular_peaks",
     "correlate",
     "filters",
     "find_peaks",
     "gradient_features",
+    "linalg",
     "match_template",
     "pce",
     "psr",

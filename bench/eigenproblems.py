@@ -1,0 +1,103 @@
+"""`linalg.eigh` beside SciPy's and NumPy's solvers."""
+
+from argparse import Namespace
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import linalg
+from scipy.sparse.linalg import LinearOperator, eigsh
+
+import corrfilt as cf
+import matrices
+from inputs import Table, scene
+from speed_of_training import BLAS_SETTLING_SECONDS
+from timing import Contenders, versus
+
+TOP = 12
+
+
+def patch_covariance(rng: np.random.Generator, n: int) -> np.ndarray:
+    """Of 2 n patches of a photograph, with n pixels each."""
+    rows = int(np.sqrt(n))
+    windows = sliding_window_view(scene(1080, 1920), (rows, -(-n // rows)))
+    patches = windows[tuple(rng.integers(0, windows.shape[:2], (2 * n, 2)).T)]
+    return np.cov(patches.reshape(2 * n, -1)[:, :n], rowvar=False)
+
+
+def noise_covariance(rng: np.random.Generator, n: int) -> np.ndarray:
+    return np.cov(rng.normal(size=(n, 2 * n)))
+
+
+def checked(ours: Callable[[], "cf.linalg.Eigenpairs"], peers: Contenders, rounds: int) -> str:
+    values = ours().values
+    for peer in peers.values():
+        theirs = peer()[0]
+        np.testing.assert_allclose(values, theirs, atol=1e-11 * abs(theirs).max())
+    return versus({"corrfilt": ours, **peers}, rounds, BLAS_SETTLING_SECONDS)
+
+
+def scipy_eigh(a: np.ndarray, b: np.ndarray | None = None, **options: object) -> Callable:
+    return partial(linalg.eigh, a.T, b if b is None else b.T, check_finite=False, **options)
+
+
+def all_pairs(_: Namespace) -> Table:
+    kinds = {
+        "random": matrices.random,
+        "covariance of patches": patch_covariance,
+        "three values, repeated": lambda rng, n: matrices.with_values(rng, np.arange(n) % 3 + 1.0),
+    }
+    yield ["n", *kinds, "random pencil"]
+    for n in (12, 64, 128, 200, 256, 512, 1024, 2048):
+        rng, rounds, row = np.random.default_rng(n), 7 if n < 1000 else 3, [str(n)]
+        for make in kinds.values():
+            a = make(rng, n)
+            drivers = ("evd", "evr", "ev") if n <= 128 else ("evd", "evr")
+            peers = {driver: scipy_eigh(a, driver=driver) for driver in drivers}
+            row.append(checked(partial(cf.linalg.eigh, a), peers, rounds))
+        a, b = matrices.random(rng, n), noise_covariance(rng, n)
+        yield [*row, checked(partial(cf.linalg.eigh, a, b), {"gvd": scipy_eigh(a, b)}, rounds)]
+
+
+def stacks(_: Namespace) -> Table:
+    yield ["matrices", "against `numpy.linalg.eigh`", "against that on a thread for each core"]
+    threads = cf.get_num_threads()
+    pool = ThreadPoolExecutor(threads)
+
+    def shared_out(a: np.ndarray) -> tuple[np.ndarray]:
+        parts = pool.map(np.linalg.eigh, np.array_split(a, threads))
+        return (np.concatenate([part.eigenvalues for part in parts]),)
+
+    for count, n in ((100000, 3), (10000, 6), (10000, 12), (1000, 30), (100, 100)):
+        a = np.random.default_rng(n).normal(size=(count, n, n))
+        a = a + a.mT
+        yield [
+            f"{count:,} of {n} x {n}",
+            *(
+                checked(partial(cf.linalg.eigh, a), {"NumPy": partial(peer, a)}, 5)
+                for peer in (np.linalg.eigh, shared_out)
+            ),
+        ]
+
+
+def top_pairs(_: Namespace) -> Table:
+    kinds = {
+        "patches": patch_covariance,
+        "variances of 1 / k": lambda rng, n: matrices.with_values(rng, 1 / np.arange(1, n + 1)),
+        "white noise": noise_covariance,
+    }
+    yield ["n", *kinds, "patches, against `eigsh` on `dsymv`"]
+    for n in (256, 1024, 2048, 4096):
+        rng, row = np.random.default_rng(n), [str(n)]
+        made = [make(rng, n) for make in kinds.values()]
+        for a in made:
+            peers = {
+                "eigsh": partial(eigsh, a, TOP, which="LA"),
+                "subset": scipy_eigh(a, subset_by_index=(n - TOP, n - 1)),
+            }
+            row.append(checked(partial(cf.linalg.eigh, a, k=TOP), peers, 5))
+        half = LinearOperator((n, n), partial(linalg.blas.dsymv, 1.0, made[0].T), dtype=float)
+        peers = {"eigsh": partial(eigsh, half, TOP, which="LA")}
+        yield [*row, checked(partial(cf.linalg.eigh, made[0], k=TOP), peers, 5)]

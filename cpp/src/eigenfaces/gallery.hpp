@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+
+#include "core/calibration.hpp"
+#include "eigenfaces/space.hpp"
+
+namespace corrfilt::eigenfaces {
+
+/// The enrolled images.
+struct Gallery {
+  std::vector<std::string> classes;
+  std::vector<std::size_t> labels;
+  Image<double> weights;
+
+  void add(const Image<double>& more, std::span<const std::string> names);
+};
+
+/// Gets an image's index, and its squared distance to each of the others. It runs on any thread.
+using SeeDistances = std::function<void(Index, std::span<const double>)>;
+void for_each_distances(ConstMatrix images, ConstMatrix others, const SeeDistances& see);
+
+/// The score of a match, from the sum of the squared distances within face space and from it.
+inline double score_of(double square, const FaceSpace& space) {
+  return 1 - square / (2 * space.total_variance);
+}
+
+std::vector<Recognition> recognize(const FaceSpace& space, const Gallery& gallery,
+                                   const Projection& images);
+
+}  // namespace corrfilt::eigenfaces

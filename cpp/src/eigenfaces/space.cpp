@@ -1,0 +1,246 @@
+#include "eigenfaces/space.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "core/blas.hpp"
+#include "core/blas_threads.hpp"
+#include "core/errors.hpp"
+#include "core/lapack.hpp"
+#include "core/statistics.hpp"
+#include "core/threads.hpp"
+#include "linalg/eigh.hpp"
+
+namespace corrfilt::eigenfaces {
+namespace {
+
+/// Squaring loses half of the digits: a component with less of the largest square is rounding.
+constexpr double least_share = 1e-11;
+constexpr Index images_at_once = 256;
+
+/// The leading eigenpairs of a Gram or scatter matrix, the largest first.
+struct Axes {
+  std::vector<double> squares;
+  MatrixBuffer vectors;
+};
+
+double trace(ConstMatrix matrix) {
+  double total = 0;
+  for (Index i = 0; i < matrix.rows; ++i) total += matrix(i, i);
+  return total;
+}
+
+/// Reads the lower triangle.
+Axes axes_of(MatrixBuffer matrix, double rounding_scale, const EigenfacesOptions& options) {
+  const Index order = matrix.rows;
+  const double total = trace(matrix);
+  const linalg::Wanted wanted{0, options.variance_share ? order : std::min(options.n_components, order)};
+  const linalg::Pairs pairs =
+      linalg::solve(linalg::Symmetric::from_lower(std::move(matrix)), wanted.among(order));
+  const double least = least_share * std::max(rounding_scale, pairs.list.back().value);
+  const double enough = options.variance_share.value_or(2) * total;
+  Axes axes;
+  std::vector<Index> columns;
+  double held = 0;
+  for (Index j = wanted.count(); j-- > 0 && pairs.list[j].value > least && held < enough;) {
+    axes.squares.push_back(pairs.list[j].value);
+    held += pairs.list[j].value;
+    columns.push_back(j);
+  }
+  axes.vectors = linalg::gather(pairs.vectors, columns);
+  return axes;
+}
+
+/// Turns eigenvectors of a Gram matrix into the shares of each image in the unit components.
+void divide_by_lengths(const Axes& axes) {
+  for (Index j = 0; j < axes.vectors.columns; ++j) {
+    const Matrix column = axes.vectors.some_columns(j, 1);
+    copy(column, column, 1 / std::sqrt(axes.squares[j]));
+  }
+}
+
+/// From the dot products of all images with those that `shares` combine.
+Projection projection_from(ConstMatrix products, const Axes& shares, const Gram& gram) {
+  Projection all{Image<double>({products.rows, std::max<Index>(shares.vectors.columns, 1)}, 1, 0.0), {}};
+  if (shares.vectors.columns > 0) parallel_multiply(products, shares.vectors, matrix_of(all.weights));
+  for (Index i = 0; i < products.rows; ++i) {
+    const double* weights = all.weights.row(i);
+    all.outside.push_back(
+        std::max(gram.products(i, i) - dot(weights, weights, all.weights.columns()), 0.0));
+  }
+  return all;
+}
+
+Axes keep_axes(ConstMatrix matrix, double rounding_scale, Index images,
+               const EigenfacesOptions& options, FaceSpace& space) {
+  Axes axes = axes_of(MatrixBuffer(matrix), rounding_scale, options);
+  require(!axes.squares.empty(), "the images are all the same",
+          options.normalize ? " but for brightness and contrast" : "",
+          ", so they have no eigenfaces");
+  const auto freedom = static_cast<double>(images - 1);
+  for (const double square : axes.squares) space.variances.push_back(square / freedom);
+  space.total_variance = trace(matrix) / freedom;
+  space.components = Image<double>({std::ssize(axes.squares), space.mean.columns()});
+  return axes;
+}
+
+/// Makes each component's largest element positive. Returns those that it turned over.
+std::vector<Index> turn_upright(Image<double>& components) {
+  std::vector<Index> turned;
+  for (Index j = 0; j < components.rows(); ++j) {
+    double* row = components.row(j);
+    const Index count = components.columns();
+    double highest = 0;
+    double lowest = 0;
+#pragma omp simd reduction(max : highest) reduction(min : lowest) simdlen(8)
+    for (Index i = 0; i < count; ++i) {
+      highest = row[i] > highest ? row[i] : highest;
+      lowest = row[i] < lowest ? row[i] : lowest;
+    }
+    if (highest >= -lowest) continue;
+    for (Index i = 0; i < count; ++i) row[i] = -row[i];
+    turned.push_back(j);
+  }
+  return turned;
+}
+
+void learn_from_gram(const Faces& faces, const EigenfacesOptions& options, Learned& learned) {
+  FaceSpace& space = learned.space;
+  const Gram& gram = learned.gram.emplace(gram_of(faces));
+  const Axes shares =
+      keep_axes(matrix_of(gram.products), gram.rounding_scale, faces.count(), options, space);
+  divide_by_lengths(shares);
+  const Partition spans({0, 0, 1, faces.pixels()}, {1, pixels_at_once(faces)});
+  const auto work = static_cast<double>(faces.count() * faces.pixels());
+  parallel_blas(spans.size(), work, [&](Index index) {
+    const Rect span = spans[index];
+    const MatrixBuffer block(faces.count(), span.columns);
+    faces.read(0, span.left, block);
+    centre_columns(block, &space.mean(0, span.left));
+    blas::multiply(shares.vectors.transposed(), block,
+                   matrix_of(space.components).some_columns(span.left, span.columns));
+  });
+  for (const Index j : turn_upright(space.components))
+    copy(shares.vectors.some_columns(j, 1), shares.vectors.some_columns(j, 1), -1);
+  learned.training = projection_from(matrix_of(gram.products), shares, gram);
+}
+
+void subtract_from_rows(Matrix block, const double* mean) {
+  for (Index i = 0; i < block.rows; ++i) {
+    for (Index j = 0; j < block.columns; ++j) block.row(i)[j] -= mean[j];
+  }
+}
+
+void learn_from_scatter(const Faces& faces, const EigenfacesOptions& options, FaceSpace& space) {
+  const Index pixels = faces.pixels();
+  constexpr Index span = 64;
+  parallel_for(ceil_div(pixels, span), static_cast<double>(faces.count() * pixels), [&](Index part) {
+    const MatrixBuffer block(faces.count(), std::min(span, pixels - part * span));
+    faces.read(0, part * span, block);
+    centre_columns(block, &space.mean(0, part * span));
+  });
+  const Image<double> scatter = sum_over_spans(
+      pixels, faces.count(), images_at_once, available_threads(),
+      [&](Index first, Index count, Matrix total) {
+        const MatrixBuffer block(count, pixels);
+        faces.read(first, 0, block);
+        subtract_from_rows(block, space.mean.row(0));
+        blas::gram(block.transposed(), total, 1);
+      });
+  const Axes axes =
+      keep_axes(matrix_of(scatter), faces.rounding_scale(), faces.count(), options, space);
+  copy(axes.vectors.transposed(), matrix_of(space.components));
+  turn_upright(space.components);
+}
+
+void check(const EigenfacesOptions& options) {
+  require(options.n_components >= 1, "n_components is ", options.n_components,
+          " but must be at least 1");
+  const double share = options.variance_share.value_or(0.5);
+  require(share > 0 && share < 1, "the share of the variance is ", share,
+          " but must be above 0 and below 1");
+}
+
+}  // namespace
+
+Learned learn_space(std::span<const ImageView> images, const EigenfacesOptions& options) {
+  check(options);
+  const Index count = std::ssize(images);
+  require(count >= 2, "images holds ", count, " but eigenfaces need at least 2");
+  Learned learned;
+  FaceSpace& space = learned.space;
+  space.size = images.front().shape();
+  space.bands = options.color ? images.front().bands : 1;
+  const Index pixels = area(space.size) * space.bands;
+  require(std::min(count, pixels) <= linalg::largest_order, "there are ", count, " images of ",
+          pixels, " pixels, but one of the two must be at most ", linalg::largest_order);
+  const Faces faces(images, space, options);
+  if (options.normalize) {
+    space.contrast = 0;
+    for (Index i = 0; i < count; ++i) {
+      require(faces.tones()[i].contrast > 0, "image ", i,
+              " is flat (all of its pixels are equal) but must show something");
+      space.brightness += faces.tones()[i].brightness / static_cast<double>(count);
+      space.contrast += faces.tones()[i].contrast / static_cast<double>(count);
+    }
+  }
+  space.mean = Image<double>({1, pixels});
+  if (count <= pixels) {
+    learn_from_gram(faces, options, learned);
+  } else {
+    learn_from_scatter(faces, options, space);
+    learned.training = project(space, options, images);
+  }
+  return learned;
+}
+
+Projection project_on_members(Gram gram, std::span<const Index> members, Index count) {
+  centre(gram.products, members);
+  const MatrixBuffer products = linalg::gather(matrix_of(gram.products), members);
+  const Axes shares = axes_of(linalg::gather(products.transposed(), members), gram.rounding_scale,
+                              {.n_components = count});
+  divide_by_lengths(shares);
+  return projection_from(products, shares, gram);
+}
+
+Projection project(const FaceSpace& space, const EigenfacesOptions& options,
+                   std::span<const ImageView> images, std::vector<Tone>* tones) {
+  const Index count = std::ssize(images);
+  const ConstMatrix components = matrix_of(space.components);
+  Projection all{Image<double>({count, components.rows}, 1, 0.0), std::vector<double>(count)};
+  if (count == 0) return all;
+  const Faces faces(images, space, options);
+  if (tones != nullptr) *tones = faces.tones();
+  const Index batch = std::min(ceil_div(count, available_threads()), images_at_once);
+  const Index span = round_up(std::max<Index>(40000 / batch, 256), row_padding);
+  const double work = static_cast<double>(count * faces.pixels() * (components.rows + 20)) / 30;
+  parallel_blas(ceil_div(count, batch), work, [&](Index part) {
+    const Index first = part * batch;
+    const Matrix weights = matrix_of(all.weights).some_rows(first, std::min(batch, count - first));
+    for (Index pixel = 0; pixel < faces.pixels(); pixel += span) {
+      const MatrixBuffer block(weights.rows, std::min(span, faces.pixels() - pixel));
+      faces.read(first, pixel, block);
+      subtract_from_rows(block, &space.mean(0, pixel));
+      const ConstMatrix own = components.some_columns(pixel, block.columns);
+      if (block.rows == 1) blas::multiply(own, block.data, weights.data, 1, 1);
+      if (block.rows > 1) blas::multiply(block, own.transposed(), weights, 1, 1);
+      for (Index i = 0; i < block.rows; ++i)
+        all.outside[first + i] += dot(block.row(i), block.row(i), block.columns);
+    }
+    for (Index i = 0; i < weights.rows; ++i) {
+      double& outside = all.outside[first + i];
+      outside = std::max(outside - dot(weights.row(i), weights.row(i), weights.columns), 0.0);
+    }
+  });
+  return all;
+}
+
+Image<double> images_of(const FaceSpace& space, ConstMatrix weights) {
+  Image<double> images({weights.rows, space.mean.columns()});
+  for (Index i = 0; i < weights.rows; ++i) std::ranges::copy(space.mean.pixels(), images.row(i));
+  if (weights.rows > 0)
+    parallel_multiply(weights, matrix_of(space.components), matrix_of(images), 1, 1);
+  return images;
+}
+
+}  // namespace corrfilt::eigenfaces

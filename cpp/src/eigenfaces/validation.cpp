@@ -1,0 +1,112 @@
+#include "eigenfaces/validation.hpp"
+
+#include <limits>
+#include <numeric>
+
+#include "linalg/pairs.hpp"
+
+namespace corrfilt::eigenfaces {
+namespace {
+
+constexpr Index folds = 5;
+constexpr Index most_images = 2000;
+constexpr Index images_per_component = 100;
+/// A copy of an image would vouch for it. It lies within this share of the variance.
+constexpr double same_image = 1e-10;
+constexpr double none = std::numeric_limits<double>::infinity();
+
+/// The squared distances to the reconstruction of the nearest other image.
+struct Nearest {
+  double own = none;
+  double other = none;
+};
+
+std::vector<Nearest> nearest_to(const std::vector<Index>& images, const FaceSpace& space,
+                                const Gallery& gallery, const Image<double>& weights,
+                                const std::function<double(Index)>& outside) {
+  const MatrixBuffer columns = linalg::gather(matrix_of(weights).transposed(), images);
+  std::vector<Nearest> found(images.size());
+  const auto see = [&](Index i, std::span<const double> squares) {
+    const double rest = outside(images[i]);
+    for (std::size_t j = 0; j < squares.size(); ++j) {
+      const bool is_own = gallery.labels[j] == gallery.labels[images[i]];
+      if (is_own && squares[j] < same_image * space.total_variance) continue;
+      double& least = is_own ? found[i].own : found[i].other;
+      least = std::min(least, squares[j] + rest);
+    }
+  };
+  for_each_distances(MatrixBuffer(columns.transposed()), matrix_of(weights), see);
+  return found;
+}
+
+void add_known(const std::vector<Nearest>& found, const FaceSpace& space, Calibration& result) {
+  double right = result.accuracy.value_or(0) * static_cast<double>(result.known.size());
+  bool has_rivals = false;
+  for (const auto& [own, other] : found) {
+    if (own == none) continue;
+    result.known.push_back(score_of(std::min(own, other), space));
+    right += own < other ? 1 : 0;
+    has_rivals |= other != none;
+  }
+  if (has_rivals) result.accuracy = right / static_cast<double>(result.known.size());
+}
+
+void add_strangers(const std::vector<Nearest>& found, const FaceSpace& space, Calibration& result) {
+  for (const Nearest& nearest : found) {
+    if (nearest.other != none) result.strangers.push_back(score_of(nearest.other, space));
+  }
+}
+
+}  // namespace
+
+Evidence evidence_from(Learned& learned) {
+  const bool are_many = std::ssize(learned.training.outside) >
+                        images_per_component * learned.space.components.rows();
+  return {std::move(learned.training.outside), are_many ? std::nullopt : std::move(learned.gram)};
+}
+
+Calibration calibrate(const FaceSpace& space, const Gallery& gallery, const Evidence& evidence) {
+  Calibration result;
+  if (!evidence.gram) {
+    add_newcomers(space, gallery, evidence.outside, result);
+    return result;
+  }
+  const auto hold_out = [&](const std::vector<Index>& fold_of, auto add) {
+    for (Index fold = 0; fold < folds; ++fold) {
+      std::vector<Index> kept;
+      std::vector<Index> held;
+      for (Index i = 0; i < std::ssize(fold_of); ++i)
+        (fold_of[i] % folds == fold ? held : kept).push_back(i);
+      if (held.empty() || kept.empty()) continue;
+      const Projection all = project_on_members(*evidence.gram, kept, space.components.rows());
+      add(nearest_to(thinned(held, most_images / folds), space, gallery, all.weights,
+                     [&](Index i) { return all.outside[i]; }),
+          space, result);
+    }
+  };
+  // A class's images go to different folds, and then all to one.
+  std::vector<Index> next(gallery.classes.size());
+  std::iota(next.begin(), next.end(), 0);
+  std::vector<Index> fold_of;
+  fold_of.reserve(gallery.labels.size());
+  for (const std::size_t label : gallery.labels) fold_of.push_back(next[label]++);
+  if (gallery.classes.size() < gallery.labels.size()) hold_out(fold_of, add_known);
+  hold_out({gallery.labels.begin(), gallery.labels.end()}, add_strangers);
+  result.settle();
+  return result;
+}
+
+void add_newcomers(const FaceSpace& space, const Gallery& gallery,
+                   const std::vector<double>& outside, Calibration& calibration) {
+  const Index first = gallery.weights.rows() - std::ssize(outside);
+  std::vector<Index> images(outside.size());
+  std::iota(images.begin(), images.end(), first);
+  const std::vector<Nearest> found =
+      nearest_to(thinned(images, most_images), space, gallery, gallery.weights,
+                 [&](Index i) { return outside[i - first]; });
+  add_known(found, space, calibration);
+  add_strangers(found, space, calibration);
+  calibration.settle();
+}
+
+}  // namespace corrfilt::eigenfaces

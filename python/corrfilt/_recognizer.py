@@ -1,0 +1,123 @@
+"""What the models that name images have in common."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic, Self, TypeVar
+
+import numpy as np
+
+from . import _core
+from ._labels import typed
+from ._types import Array, FilePath, Floats, Images
+
+Native = TypeVar("Native", _core.FilterClassifier, _core.Eigenfaces)
+
+
+@dataclass(frozen=True, eq=False)
+class Answers:
+    """A row for each image."""
+
+    labels: Array
+    """The best class, even where it is not `known`."""
+    scores: Floats
+    """That class's score."""
+    known: Array
+    """False where the score is too low for the rate or threshold that was given."""
+    class_scores: Floats
+    """(n, classes), in the order of `classes_`."""
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def _measures(self) -> dict[str, Floats]:
+        """The numbers for a table, by their columns' names."""
+        return {"score": self.scores}
+
+
+class Recognizer(ABC, Generic[Native]):
+    classes_: Array
+
+    _model: Native
+    _native: type[Native]
+    _not_fitted: ClassVar[type[Exception]] = ValueError
+
+    @abstractmethod
+    def classify(
+        self,
+        images: Images,
+        *,
+        unknown_rate: float | None = None,
+        false_accept_rate: float | None = None,
+        threshold: float | None = None,
+    ) -> Answers: ...
+
+    def predict(
+        self,
+        images: Images,
+        *,
+        unknown_rate: float | None = None,
+        false_accept_rate: float | None = None,
+        threshold: float | None = None,
+        unknown_label: Any = None,
+    ) -> Array:
+        """Each image's class. With one of the limits of `classify`, some may be unknown.
+
+        Args:
+            unknown_label: The answer for those: "unknown" among strings and -1 among numbers if
+                None.
+        """
+        found = self.classify(
+            images,
+            unknown_rate=unknown_rate,
+            false_accept_rate=false_accept_rate,
+            threshold=threshold,
+        )
+        if unknown_rate is None and false_accept_rate is None and threshold is None:
+            return found.labels
+        is_text = self.classes_.dtype.kind == "U"
+        if unknown_label is None:
+            unknown_label = "unknown" if is_text else -1
+        if unknown_label in self.classes_.tolist():
+            raise ValueError(f"{unknown_label!r} is a class, so give another unknown_label")
+        alike = is_text == isinstance(unknown_label, str)
+        labels = found.labels if alike else found.labels.astype(object)
+        return np.where(found.known, labels, unknown_label)
+
+    def decision_function(self, images: Images) -> Floats:
+        """(n, classes): each class's score. For two, (n,): the second's less the first's."""
+        scores = self.classify(images).class_scores
+        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def threshold(
+        self, *, unknown_rate: float | None = None, false_accept_rate: float | None = None
+    ) -> float:
+        """The least score that `classify` marks as known at one of its rates."""
+        return self._trained().threshold(unknown_rate, false_accept_rate, None)
+
+    def save(self, path: FilePath) -> None:
+        """Write a model file for `load` or C++. An old file stays whole until the new one is."""
+        self._trained().save(path)
+
+    def __getstate__(self) -> dict[str, Any]:
+        model = vars(self).get("_model")
+        return vars(self) | ({"_model": model.to_bytes()} if model else {})
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if "_model" in state:
+            self._adopt(self._native.from_bytes(state["_model"]))
+
+    def _adopt(self, model: Native) -> Self:
+        self._model = model
+        self._names = np.array(typed(model.classes(), model.metadata))
+        self.classes_ = np.sort(self._names)
+        return self
+
+    def _answers(self, best: Array, known: Array, scores: Floats) -> tuple[Array, Floats, Array, Floats]:
+        """The fields of `Answers`, from the core's."""
+        return self._names[best], scores.max(axis=1), known, scores[:, self._names.argsort()]
+
+    def _trained(self) -> Native:
+        if not hasattr(self, "_model"):
+            raise self._not_fitted("the model is not trained; call fit first")
+        return self._model
