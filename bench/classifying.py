@@ -85,6 +85,18 @@ def classes(options: Namespace) -> Table:
                 yield [f"{name}, {part}", change, *(f"{score:.2%}" for score in scores)]
 
 
+def rejection(
+    model: "cf.FilterClassifier | cf.Eigenfaces", images: np.ndarray, known: np.ndarray
+) -> list[float]:
+    """The area under the curve, and the two rates when 5% is asked for."""
+    scores = model.classify(images).scores
+    return [
+        roc_auc_score(known, scores),
+        np.mean(scores[known] < model.threshold(unknown_rate=0.05)),
+        np.mean(scores[~known] >= model.threshold(false_accept_rate=0.05)),
+    ]
+
+
 def unknown(options: Namespace) -> Table:
     if options.data is None:
         yield MISSING
@@ -104,17 +116,9 @@ def unknown(options: Namespace) -> Table:
             left_out = rng.choice(np.unique(labels), count, replace=False)
             kept, known = ~np.isin(labels, left_out), ~np.isin(truth, left_out)
             classifier = cf.FilterClassifier().fit(images[kept], labels[kept])
-            scores = classifier.classify(tests).scores
             claims = rng.choice(classifier.classes_, len(truth))
             upheld = classifier.verify(tests, claims)[claims != truth]
-            rows.append(
-                [
-                    roc_auc_score(known, scores),
-                    np.mean(scores[known] < classifier.threshold(unknown_rate=0.05)),
-                    np.mean(scores[~known] >= classifier.threshold(false_accept_rate=0.05)),
-                    upheld.mean(),
-                ]
-            )
+            rows.append([*rejection(classifier, tests, known), upheld.mean()])
         area, *rates = np.transpose(rows)
         yield [
             f"{count} of {name}, {draws} draws",

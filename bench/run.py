@@ -26,6 +26,9 @@ PARTS = {
     "all_pairs": "eigenproblems",
     "stacks": "eigenproblems",
     "top_pairs": "eigenproblems",
+    "recognition": "face_spaces",
+    "eigenfaces_speed": "face_spaces",
+    "eigen_entry_points": "face_spaces",
 }
 
 
@@ -59,7 +62,7 @@ def main() -> None:
 
     peers = ", ".join(
         f"{name} {version(name)}"
-        for name in ("opencv-python-headless", "numpy", "scipy", "pyfftw", "scikit-learn")
+        for name in ("opencv-contrib-python-headless", "numpy", "scipy", "pyfftw", "scikit-learn")
     )
     print(
         f"corrfilt {cf.__version__}, {cf.instruction_set()}, {cf.get_num_threads()} threads; "

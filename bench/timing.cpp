@@ -1,5 +1,6 @@
 // Runs a model on raw 8-bit images. Prints a count to check, and the median seconds that it takes:
-// of the detections in one scene, or of the images that get a classifier's first class.
+// of the detections in one scene, or of the images that get a classifier's first class. With
+// "fit" or "eigh" for a model, it counts eigenfaces, or the positive eigenvalues of the images.
 
 #include <algorithm>
 #include <chrono>
@@ -38,13 +39,26 @@ int main(int count, char** arguments) {
   for (corrfilt::Index first = 0; first < std::ssize(bytes); first += rows * columns)
     images.emplace_back(&bytes[first], rows, columns);
 
-  if (corrfilt::model_kind(arguments[1]) == "detector") {
-    const auto detector = corrfilt::Detector::load(arguments[1]);
-    time(41, [&] { return detector.detect(images.front()).objects.size(); });
-  } else {
-    const auto classifier = corrfilt::FilterClassifier::load(arguments[1]);
+  const std::string_view job = arguments[1];
+  const auto time_classes = [&](const auto& model) {
     time(5, [&] {
-      return std::ranges::count(classifier.classify(images), 0U, &corrfilt::Classification::label);
+      return std::ranges::count_if(model.classify(images),
+                                   [](const auto& answer) { return answer.label == 0; });
     });
+  };
+  if (job == "fit") {
+    time(11, [&] { return corrfilt::Eigenfaces().fit(images).space().variances.size(); });
+  } else if (job == "eigh") {
+    time(11, [&] {
+      return std::ranges::count_if(corrfilt::linalg::eigh(images.front()).values,
+                                   [](double value) { return value > 0; });
+    });
+  } else if (corrfilt::model_kind(job) == "detector") {
+    const auto detector = corrfilt::Detector::load(job);
+    time(41, [&] { return detector.detect(images.front()).objects.size(); });
+  } else if (corrfilt::model_kind(job) == "classifier") {
+    time_classes(corrfilt::FilterClassifier::load(job));
+  } else {
+    time_classes(corrfilt::Eigenfaces::load(job));
   }
 }

@@ -67,7 +67,9 @@ MAKERS = {
     "graded values": lambda rng, n: with_values(rng, np.logspace(0, -rng.uniform(2, 30), n)),
     "graded rows": graded_rows,
     "glued Wilkinson": glued_wilkinson,
-    "turned Wilkinson": lambda rng, n: with_values(rng, np.linalg.eigvalsh(glued_wilkinson(rng, n))),
+    "turned Wilkinson": lambda rng, n: with_values(
+        rng, np.linalg.eigvalsh(glued_wilkinson(rng, n))
+    ),
     "exchange": lambda rng, n: np.eye(n)[::-1],
     "second difference": lambda rng, n: tridiagonal(np.full(n, 2.0), -1.0),
     "hollow": lambda rng, n: tridiagonal(np.zeros(n), 10 ** rng.uniform(-16, 0, n - 1)),

@@ -264,3 +264,16 @@ def test_bad_training_input_is_named(images, labels, options, message):
 def test_bad_questions_are_named(call, message):
     with pytest.raises(ValueError, match=message):
         call(cf.FilterClassifier().fit(IMAGES, ["a", "unknown"]))
+
+
+def test_one_more_image_does_not_overturn_the_settings_for_one_each(rng):
+    images, labels = portraits(rng, classes=12, views=2)
+    alone = cf.FilterClassifier().fit(images[::2], labels[::2]).settings_
+    more = cf.FilterClassifier().fit([*images[::2], images[1]], [*labels[::2], 0]).settings_
+    assert more == alone | {"clusters": 2}
+
+
+def test_noise_does_not_hide_that_one_class_is_the_negative_of_another(rng):
+    square = np.pad(np.ones((16, 16)), 8)
+    images = [0.5 + sign * square + rng.normal(0, 0.01, square.shape) for sign in [-0.3, 0.3] * 9]
+    assert cf.FilterClassifier().fit(images[:2], [0, 1]).score(images, [0, 1] * 9) == 1

@@ -85,7 +85,7 @@ def test_classes_may_be_folders_given_singly_or_boxes(run):
         ("train train/c --model classifier -o m", "needs two classes"),
         ("train train --model classifier --background test -o m", "--background is for detectors"),
         ("train train --features contrast -o m", "features is 'contrast'"),
-        ("detect m.corrfilt test", "not a detector"),
+        ("detect m.corrfilt test", "not 'detector'"),
         ("classify m.corrfilt test -o m.corrfilt", "is an input"),
         ("classify m.corrfilt test --threshold 0 --unknown-label c", "is a class"),
         ("classify m.corrfilt test --unknown-rate 5", "unknown_rate is 5"),
@@ -117,3 +117,21 @@ def test_labels_match_however_their_accents_are_encoded(run):
     Path("answers.csv").write_text("image,label\n1.png,Be\u0301\n2.png,B\xe9\n", encoding="utf-8")
     Path("truth.csv").write_text("image,label\n1.png,b\xe9\n2.png,Be\u0301\n", encoding="utf-8")
     assert run("evaluate answers.csv truth.csv")[0].split()[:2] == ["accuracy", "1.0000"]
+
+
+def test_eigenfaces_are_trained_and_answer_as_in_python(run):
+    messages = run("train train --model eigenfaces --components 4 --no-normalize -o e.corrfilt")[1]
+    assert "4 eigenfaces" in messages
+    rows = table(run("classify e.corrfilt test")[0])
+    model = cf.load("e.corrfilt")
+    found = model.classify([cf.read_image(row["image"]) for row in rows])
+    assert not model.normalize
+    assert list(rows[0]) == ["image", "label", "score", "distance", "face_space_distance"]
+    assert [float(row["distance"]) for row in rows] == pytest.approx(found.distances)
+    assert run("evaluate e.corrfilt test")[0].split()[:2] == ["accuracy", "1.0000"]
+    assert "components         4" in run("info e.corrfilt")[0]
+
+    Image.new("L", (9, 9)).save("test/c/small.png")
+    assert "small.png: it is 9 x 9" in run("evaluate e.corrfilt test", status=1)[1]
+    assert "small.png is 9 x 9" in run("train test --model eigenfaces -o e.corrfilt", status=1)[1]
+    assert "--model eigenfaces" in run("train train --components 4 -o e.corrfilt", status=1)[1]

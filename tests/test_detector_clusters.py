@@ -66,3 +66,8 @@ def test_the_number_can_be_given(tmp_path):
     assert (detector.clusters, clusters(detector)) == (2, 2)
     with pytest.raises(ValueError, match="clusters is 0"):
         cf.Detector(clusters=0).fit(FACES[:2])
+
+
+def test_views_too_far_apart_to_vouch_for_each_other_are_all_found(rng):
+    examples = [turned(rng, angle) for angle in range(0, 360, 45)]
+    assert recall(cf.Detector().fit(examples), examples) == 1

@@ -201,3 +201,16 @@ def test_every_constrained_design_names_duplicates_that_disagree(name, zero_alia
     assert_allclose(responses(designed, images), [1, 2, 3, 2], atol=1e-9)
     with pytest.raises(ValueError, match="images 1 and 3"):
         design(images, [1, 2, 3, 4], zero_aliasing=zero_aliasing)
+
+
+def test_images_that_are_nearly_alike_meet_their_peaks(rng):
+    images = rng.random((6, 25, 25)) + 3e3
+    kernel = cf.filters.sdf(images, np.arange(6)).kernel
+    assert_allclose(np.einsum("nyx,yx->n", images, kernel), np.arange(6), atol=1e-9)
+
+
+def test_labels_and_weights_must_be_as_many_as_the_images(rng):
+    with pytest.raises(ValueError, match="1 labels for 3 images"):
+        cf.filters.mace(rng.random((3, 8, 8)), {"a": 1}, labels=["a"])
+    with pytest.raises(ValueError, match="weights is empty"):
+        cf.filters.mace(rng.random((3, 8, 8)), weights=[])

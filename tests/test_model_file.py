@@ -96,6 +96,12 @@ def test_classifiers_of_format_1_give_their_first_answers(name):
         ("classifier-contrast", ["settings", "features"], "gradients"),
         ("classifier-contrast", ["calibration", "known"], [0.5, 0.1]),
         ("classifier-contrast", ["prefilter", "shape"], [1, 1, 1]),
+        ("eigenfaces-grey", ["height"], 24),
+        ("eigenfaces-grey", ["bands"], 3),
+        ("eigenfaces-grey", ["variances"], [1.0]),
+        ("eigenfaces-grey", ["total_variance"], 0),
+        ("eigenfaces-grey", ["labels"], ["one"]),
+        ("eigenfaces-grey", ["components", "dtype"], "<f4"),
     ],
 )
 def test_a_classifier_with_impossible_values_is_refused(tmp_path, name, place, value):

@@ -66,3 +66,14 @@ def test_the_area_under_precision_against_recall_is_the_average_precision():
     assert_allclose(result.curve[:, 0], [4, 3, 2, 1, 0])
     recall, precision = cf.plot.precision_recall(result, label="$_{").lines[0].get_data()
     assert np.diff(recall) @ precision[1:] == pytest.approx(result.average_precision)
+
+
+def test_eigenfaces_are_drawn_largest_over_smallest():
+    model = cf.Eigenfaces().fit(FACES)
+    ax = cf.plot.eigenfaces(model, 2)
+    assert [text.get_text().split(":")[0] for text in ax.texts] == ["1", "2", "6", "7"]
+    pictures = [*ax.images, *cf.plot.mean_face(model).images]
+    pictures += cf.plot.reconstruction(model, np.dstack([FACES[0].T] * 3)).images
+    expected = [*model.components_[[0, 1, 5, 6]], model.mean_, FACES[0].T]
+    for picture, face in zip(pictures, [*expected, *model.reconstruct([FACES[0].T])], strict=True):
+        assert np.corrcoef(picture.get_array().ravel(), face.ravel())[0, 1] == pytest.approx(1)

@@ -108,3 +108,12 @@ def test_bad_images_are_named(rng, side):
     holed[-1, -1] = np.nan
     with pytest.raises(ValueError, match="moving holds NaN"):
         cf.register(image, holed)
+
+
+@pytest.mark.parametrize("sigma", [1, 3])
+def test_a_spot_whose_tails_die_away_in_float64(sigma):
+    y, x = np.indices((128, 128))
+    spots = (
+        np.exp(-((y - a) ** 2 + (x - b) ** 2) / 2 / sigma**2) for a, b in [(60, 60), (63.3, 55.6)]
+    )
+    assert cf.register(*spots).shift == pytest.approx((3.3, -4.4), abs=0.02)

@@ -66,7 +66,8 @@ template <class Model>
 void bind_saving(py::class_<Model>& type) {
   type.def("save", &Model::save, py::call_guard<py::gil_scoped_release>())
       .def_static("load", &Model::load, py::call_guard<py::gil_scoped_release>())
-      .def("to_bytes", [](const Model& model) { return py::bytes(released([&] { return model.to_bytes(); })); })
+      .def("to_bytes",
+           [](const Model& model) { return py::bytes(released([&] { return model.to_bytes(); })); })
       .def_static("from_bytes", &Model::from_bytes)
       .def_readwrite("metadata", &Model::metadata);
 }
@@ -74,7 +75,8 @@ void bind_saving(py::class_<Model>& type) {
 template <class Model>
 void bind_threshold(py::class_<Model>& type) {
   using Limit = std::optional<double>;
-  type.def("threshold", [](const Model& model, Limit unknown_rate, Limit false_accept_rate, Limit given) {
+  type.def("threshold", [](const Model& model, Limit unknown_rate, Limit false_accept_rate,
+                           Limit given) {
     return released([&] { return model.threshold({unknown_rate, false_accept_rate, given}); });
   });
 }

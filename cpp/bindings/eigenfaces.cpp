@@ -23,11 +23,10 @@ py::array shared_array(const Eigenfaces& model, const Image<double>& image) {
 py::tuple classify(const Eigenfaces& model, const Arrays& arrays, double threshold) {
   const std::vector<Recognition> results = on_images(
       arrays, [&](const auto& images) { return model.classify(images, {.threshold = threshold}); });
-  return py::make_tuple(column(results, &Recognition::label), column(results, &Recognition::known),
-                        score_table(results, std::ssize(model.classes())),
-                        column(results, &Recognition::nearest),
-                        column(results, &Recognition::distance),
-                        column(results, &Recognition::face_space_distance));
+  return py::make_tuple(
+      column(results, &Recognition::label), column(results, &Recognition::known),
+      score_table(results, std::ssize(model.classes())), column(results, &Recognition::nearest),
+      column(results, &Recognition::distance), column(results, &Recognition::face_space_distance));
 }
 
 }  // namespace
@@ -45,12 +44,14 @@ void bind_eigenfaces(py::module_& module) {
            })
       .def("with_enrolled",
            [](const Eigenfaces& model, const Arrays& arrays, const Names& labels) {
-             return on_images(
-                 arrays, [&](const auto& images) { return Eigenfaces(model).enroll(images, labels); });
+             return on_images(arrays, [&](const auto& images) {
+               return Eigenfaces(model).enroll(images, labels);
+             });
            })
       .def("transform",
            [](const Eigenfaces& model, const Arrays& arrays) {
-             return to_array(on_images(arrays, [&](const auto& all) { return model.transform(all); }));
+             return to_array(
+                 on_images(arrays, [&](const auto& all) { return model.transform(all); }));
            })
       .def("reconstruct",
            [](const Eigenfaces& model, const Arrays& arrays) {
@@ -59,14 +60,15 @@ void bind_eigenfaces(py::module_& module) {
            })
       .def("face_space_distance",
            [](const Eigenfaces& model, const Arrays& arrays) {
-             return to_array(
-                 on_images(arrays, [&](const auto& all) { return model.face_space_distance(all); }));
+             return to_array(on_images(
+                 arrays, [&](const auto& all) { return model.face_space_distance(all); }));
            })
       .def("inverse_transform",
            [](const Eigenfaces& model, const py::array& weights) {
              load_lapack();
-             return to_array(released(
-                 [&, view = view_of(weights, "weights")] { return model.inverse_transform(view); }));
+             return to_array(released([&, view = view_of(weights, "weights")] {
+               return model.inverse_transform(view);
+             }));
            })
       .def("classify", classify)
       .def("options",

@@ -55,16 +55,18 @@ void bind_linalg(py::module_& module) {
   bind_circulant(module);
 
   module.def("eigh", [](const py::array& a, const std::optional<py::array>& b,
-                        std::optional<Index> k, Which which, const std::optional<py::array>& start) {
+                        std::optional<Index> k, Which which,
+                        const std::optional<py::array>& start) {
     load_lapack();
     const EighOptions options{k, which, view_if(b, "b"), view_if(start, "start")};
     return fields_of(released([&, view = view_of(a, "a")] { return eigh(view, options); }), true);
   });
   module.def("newton", [](const py::array& a, const std::vector<double>& start,
                           std::optional<double> shift, const Stopping& stopping) {
-    const NewtonIteration result = released([&, view = view_of(a, "a"), options = options_of(stopping)] {
-      return newton(view, start, shift, options);
-    });
+    const NewtonIteration result =
+        released([&, view = view_of(a, "a"), options = options_of(stopping)] {
+          return newton(view, start, shift, options);
+        });
     return py::make_tuple(result.value, to_array(result.vector), to_array(result.shifts),
                           to_array(result.residuals));
   });
@@ -72,14 +74,14 @@ void bind_linalg(py::module_& module) {
     Starts made = released([&, view = view_of(a, "a")] { return starts(view, kind); });
     return py::make_tuple(to_array(made.shifts), to_array(std::move(made.vectors)));
   });
-  module.def("newton_pairs",
-             [](const py::array& a, StartKind kind, bool recover, const Stopping& stopping) {
-               RecoveredPairs pairs = released([&, view = view_of(a, "a"), options = options_of(stopping)] {
-                 return newton_pairs(view, kind, recover, options);
-               });
-               const py::tuple rounds = py::make_tuple(to_array(pairs.rounds));
-               return fields_of(std::move(pairs), false) + rounds;
-             });
+  module.def("newton_pairs", [](const py::array& a, StartKind kind, bool recover,
+                                const Stopping& stopping) {
+    RecoveredPairs pairs = released([&, view = view_of(a, "a"), options = options_of(stopping)] {
+      return newton_pairs(view, kind, recover, options);
+    });
+    const py::tuple rounds = py::make_tuple(to_array(pairs.rounds));
+    return fields_of(std::move(pairs), false) + rounds;
+  });
 }
 
 }  // namespace corrfilt::python

@@ -144,4 +144,3 @@ class Classifier(Recognizer[_core.FilterClassifier]):
         self.size_ = model.size()
         self.validation_accuracy_ = model.validation_accuracy()
         return super()._adopt(model)
-

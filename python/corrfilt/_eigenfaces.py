@@ -122,7 +122,9 @@ class FaceRecognizer(Recognizer[_core.Eigenfaces]):
 
     def __getstate__(self) -> dict[str, Any]:
         # The model's bytes hold them.
-        return {k: v for k, v in super().__getstate__().items() if k not in ("mean_", "components_")}
+        return {
+            k: v for k, v in super().__getstate__().items() if k not in ("mean_", "components_")
+        }
 
     def _amount(self) -> tuple[int, float | None]:
         amount: Any = self.n_components

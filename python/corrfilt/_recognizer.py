@@ -113,7 +113,9 @@ class Recognizer(ABC, Generic[Native]):
         self.classes_ = np.sort(self._names)
         return self
 
-    def _answers(self, best: Array, known: Array, scores: Floats) -> tuple[Array, Floats, Array, Floats]:
+    def _answers(
+        self, best: Array, known: Array, scores: Floats
+    ) -> tuple[Array, Floats, Array, Floats]:
         """The fields of `Answers`, from the core's."""
         return self._names[best], scores.max(axis=1), known, scores[:, self._names.argsort()]
 

@@ -136,7 +136,9 @@ def otsdf(
     """
     job = _job(images, shape, channel_axis, zero_aliasing)
     noise = _noise(noise_spectrum, channel_axis)
-    return adopt(job.otsdf(_peaks(peaks, labels, len(job)), alpha, noise, _weights(weights)), channel_axis)
+    return adopt(
+        job.otsdf(_peaks(peaks, labels, len(job)), alpha, noise, _weights(weights)), channel_axis
+    )
 
 
 def minace(
@@ -296,7 +298,9 @@ def split_mace(
 ) -> Cascade[Filter]:
     """`mace` in two stages: a whitening prefilter, and the projection SDF of what that leaves."""
     job = _job(images, shape, None, False)
-    prefilter, whitened, projection = job.split_mace(_peaks(peaks, labels, len(job)), _weights(weights))
+    prefilter, whitened, projection = job.split_mace(
+        _peaks(peaks, labels, len(job)), _weights(weights)
+    )
     return Cascade(prefilter, np.array(whitened), adopt(projection, None))
 
 

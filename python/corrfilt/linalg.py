@@ -100,7 +100,9 @@ def newton(
     """
     vector = as_array(start, "start")
     if vector.ndim != 1 or vector.dtype.kind not in "biuf":
-        raise ValueError(f"start is {vector.dtype} of shape {vector.shape} but must be a real vector")
+        raise ValueError(
+            f"start is {vector.dtype} of shape {vector.shape} but must be a real vector"
+        )
     options = tolerance, as_count(max_iterations, "max_iterations"), bool(safeguard)
     return NewtonIteration(*_core.newton(_as_bands(a, "a"), vector.tolist(), shift, options))
 

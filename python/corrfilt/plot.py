@@ -23,7 +23,15 @@ try:
 except ImportError as error:
     raise ImportError("corrfilt.plot needs Matplotlib; run: pip install matplotlib") from error
 
-__all__ = ["eigenfaces", "energies", "filter", "mean_face", "plane", "precision_recall", "reconstruction"]
+__all__ = [
+    "eigenfaces",
+    "energies",
+    "filter",
+    "mean_face",
+    "plane",
+    "precision_recall",
+    "reconstruction",
+]
 
 _MOST_SURFACE_CELLS = 128
 
@@ -148,7 +156,7 @@ def reconstruction(model: FaceRecognizer, image: ArrayLike, *, ax: Axes | None =
 
 def _gallery(pictures: list[list[Array]], titles: list[list[str]], ax: Axes | None) -> Axes:
     """Rows of pictures of one size, on one scale. Three bands are colours; others are averaged."""
-    values = np.array(pictures)
+    values: Array = np.array(pictures)
     if values.ndim == 5 and values.shape[4] != 3:
         values = values.mean(axis=4)
     values = (values - values.min()) / (np.ptp(values) or 1)

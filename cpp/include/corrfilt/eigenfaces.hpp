@@ -37,8 +37,8 @@ struct FaceSpace {
 struct Recognition {
   std::size_t label = 0;  ///< Of the nearest enrolled image, as an index into classes().
   bool known = true;      ///< False if its score is too low for the Rejection.
-  /// 1 - (distance^2 + face_space_distance^2) / (2 total_variance): 1 for a copy of that image's
-  /// reconstruction, and about 0 for one training image against another.
+  /// 1 - (distance^2 + face_space_distance^2 / 10) / (2 total_variance): near 1 for a copy of that
+  /// image, and nearer 0 for one training image against any other.
   double score = 0;
   std::size_t nearest = 0;  ///< That image's place, in the order of fit() and enroll().
   double distance = 0;      ///< Between the two images' weights.

@@ -65,7 +65,8 @@ TrainingSet::TrainingSet(std::span<const ImageView> images, std::span<const std:
                          bool color, Fit fit)
     : frame_(frame_of(images, color)) {
   require_labels(labels, images.size());
-  pixels_ = make_images(std::ssize(images), [&](Index i) { return frame_.pixels(images[i], fit, i); });
+  pixels_ =
+      make_images(std::ssize(images), [&](Index i) { return frame_.pixels(images[i], fit, i); });
 
   std::map<std::string_view, std::size_t> places;
   std::vector<Planes> members;

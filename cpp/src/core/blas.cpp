@@ -2,7 +2,6 @@
 
 #include "core/blas_threads.hpp"
 #include "core/lapack_routines.hpp"
-#include "core/threads.hpp"
 
 namespace corrfilt::blas {
 namespace {
@@ -101,17 +100,16 @@ void tridiagonalize(Matrix a, double* diagonal, double* off, double* tau) {
 
 void corrfilt::parallel_multiply(ConstMatrix a, ConstMatrix b, Matrix out, double alpha,
                                  double beta) {
-  const Index threads = can_limit_blas() ? available_threads() : 1;
+  const Index threads = blas_workers();
   const Shape whole_shape{out.rows, out.columns};
   Shape piece = whole_shape;
   Index& cut = out.rows > out.columns ? piece.rows : piece.columns;
   cut = round_up(ceil_div(cut, threads), 8);
   const Partition parts(whole(whole_shape), piece);
-  parallel_blas(parts.size(), 0.03 * static_cast<double>(area(whole_shape) * a.columns),
-                [&](Index index) {
-                  const Rect part = parts[index];
-                  blas::multiply(a.some_rows(part.top, part.rows),
-                                 b.some_columns(part.left, part.columns), out.part(part), alpha,
-                                 beta);
-                });
+  parallel_blas(
+      parts.size(), 0.03 * static_cast<double>(area(whole_shape) * a.columns), [&](Index index) {
+        const Rect part = parts[index];
+        blas::multiply(a.some_rows(part.top, part.rows), b.some_columns(part.left, part.columns),
+                       out.part(part), alpha, beta);
+      });
 }

@@ -10,7 +10,7 @@
 namespace corrfilt {
 namespace {
 
-constexpr double least_nanoseconds_for_pool = 12e6;
+thread_local bool uses_pool = false;
 
 /// The controls of OpenBLAS's own thread pool, if that is the BLAS in use and it has one.
 struct OpenBlasPool {
@@ -42,30 +42,34 @@ OpenBlasPool& pool() {
   return found;
 }
 
+bool can_limit() { return !uses_pool && pool().set_size != nullptr; }
+
 }  // namespace
 
-bool can_limit_blas() { return pool().set_size != nullptr; }
-
-BlasLimit::BlasLimit(Index threads) {
-  if (!can_limit_blas()) return;
+BlasLimit::BlasLimit(Index threads) : is_active_(can_limit()) {
+  if (!is_active_) return;
   const auto lock = lock_shared_state();
   if (pool().holders++ == 0) pool().usual_size = pool().get_size();
   if (threads < pool().get_size()) pool().set_size(static_cast<int>(threads));
+  uses_pool = pool().get_size() > 1;
 }
 
-BlasLimit BlasLimit::for_job(double nanoseconds) {
-  return BlasLimit(nanoseconds < least_nanoseconds_for_pool ? 1 : available_threads());
+BlasLimit BlasLimit::for_order(Index order) {
+  return BlasLimit(order > largest_serial_order ? available_threads() : 1);
 }
 
 BlasLimit::~BlasLimit() {
-  if (!can_limit_blas()) return;
+  if (!is_active_) return;
+  uses_pool = false;
   const auto lock = lock_shared_state();
   if (--pool().holders == 0) pool().set_size(pool().usual_size);
 }
 
+Index blas_workers() { return can_limit() ? available_threads() : 1; }
+
 void parallel_blas(Index count, double nanoseconds, const std::function<void(Index)>& task) {
   const BlasLimit serial(1);
-  parallel_for(count, can_limit_blas() ? nanoseconds : 0, task);
+  parallel_for(count, blas_workers() > 1 ? nanoseconds : 0, task);
 }
 
 }  // namespace corrfilt

@@ -8,22 +8,28 @@
 
 namespace corrfilt {
 
+/// Above this order, a factorisation is long enough for BLAS's own threads to pay.
+constexpr Index largest_serial_order = 1000;
+
 /// Holds OpenBLAS's own pool to at most so many threads, process-wide, while any of these lives.
+/// One that allows several also keeps this thread's BLAS work in that pool until it ends.
 class BlasLimit {
  public:
   explicit BlasLimit(Index threads);
-  /// As many of ours as pay for a job that takes one of them so long.
-  static BlasLimit for_job(double nanoseconds);
+  /// One thread, or as many as we have, for factorising a matrix of this order.
+  static BlasLimit for_order(Index order);
   BlasLimit(const BlasLimit&) = delete;
   BlasLimit& operator=(const BlasLimit&) = delete;
   ~BlasLimit();
+
+ private:
+  bool is_active_;
 };
 
-/// False for any other BLAS.
-bool can_limit_blas();
+/// The threads that parallel_blas() would use here. It is 1 if BLAS uses its own.
+Index blas_workers();
 
-/// parallel_for() for tasks that call BLAS or LAPACK. If that cannot be held to one thread, the
-/// tasks run in turn and it uses its own.
+/// parallel_for() for tasks that call BLAS or LAPACK.
 void parallel_blas(Index count, double nanoseconds, const std::function<void(Index)>& task);
 
 }  // namespace corrfilt

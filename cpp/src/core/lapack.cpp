@@ -15,32 +15,29 @@
 namespace corrfilt {
 namespace {
 
-/// Above this order, a call is long enough for BLAS's own threads to pay.
-constexpr Index largest_serial_order = 1000;
 constexpr Index most_gram_parts = 8;
 constexpr Index gram_span = 256;
-
-bool is_serial(Index order) { return order <= largest_serial_order && can_limit_blas(); }
-
-BlasLimit threads_for(Index order) { return BlasLimit(is_serial(order) ? 1 : available_threads()); }
 
 }  // namespace
 
 Image<double> sum_over_spans(Index order, Index length, Index span, Index most_parts,
                              const AddSpan& add) {
-  const Index parts = is_serial(order) ? std::min(most_parts, ceil_div(length, 64)) : 1;
+  const BlasLimit threads = BlasLimit::for_order(order);
+  // Large sums take too much memory to keep more of them than can grow at once.
+  const Index parts = std::min({most_parts, ceil_div(length, 64),
+                                order > largest_serial_order ? blas_workers() : most_parts});
   const Index part_length = round_up(ceil_div(length, parts), 8);
   std::vector<Image<double>> sums(parts);
-  const BlasLimit threads = threads_for(order);
-  parallel_for(parts, (0.02 * static_cast<double>(order) + 1) * static_cast<double>(order * length),
-               [&](Index part) {
-                 sums[part] = Image<double>({order, order}, 1, 0.0);
-                 const Index end = std::min(length, (part + 1) * part_length);
-                 for (Index first = part * part_length; first < end; first += span) {
-                   add(first, std::min(span, end - first), matrix_of(sums[part]));
-                   poll_interrupt();
-                 }
-               });
+  parallel_blas(parts,
+                (0.02 * static_cast<double>(order) + 1) * static_cast<double>(order * length),
+                [&](Index part) {
+                  sums[part] = Image<double>({order, order}, 1, 0.0);
+                  const Index end = std::min(length, (part + 1) * part_length);
+                  for (Index first = part * part_length; first < end; first += span) {
+                    add(first, std::min(span, end - first), matrix_of(sums[part]));
+                    poll_interrupt();
+                  }
+                });
   for (Index part = 1; part < parts; ++part) add_scaled(sums[0], sums[part], 1);
   return std::move(sums[0]);
 }
@@ -49,7 +46,7 @@ Image<double> gram_matrix(const double* vectors, Index count, Index length, Inde
                           const PrepareElements& prepare) {
   const Index parts = std::clamp<Index>(length / (2 * count + 64) / 2 * 2, 2, most_gram_parts);
   const ConstMatrix all{vectors, count, length, stride};
-  return sum_over_spans(count, length, is_serial(count) ? gram_span : length, parts,
+  return sum_over_spans(count, length, count > largest_serial_order ? length : gram_span, parts,
                         [&](Index first, Index size, Matrix total) {
                           prepare(first, size);
                           blas::gram(all.some_columns(first, size), total, 1);
@@ -67,7 +64,7 @@ SemidefiniteSolver::SemidefiniteSolver(Image<double> matrix)
   const double tolerance = (n + 100) * std::numeric_limits<double>::epsilon();
   std::vector<double> work(2 * scales_.size());
   int info = 0;
-  const BlasLimit threads = threads_for(n);
+  const BlasLimit threads = BlasLimit::for_order(n);
   lapack_routines().dpstrf("U", &n, factor_.row(0), &n, pivots_.data(), &rank_, &tolerance,
                            work.data(), &info);
 }
@@ -82,7 +79,7 @@ std::vector<double> SemidefiniteSolver::solve(std::span<const double> right_side
   const auto n = static_cast<int>(factor_.rows());
   const int one = 1;
   int info = 0;
-  const BlasLimit threads = threads_for(n);
+  const BlasLimit threads = BlasLimit::for_order(n);
   lapack_routines().dpotrs("U", &rank_, &one, factor_.row(0), &n, pivoted.data(), &rank_, &info);
   for (int i = 0; i < rank_; ++i) solution[pivots_[i] - 1] = pivoted[i] * scales_[pivots_[i] - 1];
   return solution;

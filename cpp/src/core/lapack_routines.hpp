@@ -35,7 +35,7 @@ struct LapackRoutines {
   X(blas, dsymv, 1)                 \
   X(blas, dgemm, 2)                 \
   X(blas, dsyrk, 2)                 \
-  X(blas, ssyrk, 2) \
+  X(blas, ssyrk, 2)                 \
   X(blas, dtrsm, 4)                 \
   X(lapack, dpotrf, 1)              \
   X(lapack, dpstrf, 1)              \

@@ -95,9 +95,9 @@ Sorting best_sorting(const ExampleSet& set, const PatternTrainer& trainer,
 
   double best_merit = merit(best, 0);
   const bool is_hopeless = best_merit < hopeless_recall && !set.grainy;
-  const Index unrelated = std::ranges::count_if(relative_scores(best.trials.front()), [&](double score) {
-    return is_hopeless || score < unrelated_share;
-  });
+  const Index unrelated =
+      std::ranges::count_if(relative_scores(best.trials.front()),
+                            [&](double score) { return is_hopeless || score < unrelated_share; });
   const bool are_few = count < least_examples_to_validate && 3 * unrelated < count;
   std::optional<ViewSorter> sorter;
   for (int idle = 0; const Index rung : cluster_ladder) {

@@ -53,7 +53,8 @@ const Eigenfaces::State& Eigenfaces::state() const {
   return *state_;
 }
 
-Eigenfaces& Eigenfaces::fit(std::span<const ImageView> images, std::span<const std::string> labels) {
+Eigenfaces& Eigenfaces::fit(std::span<const ImageView> images,
+                            std::span<const std::string> labels) {
   if (!labels.empty()) require_labels(labels, images.size());
   Learned learned = learn_space(images, options_);
   Gallery gallery;
@@ -62,8 +63,9 @@ Eigenfaces& Eigenfaces::fit(std::span<const ImageView> images, std::span<const s
     gallery.add(learned.training.weights, labels);
     evidence = evidence_from(learned);
   }
-  state_ = std::make_shared<const State>(std::make_shared<const FaceSpace>(std::move(learned.space)),
-                                         std::move(gallery), Calibration{}, std::move(evidence));
+  state_ =
+      std::make_shared<const State>(std::make_shared<const FaceSpace>(std::move(learned.space)),
+                                    std::move(gallery), Calibration{}, std::move(evidence));
   return *this;
 }
 

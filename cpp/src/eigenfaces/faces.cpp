@@ -45,15 +45,25 @@ Faces::Faces(std::span<const ImageView> images, const FaceSpace& space,
 }
 
 Tone Faces::measure(Index image) const {
-  Buffer<double> values(pixels_);
-  read_raw(image, 0, pixels_, values.data());
+  constexpr Index span = 2048;
+  Buffer<double> buffer(span);
+  double* values = buffer.data();
   // Going by way of one pixel makes a flat image exactly zero.
-  const double origin = values[0];
-  double* deviations = values.data();
-  for (Index i = 0; i < pixels_; ++i) deviations[i] -= origin;
-  const auto count = static_cast<double>(pixels_);
-  const double mean = sum(deviations, pixels_) / count;
-  const double square = dot(deviations, deviations, pixels_) / count;
+  double origin = 0;
+  read_raw(image, 0, 1, &origin);
+  double mean = 0;
+  double square = 0;
+  for (Index first = 0; first < pixels_; first += span) {
+    const Index count = std::min(span, pixels_ - first);
+    read_raw(image, first, count, values);
+#pragma omp simd reduction(+ : mean, square) simdlen(8)
+    for (Index i = 0; i < count; ++i) {
+      mean += values[i] - origin;
+      square += (values[i] - origin) * (values[i] - origin);
+    }
+  }
+  mean /= static_cast<double>(pixels_);
+  square /= static_cast<double>(pixels_);
   require(std::abs(origin) + std::sqrt(square) < largest_value, "image ", image,
           " holds NaN, infinity or a no-data marker but must be finite");
   return {origin + mean, std::sqrt(std::max(square - mean * mean, 0.0))};
@@ -77,16 +87,22 @@ bool Faces::are_bytes() const {
   });
 }
 
-void Faces::read(Index image, Index pixel, Matrix out) const {
+void Faces::read(Index image, Index pixel, const double* origin, Matrix out) const {
   for (Index i = 0; i < out.rows; ++i) {
     double* row = out.row(i);
     read_raw(image + i, pixel, out.columns, row);
-    if (!normalize_) continue;
-    const double own = tones_[image + i].brightness;
+    const double own = normalize_ ? tones_[image + i].brightness : 0;
     const double factor = gain(image + i);
     const double common = space_->brightness;
-    for (Index j = 0; j < out.columns; ++j) row[j] = (row[j] - own) * factor + common;
+    for (Index j = 0; j < out.columns; ++j)
+      row[j] = (row[j] - own) * factor + common - origin[pixel + j];
   }
+}
+
+Image<double> Faces::first() const {
+  Image<double> image({1, pixels_});
+  read(0, 0, std::vector<double>(pixels_).data(), matrix_of(image));
+  return image;
 }
 
 template <Real T>

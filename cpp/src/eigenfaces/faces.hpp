@@ -17,7 +17,8 @@ struct Tone {
 class Faces {
  public:
   /// Fails unless each is finite and has the size and bands of `space`, which must outlive this.
-  Faces(std::span<const ImageView> images, const FaceSpace& space, const EigenfacesOptions& options);
+  Faces(std::span<const ImageView> images, const FaceSpace& space,
+        const EigenfacesOptions& options);
 
   [[nodiscard]] Index count() const { return std::ssize(views_); }
   [[nodiscard]] Index pixels() const { return pixels_; }
@@ -29,8 +30,11 @@ class Faces {
   /// A square beside which the rounding of the normalisation is negligible.
   [[nodiscard]] double rounding_scale() const;
 
-  /// The part of the matrix that starts there, normalised to the tone that the space now has.
-  void read(Index image, Index pixel, Matrix out) const;
+  /// The part of the matrix that starts there, normalised to the tone that the space now has, and
+  /// less the whole image `origin`.
+  void read(Index image, Index pixel, const double* origin, Matrix out) const;
+  /// Until the mean is known, this is the origin that keeps an offset out of sums.
+  [[nodiscard]] Image<double> first() const;
   /// As they are.
   template <Real T>
   void read_raw(Index image, Index pixel, Index count, T* out) const;

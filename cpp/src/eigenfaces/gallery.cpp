@@ -26,10 +26,12 @@ void Gallery::add(const Image<double>& more, std::span<const std::string> names)
 void for_each_distances(ConstMatrix images, ConstMatrix others, const SeeDistances& see) {
   constexpr Index batch = 32;
   std::vector<double> squares(others.rows);
-  for (Index j = 0; j < others.rows; ++j) squares[j] = dot(others.row(j), others.row(j), others.columns);
+  for (Index j = 0; j < others.rows; ++j)
+    squares[j] = dot(others.row(j), others.row(j), others.columns);
   const double work = static_cast<double>(images.rows * others.rows * (images.columns + 40)) / 20;
   parallel_blas(ceil_div(images.rows, batch), work, [&](Index part) {
-    const ConstMatrix own = images.some_rows(part * batch, std::min(batch, images.rows - part * batch));
+    const ConstMatrix own =
+        images.some_rows(part * batch, std::min(batch, images.rows - part * batch));
     const MatrixBuffer distances(own.rows, others.rows);
     blas::multiply(own, others.transposed(), distances, -2);
     for (Index i = 0; i < own.rows; ++i) {
@@ -52,7 +54,7 @@ std::vector<Recognition> recognize(const FaceSpace& space, const Gallery& galler
       least = std::min(least, squares[j]);
       if (squares[j] < squares[result.nearest]) result.nearest = j;
     }
-    for (double& score : result.scores) score = score_of(score + images.outside[i], space);
+    for (double& score : result.scores) score = score_of(score, images.outside[i], space);
     result.label = gallery.labels[result.nearest];
     result.score = result.scores[result.label];
     const double* match = gallery.weights.row(static_cast<Index>(result.nearest));

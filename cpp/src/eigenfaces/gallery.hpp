@@ -20,9 +20,10 @@ struct Gallery {
 using SeeDistances = std::function<void(Index, std::span<const double>)>;
 void for_each_distances(ConstMatrix images, ConstMatrix others, const SeeDistances& see);
 
-/// The score of a match, from the sum of the squared distances within face space and from it.
-inline double score_of(double square, const FaceSpace& space) {
-  return 1 - square / (2 * space.total_variance);
+/// From the squared distances within face space and from it. The second gives away what is no
+/// face, but says little about who it is.
+inline double score_of(double within, double outside, const FaceSpace& space) {
+  return 1 - (within + outside / 10) / (2 * space.total_variance);
 }
 
 std::vector<Recognition> recognize(const FaceSpace& space, const Gallery& gallery,

@@ -47,11 +47,11 @@ Image<double> products_of_bytes(const Faces& faces) {
 }
 
 Image<double> products_of_any(const Faces& faces) {
+  const Image<double> origin = faces.first();
   return sum_over_spans(faces.count(), faces.pixels(), pixels_at_once(faces), available_threads(),
                         [&](Index first, Index count, Matrix total) {
                           const MatrixBuffer block(faces.count(), count);
-                          faces.read(0, first, block);
-                          centre_columns(block, Buffer<double>(count).data());
+                          faces.read(0, first, origin.row(0), block);
                           blas::gram(block, total, 1);
                         });
 }
@@ -86,24 +86,8 @@ void centre(Image<double>& products, std::span<const Index> members) {
   }
 }
 
-void centre_columns(Matrix block, double* means) {
-  // Going by way of one image makes equal ones exactly zero.
-  const double* first = block.row(0);
-  std::fill_n(means, block.columns, 0.0);
-  for (Index i = 1; i < block.rows; ++i) {
-    const double* row = block.row(i);
-    for (Index j = 0; j < block.columns; ++j) means[j] += row[j] - first[j];
-  }
-  for (Index j = 0; j < block.columns; ++j)
-    means[j] = first[j] + means[j] / static_cast<double>(block.rows);
-  for (Index i = 0; i < block.rows; ++i) {
-    double* row = block.row(i);
-    for (Index j = 0; j < block.columns; ++j) row[j] -= means[j];
-  }
-}
-
 Index pixels_at_once(const Faces& faces) {
-  return round_up(std::clamp<Index>(40000 / faces.count(), 192, 4096), row_padding);
+  return round_up(std::clamp<Index>(40000 / faces.count(), 128, 4096), row_padding);
 }
 
 }  // namespace corrfilt::eigenfaces

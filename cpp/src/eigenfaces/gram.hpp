@@ -18,9 +18,6 @@ Gram gram_of(const Faces& faces);
 /// Takes the mean of the `members` from every image.
 void centre(Image<double>& products, std::span<const Index> members);
 
-/// Takes each column's mean away, and writes it to `means`.
-void centre_columns(Matrix block, double* means);
-
 /// So many pixels of every image stay in a core's cache.
 Index pixels_at_once(const Faces& faces);
 

@@ -19,9 +19,10 @@ Image<double> matrix_from(const Json& document, const char* field, Shape shape) 
 
 FaceSpace space_from(const Json& document, bool color) {
   FaceSpace space;
-  space.size = {number<Index>(document, "height", 1, 1e9), number<Index>(document, "width", 1, 1e9)};
-  space.bands = number<Index>(document, "bands", 1,
-                              color ? 1e18 / static_cast<double>(area(space.size)) : 1);
+  space.size = {number<Index>(document, "height", 1, 1e9),
+                number<Index>(document, "width", 1, 1e9)};
+  space.bands =
+      number<Index>(document, "bands", 1, color ? 1e18 / static_cast<double>(area(space.size)) : 1);
   space.brightness = number<double>(document, "brightness", -1e100, 1e100);
   space.contrast = number<double>(document, "contrast", 0, 1e100);
   space.total_variance = number<double>(document, "total_variance", 5e-324, 1e300);
@@ -46,7 +47,8 @@ Saved model_from(const Json& document) {
   model.space = std::make_shared<const FaceSpace>(space_from(document, model.options.color));
   if (const auto names = document.at("labels").get<std::vector<std::string>>(); !names.empty()) {
     model.gallery.add(
-        matrix_from(document, "weights", {std::ssize(names), model.space->components.rows()}), names);
+        matrix_from(document, "weights", {std::ssize(names), model.space->components.rows()}),
+        names);
   }
   model.calibration = archive::calibration_from(document.at("calibration"));
   document.at("metadata").get_to(model.metadata);
@@ -78,7 +80,8 @@ std::string encode(const Saved& model) {
   document["mean"] = archive::to_json(space.mean);
   document["components"] = archive::to_json(space.components);
   if (options.variance_share) document["options"]["variance_share"] = *options.variance_share;
-  for (const std::size_t label : gallery.labels) document["labels"].push_back(gallery.classes[label]);
+  for (const std::size_t label : gallery.labels)
+    document["labels"].push_back(gallery.classes[label]);
   if (!gallery.labels.empty()) document["weights"] = archive::to_json(gallery.weights);
   return archive::pack(document, Eigenfaces::format_version);
 }

@@ -34,7 +34,8 @@ double trace(ConstMatrix matrix) {
 Axes axes_of(MatrixBuffer matrix, double rounding_scale, const EigenfacesOptions& options) {
   const Index order = matrix.rows;
   const double total = trace(matrix);
-  const linalg::Wanted wanted{0, options.variance_share ? order : std::min(options.n_components, order)};
+  const linalg::Wanted wanted{
+      0, options.variance_share ? order : std::min(options.n_components, order)};
   const linalg::Pairs pairs =
       linalg::solve(linalg::Symmetric::from_lower(std::move(matrix)), wanted.among(order));
   const double least = least_share * std::max(rounding_scale, pairs.list.back().value);
@@ -51,18 +52,24 @@ Axes axes_of(MatrixBuffer matrix, double rounding_scale, const EigenfacesOptions
   return axes;
 }
 
-/// Turns eigenvectors of a Gram matrix into the shares of each image in the unit components.
+/// Turns eigenvectors of a Gram matrix into the shares of each image in the unit components. These
+/// add up to zero, so the images need no centring.
 void divide_by_lengths(const Axes& axes) {
   for (Index j = 0; j < axes.vectors.columns; ++j) {
     const Matrix column = axes.vectors.some_columns(j, 1);
-    copy(column, column, 1 / std::sqrt(axes.squares[j]));
+    double mean = 0;
+    for (Index i = 0; i < column.rows; ++i) mean += column(i, 0) / static_cast<double>(column.rows);
+    const double gain = 1 / std::sqrt(axes.squares[j]);
+    for (Index i = 0; i < column.rows; ++i) column(i, 0) = (column(i, 0) - mean) * gain;
   }
 }
 
 /// From the dot products of all images with those that `shares` combine.
 Projection projection_from(ConstMatrix products, const Axes& shares, const Gram& gram) {
-  Projection all{Image<double>({products.rows, std::max<Index>(shares.vectors.columns, 1)}, 1, 0.0), {}};
-  if (shares.vectors.columns > 0) parallel_multiply(products, shares.vectors, matrix_of(all.weights));
+  Projection all{Image<double>({products.rows, std::max<Index>(shares.vectors.columns, 1)}, 1, 0.0),
+                 {}};
+  if (shares.vectors.columns > 0)
+    parallel_multiply(products, shares.vectors, matrix_of(all.weights));
   for (Index i = 0; i < products.rows; ++i) {
     const double* weights = all.weights.row(i);
     all.outside.push_back(
@@ -80,7 +87,7 @@ Axes keep_axes(ConstMatrix matrix, double rounding_scale, Index images,
   const auto freedom = static_cast<double>(images - 1);
   for (const double square : axes.squares) space.variances.push_back(square / freedom);
   space.total_variance = trace(matrix) / freedom;
-  space.components = Image<double>({std::ssize(axes.squares), space.mean.columns()});
+  space.components = Image<double>({std::ssize(axes.squares), area(space.size) * space.bands});
   return axes;
 }
 
@@ -104,49 +111,47 @@ std::vector<Index> turn_upright(Image<double>& components) {
   return turned;
 }
 
+/// Goes through all images, a few pixels at a time, which `see` gets less the first image's.
+void find_mean(const Faces& faces, FaceSpace& space,
+               const std::function<void(Index, Matrix)>& see) {
+  space.mean = faces.first();
+  const std::vector<double> shares(faces.count(), 1 / static_cast<double>(faces.count()));
+  const Partition spans = Partition::even(whole(space.mean.shape()), {1, pixels_at_once(faces)});
+  parallel_blas(
+      spans.size(), static_cast<double>(faces.count() * faces.pixels()), [&](Index index) {
+        const Rect span = spans[index];
+        const MatrixBuffer block(faces.count(), span.columns);
+        faces.read(0, span.left, space.mean.row(0), block);
+        blas::multiply(block.transposed(), shares.data(), &space.mean(0, span.left), 1, 1);
+        if (see) see(span.left, block);
+      });
+}
+
 void learn_from_gram(const Faces& faces, const EigenfacesOptions& options, Learned& learned) {
   FaceSpace& space = learned.space;
   const Gram& gram = learned.gram.emplace(gram_of(faces));
   const Axes shares =
       keep_axes(matrix_of(gram.products), gram.rounding_scale, faces.count(), options, space);
   divide_by_lengths(shares);
-  const Partition spans({0, 0, 1, faces.pixels()}, {1, pixels_at_once(faces)});
-  const auto work = static_cast<double>(faces.count() * faces.pixels());
-  parallel_blas(spans.size(), work, [&](Index index) {
-    const Rect span = spans[index];
-    const MatrixBuffer block(faces.count(), span.columns);
-    faces.read(0, span.left, block);
-    centre_columns(block, &space.mean(0, span.left));
+  find_mean(faces, space, [&](Index pixel, Matrix block) {
     blas::multiply(shares.vectors.transposed(), block,
-                   matrix_of(space.components).some_columns(span.left, span.columns));
+                   matrix_of(space.components).some_columns(pixel, block.columns));
   });
   for (const Index j : turn_upright(space.components))
     copy(shares.vectors.some_columns(j, 1), shares.vectors.some_columns(j, 1), -1);
   learned.training = projection_from(matrix_of(gram.products), shares, gram);
 }
 
-void subtract_from_rows(Matrix block, const double* mean) {
-  for (Index i = 0; i < block.rows; ++i) {
-    for (Index j = 0; j < block.columns; ++j) block.row(i)[j] -= mean[j];
-  }
-}
-
 void learn_from_scatter(const Faces& faces, const EigenfacesOptions& options, FaceSpace& space) {
   const Index pixels = faces.pixels();
-  constexpr Index span = 64;
-  parallel_for(ceil_div(pixels, span), static_cast<double>(faces.count() * pixels), [&](Index part) {
-    const MatrixBuffer block(faces.count(), std::min(span, pixels - part * span));
-    faces.read(0, part * span, block);
-    centre_columns(block, &space.mean(0, part * span));
-  });
-  const Image<double> scatter = sum_over_spans(
-      pixels, faces.count(), images_at_once, available_threads(),
-      [&](Index first, Index count, Matrix total) {
-        const MatrixBuffer block(count, pixels);
-        faces.read(first, 0, block);
-        subtract_from_rows(block, space.mean.row(0));
-        blas::gram(block.transposed(), total, 1);
-      });
+  find_mean(faces, space, {});
+  const Image<double> scatter =
+      sum_over_spans(pixels, faces.count(), images_at_once, available_threads(),
+                     [&](Index first, Index count, Matrix total) {
+                       const MatrixBuffer block(count, pixels);
+                       faces.read(first, 0, space.mean.row(0), block);
+                       blas::gram(block.transposed(), total, 1);
+                     });
   const Axes axes =
       keep_axes(matrix_of(scatter), faces.rounding_scale(), faces.count(), options, space);
   copy(axes.vectors.transposed(), matrix_of(space.components));
@@ -184,7 +189,6 @@ Learned learn_space(std::span<const ImageView> images, const EigenfacesOptions& 
       space.contrast += faces.tones()[i].contrast / static_cast<double>(count);
     }
   }
-  space.mean = Image<double>({1, pixels});
   if (count <= pixels) {
     learn_from_gram(faces, options, learned);
   } else {
@@ -219,8 +223,7 @@ Projection project(const FaceSpace& space, const EigenfacesOptions& options,
     const Matrix weights = matrix_of(all.weights).some_rows(first, std::min(batch, count - first));
     for (Index pixel = 0; pixel < faces.pixels(); pixel += span) {
       const MatrixBuffer block(weights.rows, std::min(span, faces.pixels() - pixel));
-      faces.read(first, pixel, block);
-      subtract_from_rows(block, &space.mean(0, pixel));
+      faces.read(first, pixel, space.mean.row(0), block);
       const ConstMatrix own = components.some_columns(pixel, block.columns);
       if (block.rows == 1) blas::multiply(own, block.data, weights.data, 1, 1);
       if (block.rows > 1) blas::multiply(block, own.transposed(), weights, 1, 1);

@@ -13,9 +13,9 @@ constexpr Index most_images = 2000;
 constexpr Index images_per_component = 100;
 /// A copy of an image would vouch for it. It lies within this share of the variance.
 constexpr double same_image = 1e-10;
-constexpr double none = std::numeric_limits<double>::infinity();
+constexpr double none = -std::numeric_limits<double>::infinity();
 
-/// The squared distances to the reconstruction of the nearest other image.
+/// The best scores against other images of its class, and against other classes.
 struct Nearest {
   double own = none;
   double other = none;
@@ -31,37 +31,37 @@ std::vector<Nearest> nearest_to(const std::vector<Index>& images, const FaceSpac
     for (std::size_t j = 0; j < squares.size(); ++j) {
       const bool is_own = gallery.labels[j] == gallery.labels[images[i]];
       if (is_own && squares[j] < same_image * space.total_variance) continue;
-      double& least = is_own ? found[i].own : found[i].other;
-      least = std::min(least, squares[j] + rest);
+      double& best = is_own ? found[i].own : found[i].other;
+      best = std::max(best, score_of(squares[j], rest, space));
     }
   };
   for_each_distances(MatrixBuffer(columns.transposed()), matrix_of(weights), see);
   return found;
 }
 
-void add_known(const std::vector<Nearest>& found, const FaceSpace& space, Calibration& result) {
+void add_known(const std::vector<Nearest>& found, Calibration& result) {
   double right = result.accuracy.value_or(0) * static_cast<double>(result.known.size());
   bool has_rivals = false;
   for (const auto& [own, other] : found) {
     if (own == none) continue;
-    result.known.push_back(score_of(std::min(own, other), space));
-    right += own < other ? 1 : 0;
+    result.known.push_back(std::max(own, other));
+    right += own > other ? 1 : 0;
     has_rivals |= other != none;
   }
   if (has_rivals) result.accuracy = right / static_cast<double>(result.known.size());
 }
 
-void add_strangers(const std::vector<Nearest>& found, const FaceSpace& space, Calibration& result) {
+void add_strangers(const std::vector<Nearest>& found, Calibration& result) {
   for (const Nearest& nearest : found) {
-    if (nearest.other != none) result.strangers.push_back(score_of(nearest.other, space));
+    if (nearest.other != none) result.strangers.push_back(nearest.other);
   }
 }
 
 }  // namespace
 
 Evidence evidence_from(Learned& learned) {
-  const bool are_many = std::ssize(learned.training.outside) >
-                        images_per_component * learned.space.components.rows();
+  const bool are_many =
+      std::ssize(learned.training.outside) > images_per_component * learned.space.components.rows();
   return {std::move(learned.training.outside), are_many ? std::nullopt : std::move(learned.gram)};
 }
 
@@ -81,7 +81,7 @@ Calibration calibrate(const FaceSpace& space, const Gallery& gallery, const Evid
       const Projection all = project_on_members(*evidence.gram, kept, space.components.rows());
       add(nearest_to(thinned(held, most_images / folds), space, gallery, all.weights,
                      [&](Index i) { return all.outside[i]; }),
-          space, result);
+          result);
     }
   };
   // A class's images go to different folds, and then all to one.
@@ -104,8 +104,8 @@ void add_newcomers(const FaceSpace& space, const Gallery& gallery,
   const std::vector<Nearest> found =
       nearest_to(thinned(images, most_images), space, gallery, gallery.weights,
                  [&](Index i) { return outside[i - first]; });
-  add_known(found, space, calibration);
-  add_strangers(found, space, calibration);
+  add_known(found, calibration);
+  add_strangers(found, calibration);
   calibration.settle();
 }
 

@@ -1,6 +1,7 @@
 #include <corrfilt/filters.hpp>
 
 #include "core/errors.hpp"
+#include "core/statistics.hpp"
 #include "core/threads.hpp"
 #include "filters/constraints.hpp"
 #include "filters/margin.hpp"
@@ -22,12 +23,15 @@ Filter meeting(std::span<const double> peaks, const Subspace& filters, const Ima
   const Constraints constraints(filters.gram, peaks,
                                 area(images.kernel_shape()) * images.channels());
   std::vector<double> weights = constraints.weights();
+  std::vector<double> missing = constraints.peaks();
+  Image<double> kernel = filters.kernel(weights);
+  // Each correction is a kernel of its own: added to the weights, it would be rounded away.
   for (int round = 0; round < refinements && constraints.is_delicate(); ++round) {
-    std::vector<double> missing = filters.peaks(weights);
-    std::ranges::transform(constraints.peaks(), missing, missing.begin(), std::minus{});
-    std::ranges::transform(weights, constraints.weights_for(missing), weights.begin(), std::plus{});
+    std::ranges::transform(missing, filters.peaks(weights), missing.begin(), std::minus{});
+    weights = constraints.weights_for(missing);
+    add_scaled(kernel, filters.kernel(weights), 1);
   }
-  return Filter(filters.kernel(weights));
+  return Filter(std::move(kernel));
 }
 
 /// H = T^-1 X (X* T^-1 X)^-1 u: of the filters that meet the peak values, the least H* T H.

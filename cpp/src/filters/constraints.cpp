@@ -26,9 +26,10 @@ std::vector<double> peak_for_each(std::span<const double> peaks, Index count) {
   for (Index other = 0; other < gram.rows(); ++other) {
     const double shared = gram(std::max(image, other), std::min(image, other));
     const double cosine = shared / std::sqrt(gram(image, image)) / std::sqrt(gram(other, other));
-    require(other == image || !(std::abs(cosine) > 1 - 1e-10), "images ", std::min(image, other),
-            " and ", std::max(image, other),
-            " are copies or multiples of each other, or too nearly so, but their peak values disagree");
+    require(
+        other == image || !(std::abs(cosine) > 1 - 1e-10), "images ", std::min(image, other),
+        " and ", std::max(image, other),
+        " are copies or multiples of each other, or too nearly so, but their peak values disagree");
   }
   require(gram.rows() <= pixels, "there are ", gram.rows(), " images but the filter has only ",
           pixels, " pixels, too few to meet every peak value");

@@ -102,8 +102,9 @@ Subspace solved_subspace(std::span<const Image<double>> images,
                [&](Index i) {
                  for (Index j = 0; j <= i; ++j) gram(i, j) = dot(images[i], solutions[j]);
                });
-  const auto kernel = [solved = std::make_shared<const std::vector<Image<double>>>(std::move(solutions))](
-                          std::span<const double> weights) { return combination(*solved, weights); };
+  const auto kernel =
+      [solved = std::make_shared<const std::vector<Image<double>>>(std::move(solutions))](
+          std::span<const double> weights) { return combination(*solved, weights); };
   return {std::move(gram), kernel, [images, kernel](std::span<const double> weights) {
             const Image<double> filter = kernel(weights);
             std::vector<double> peaks(weights.size());

@@ -27,7 +27,8 @@ class Waves {
   void forward() { forward_(samples.data(), spectrum.data()); }
   /// Multiplies the spectrum by real gains, and goes back.
   void backward(const Numbers& gains) {
-    for (Index i = 0; i < 2 * half(); ++i) spectrum[i] *= gains[i / 2] / static_cast<double>(length_);
+    for (Index i = 0; i < 2 * half(); ++i)
+      spectrum[i] *= gains[i / 2] / static_cast<double>(length_);
     backward_(spectrum.data(), samples.data());
   }
 
@@ -87,8 +88,8 @@ Moments moments_of_dense(const Symmetric& matrix, bool with_second) {
 Moments moments_of_toeplitz(const MatrixBuffer& column) {
   const Index n = column.columns;
   const double* t = column.data;
-  const double scale = unit_scale(std::abs(std::ranges::max(
-      std::span(t, n), {}, [](double element) { return std::abs(element); })));
+  const double scale = unit_scale(std::abs(
+      std::ranges::max(std::span(t, n), {}, [](double element) { return std::abs(element); })));
   Numbers circulant(n);
   Numbers skew(2 * n);  // One period, in which the sign changes half way.
   for (Index j = 0; j < n; ++j) {
@@ -99,7 +100,8 @@ Moments moments_of_toeplitz(const MatrixBuffer& column) {
   }
   const auto optimal_of_skew = [n](Numbers elements) {
     elements.resize(n);
-    for (Index j = 0; j < n; ++j) elements[j] *= static_cast<double>(n - 2 * j) / static_cast<double>(n);
+    for (Index j = 0; j < n; ++j)
+      elements[j] *= static_cast<double>(n - 2 * j) / static_cast<double>(n);
     return spectrum_of(elements);
   };
   Numbers squared = spectrum_of(skew);
@@ -181,7 +183,8 @@ Starts starts(const ImageView& a, StartKind kind) {
   for (Index j = 0; j < n; ++j) {
     for (Index k = 0; k < n; ++k) {
       const Index half_turns = wrap(std::min(k, n - k) * (2 * j - n + 1), 2 * n);
-      const double phase = std::numbers::pi * static_cast<double>(half_turns) / static_cast<double>(n);
+      const double phase =
+          std::numbers::pi * static_cast<double>(half_turns) / static_cast<double>(n);
       const double gain = std::sqrt((k == 0 || 2 * k == n ? 1 : 2) / static_cast<double>(n));
       made.vectors(j, k) = gain * (2 * k < n ? std::cos(phase) : std::sin(phase));
     }

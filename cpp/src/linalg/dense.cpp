@@ -2,7 +2,9 @@
 
 #include <cmath>
 
+#include "core/blas_threads.hpp"
 #include "core/statistics.hpp"
+#include "core/threads.hpp"
 #include "linalg/reduction.hpp"
 #include "linalg/unreduced.hpp"
 
@@ -89,9 +91,9 @@ Pairs solve_tridiagonal(std::span<const double> diagonal, std::span<const double
     const Index size = end - top;
     const auto own_diagonal = diagonal.subspan(top, size);
     const auto own_off = off.subspan(top, size);
-    Pairs pairs =
-        solve_block(own_diagonal, own_off, size == order ? bounds : bounds_of(own_diagonal, own_off),
-                    wanted.among(size), start.columns > 0 ? start.some_rows(top, size) : start);
+    Pairs pairs = solve_block(
+        own_diagonal, own_off, size == order ? bounds : bounds_of(own_diagonal, own_off),
+        wanted.among(size), start.columns > 0 ? start.some_rows(top, size) : start);
     if (size == order && std::ssize(pairs.list) == wanted.count() &&
         std::ranges::is_sorted(pairs.list, {}, &Pair::value)) {
       return pairs;
@@ -103,6 +105,8 @@ Pairs solve_tridiagonal(std::span<const double> diagonal, std::span<const double
 }
 
 Pairs solve_dense(MatrixBuffer a, Wanted wanted, Matrix start) {
+  std::optional<BlasLimit> threads;
+  if (a.rows > largest_serial_order) threads.emplace(available_threads());
   Reduction reduction(std::move(a));
   if (start.columns > 0) reduction.to_tridiagonal(start);
   Pairs pairs = solve_tridiagonal(reduction.diagonal(), reduction.off(), wanted, start);

@@ -17,10 +17,6 @@ namespace {
 
 constexpr double nanoseconds_per_task = 50e3;
 
-BlasLimit threads_for_factor(Index order) {
-  return BlasLimit::for_job(0.02 * std::pow(static_cast<double>(order), 3));
-}
-
 /// The upper triangular u with u'u = b * scale. The scale is a power of four.
 std::pair<MatrixBuffer, double> cholesky_factor(const Argument& argument) {
   Symmetric b(argument);
@@ -29,7 +25,6 @@ std::pair<MatrixBuffer, double> cholesky_factor(const Argument& argument) {
   MatrixBuffer u = std::move(b).scaled(rest);
   std::vector<double> diagonal(u.rows);
   for (Index i = 0; i < u.rows; ++i) diagonal[i] = u(i, i);
-  const BlasLimit threads = threads_for_factor(u.rows);
   require(blas::cholesky(u), argument, " must be positive definite, but is not");
   for (Index i = 0; i < u.rows; ++i) {
     require(u(i, i) * u(i, i) > static_cast<double>(u.rows) * epsilon * diagonal[i], argument,
@@ -40,17 +35,14 @@ std::pair<MatrixBuffer, double> cholesky_factor(const Argument& argument) {
 }
 
 Pairs solve_pencil(Symmetric a, const Argument& b, Wanted wanted, MatrixBuffer start) {
+  const BlasLimit threads = BlasLimit::for_order(a.order());
   const auto [u, b_scale] = cholesky_factor(b);
   const double a_scale = a.scale();
   MatrixBuffer reduced = std::move(a).scaled();
-  {
-    const BlasLimit threads = threads_for_factor(u.rows);
-    blas::reduce_pencil(reduced, u);
-  }
+  blas::reduce_pencil(reduced, u);
   if (start.columns > 0) start = product(u, start);
   Pairs pairs = solve(Symmetric::from_upper(std::move(reduced)), wanted, start);
   pairs.scale(b_scale / a_scale);
-  const BlasLimit threads = threads_for_factor(u.rows);
   blas::solve_upper(u, false, pairs.vectors);
   copy(pairs.vectors, pairs.vectors, std::sqrt(b_scale));
   return pairs;

@@ -77,30 +77,65 @@ void orthonormalize_strip(Matrix columns, double least_square, std::span<double>
   combine(columns, gram, false, columns);
 }
 
-/// By halves, so that a wide cluster is done in large products. The intervals' ends ascend.
-void orthonormalize(Matrix columns, std::span<const Interval> intervals, double least_square,
-                    std::span<double> squares) {
-  if (columns.columns <= strip) {
-    orthonormalize_strip(columns, least_square, squares);
+/// Columns, with an interval for each or for none.
+struct Group {
+  Matrix columns;
+  std::span<const Interval> intervals;
+
+  [[nodiscard]] Index size() const { return columns.columns; }
+  [[nodiscard]] Group part(Index first, Index end) const {
+    return {columns.some_columns(first, end - first),
+            intervals.empty() ? intervals : intervals.subspan(first, end - first)};
+  }
+  [[nodiscard]] Index middle() const { return round_up(size() / 2, strip); }
+  [[nodiscard]] double lowest() const {
+    return std::ranges::min(intervals, {}, &Interval::low).low;
+  }
+  [[nodiscard]] double highest() const {
+    return std::ranges::max(intervals, {}, &Interval::high).high;
+  }
+};
+
+/// Takes the earlier columns out of the later ones, where their intervals meet.
+void project_out(Group earlier, Group later) {
+  if (!earlier.intervals.empty()) {
+    const double lowest = later.lowest();
+    const double highest = earlier.highest();
+    const auto trim = [](const Group& group, Index step, auto meets) {
+      Index first = 0;
+      Index end = group.size();
+      while (first < end && !meets(group.intervals[first])) ++first;
+      while (first < end && !meets(group.intervals[end - 1])) --end;
+      if (first == end) return group.part(0, 0);
+      return group.part(first / step * step, std::min(round_up(end, step), group.size()));
+    };
+    earlier = trim(earlier, 1, [&](Interval own) { return own.high >= lowest; });
+    later = trim(later, strip, [&](Interval own) { return own.low <= highest; });
+    // A few wide intervals at the far ends may meet all the others, which do not meet each other.
+    if (std::min(earlier.size(), later.size()) > 2 * strip &&
+        earlier.intervals[earlier.size() / 4].high < later.intervals[later.size() * 3 / 4].low) {
+      for (const Group& own :
+           {later.part(0, later.middle()), later.part(later.middle(), later.size())}) {
+        project_out(earlier.part(0, earlier.middle()), own);
+        project_out(earlier.part(earlier.middle(), earlier.size()), own);
+      }
+      return;
+    }
+  }
+  project_out(earlier.columns, later.columns);
+}
+
+/// By halves, so that a wide cluster is done in large products.
+void orthonormalize(const Group& group, double least_square, std::span<double> squares) {
+  if (group.size() <= strip) {
+    orthonormalize_strip(group.columns, least_square, squares);
     return;
   }
-  const auto recurse = [&](Index first, Index count) {
-    orthonormalize(columns.some_columns(first, count),
-                   intervals.empty() ? intervals : intervals.subspan(first, count), least_square,
-                   squares.subspan(first, count));
-  };
-  const Index middle = round_up(columns.columns / 2, strip);
-  Index first = 0;
-  Index end = columns.columns;
-  if (!intervals.empty()) {
-    while (first < middle && intervals[first].high < intervals[middle].low) ++first;
-    while (end > middle && intervals[end - 1].low > intervals[middle - 1].high) --end;
-    end = std::min(round_up(end, strip), columns.columns);
-  }
-  recurse(0, middle);
-  project_out(columns.some_columns(first, middle - first),
-              columns.some_columns(middle, end - middle));
-  recurse(middle, columns.columns - middle);
+  const Group earlier = group.part(0, group.middle());
+  const Group later = group.part(group.middle(), group.size());
+  orthonormalize(earlier, least_square, squares.first(earlier.size()));
+  project_out(earlier, later);
+  orthonormalize(later, least_square, squares.last(later.size()));
 }
 
 }  // namespace
@@ -127,14 +162,9 @@ void normalize_columns(Matrix columns) {
   for_each([](double& value, double gain) { value *= gain; });
 }
 
-void gram_schmidt(Matrix columns, std::span<Interval> intervals, double least_square,
+void gram_schmidt(Matrix columns, std::span<const Interval> intervals, double least_square,
                   std::span<double> squares) {
-  const Index count = std::ssize(intervals);
-  for (Index j = 1; j < count; ++j) {
-    intervals[j].high = std::max(intervals[j].high, intervals[j - 1].high);
-    intervals[count - 1 - j].low = std::min(intervals[count - 1 - j].low, intervals[count - j].low);
-  }
-  orthonormalize(columns, intervals, least_square, squares);
+  orthonormalize({columns, intervals}, least_square, squares);
 }
 
 void extend_basis(ConstMatrix basis, Matrix columns) {

@@ -19,8 +19,8 @@ struct Interval {
 
 /// Makes each column orthogonal to those before it, and of unit length, in one pass. `squares` gets
 /// the squared length that each had left. One with less than `least_square` is lost, and becomes
-/// zero. `intervals` may be empty.
-void gram_schmidt(Matrix columns, std::span<Interval> intervals, double least_square,
+/// zero. `intervals` is empty, or ascends by their middles.
+void gram_schmidt(Matrix columns, std::span<const Interval> intervals, double least_square,
                   std::span<double> squares);
 
 /// Makes `columns` orthonormal, and orthogonal to the orthonormal `basis`. Those that are zero or

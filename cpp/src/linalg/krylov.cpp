@@ -31,7 +31,8 @@ class Search {
       for (Index j = 0; j < start.columns; ++j) basis_(0, i) += start(i, j);
     }
     for (Index budget = most_steps_; budget > 0;) {
-      Lanczos lanczos(*a_, basis_, std::ssize(found_), found_.empty() && start.columns > 0, random_);
+      Lanczos lanczos(*a_, basis_, std::ssize(found_), found_.empty() && start.columns > 0,
+                      random_);
       const std::optional<MatrixBuffer> vectors = converge(lanczos, budget);
       if (!vectors) break;
       if (is_complete(lanczos)) return Pairs{found_, MatrixBuffer(vectors->transposed())};
@@ -70,7 +71,8 @@ class Search {
       if (worst <= tolerance()) return adopt(lanczos, ritz, all, chosen);
       // Digits come more slowly, the longer the search has already taken.
       const double steps = std::log10(worst / tolerance()) * static_cast<double>(goal) / 60;
-      goal += std::clamp<Index>(std::lround(std::min(steps, 1e3)), 1, std::max<Index>(budget - goal, 1));
+      goal += std::clamp<Index>(std::lround(std::min(steps, 1e3)), 1,
+                                std::max<Index>(budget - goal, 1));
     }
   }
 
@@ -139,7 +141,7 @@ std::optional<Pairs> solve_in_krylov_space(const Symmetric& a, Wanted wanted, Co
   const bool is_moderate = a.scale() > 1e-200 && a.scale() < 1e200;
   if (a.order() < std::max(least_order, least_rows_per_pair * wanted.count()) || !is_moderate)
     return std::nullopt;
-  const BlasLimit threads = BlasLimit::for_job(20.0 * static_cast<double>(a.order() * a.order()));
+  const BlasLimit threads = BlasLimit::for_order(a.order());
   return Search(a, wanted).run(start);
 }
 

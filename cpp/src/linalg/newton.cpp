@@ -76,10 +76,10 @@ double FreeIteration::escape(ConstMatrix x, const Pair& pair) const {
   double before = 0;
   for (Index i = 0; i < t_.order; ++i) {
     const double off_before = i > 0 ? t_.off[i - 1] : 0;
-    const double v = (off_before * x(std::max<Index>(i - 1, 0), 0) +
-                      (t_.diagonal[i] - pair.value) * x(i, 0) +
-                      t_.off[i] * x(std::min(i + 1, t_.order - 1), 0)) /
-                     pair.residual;
+    const double v =
+        (off_before * x(std::max<Index>(i - 1, 0), 0) + (t_.diagonal[i] - pair.value) * x(i, 0) +
+         t_.off[i] * x(std::min(i + 1, t_.order - 1), 0)) /
+        pair.residual;
     quotient += (t_.diagonal[i] * v + 2 * off_before * std::exchange(before, v)) * v;
   }
   const double half_gap = (quotient - pair.value) / 2;
@@ -92,7 +92,8 @@ NewtonIteration newton(const ImageView& a, std::span<const double> start,
                        std::optional<double> shift, const NewtonOptions& options) {
   Symmetric matrix(only_matrix(a, "a"));
   const Index order = matrix.order();
-  require(std::ssize(start) == order, "start has ", start.size(), " elements but must have ", order);
+  require(std::ssize(start) == order, "start has ", start.size(), " elements but must have ",
+          order);
   require(std::isfinite(shift.value_or(0)), "shift is ", shift.value_or(0), " but must be finite");
   Pairs pair{{Pair{}}, Argument{ImageView(start.data(), order, 1), "start"}.read()};
   require(std::ranges::count(start, 0.0) < order, "start is zero but must have a direction");

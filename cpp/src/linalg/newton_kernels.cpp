@@ -224,7 +224,8 @@ void measure(const Tridiagonal& t, const Lanes& shifts, Strip x, Residuals& out)
     const double size = __builtin_fabs(off_before) + __builtin_fabs(diagonal) + __builtin_fabs(off);
     across([&](int p, Index at) {
       const V here = load(row + at);
-      const V residual = carried[p] + (diagonal - load(shifts + at)) * here + off * load(below + at);
+      const V residual =
+          carried[p] + (diagonal - load(shifts + at)) * here + off * load(below + at);
       carried[p] = off * here;
       square[p] += residual * residual;
       along[p] += residual * here;

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/blas_threads.hpp"
 #include "core/errors.hpp"
 #include "core/threads.hpp"
 
@@ -27,7 +28,9 @@ MatrixBuffer gather(ConstMatrix matrix, std::span<const Index> columns) {
 
 void copy_upright(ConstMatrix vectors, Matrix out) {
   constexpr Index span = 128;
-  const auto work = static_cast<double>(out.rows * out.columns);
+  // After a larger problem, BLAS's threads are still spinning.
+  const auto work =
+      static_cast<double>(out.rows > largest_serial_order ? 0 : out.rows * out.columns);
   parallel_for(ceil_div(out.columns, span), work, [&](Index part) {
     const Index first = part * span;
     const Index count = std::min(span, out.columns - first);

@@ -1,6 +1,3 @@
-#include <cmath>
-#include <numeric>
-
 #include "core/errors.hpp"
 #include "linalg/newton.hpp"
 #include "linalg/symmetric.hpp"
@@ -94,24 +91,23 @@ RecoveredPairs newton_pairs(const ImageView& a, StartKind kind, bool recover,
     if (round.rest.columns == 0) break;
     idle = list.empty() ? idle + 1 : 0;
     if (idle == 2) {
-      throw ConvergenceError(text(round.rest.columns, " of the ", order, " pairs were not found in ",
-                                  options.max_iterations, " iterations from any start"));
+      throw ConvergenceError(text(round.rest.columns, " of the ", order,
+                                  " pairs were not found in ", options.max_iterations,
+                                  " iterations from any start"));
     }
     round = iterate_within(round.rest, iteration, options);
   }
 
   RecoveredPairs result{room_for(1, {order, std::ssize(rounds)}), {}};
   if (rounds.empty()) return result;
+  found.vectors = MatrixBuffer(found.vectors.some_columns(0, std::ssize(rounds)));
+  measure(iteration.tridiagonal(), found);
   const std::vector<Index> ascending = choose(found.list, {order});
   Pairs sorted{{}, gather(found.vectors, ascending)};
   for (const Index index : ascending) {
     sorted.list.push_back(found.list[index]);
     result.rounds.push_back(rounds[index]);
   }
-  // Only rounding could change their order now, so the values stay.
-  const std::vector<Pair> before = sorted.list;
-  measure(iteration.tridiagonal(), sorted);
-  for (std::size_t j = 0; j < before.size(); ++j) sorted.list[j].value = before[j].value;
   sorted.scale(1 / scale);
   iteration.reduction.to_original(sorted.vectors);
   publish(sorted, 0, result);

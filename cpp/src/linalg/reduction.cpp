@@ -1,7 +1,5 @@
 #include "linalg/reduction.hpp"
 
-#include <cmath>
-
 #include "core/blas.hpp"
 #include "core/blas_threads.hpp"
 #include "core/threads.hpp"
@@ -10,8 +8,6 @@ namespace corrfilt::linalg {
 namespace {
 
 constexpr Index most_columns_at_once = 1024;
-
-double cube(Index order) { return std::pow(static_cast<double>(order), 3); }
 
 }  // namespace
 
@@ -22,7 +18,7 @@ Reduction::Reduction(MatrixBuffer a) : rows_(std::move(a)), bands_(3 * rows_.row
     kernels<SmallKernels>().tridiagonalize(reflections(), diagonal().data(), off().data());
     return;
   }
-  const BlasLimit threads = BlasLimit::for_job(0.05 * cube(order));
+  const BlasLimit threads = BlasLimit::for_order(order);
   blas::tridiagonalize(rows_, diagonal().data(), off().data(), reflections().tau);
   for (Index k = 0; k + 1 < order; ++k) {
     std::fill_n(rows_.row(k), k + 1, 0.0);
@@ -63,8 +59,7 @@ void Reduction::reflect_in_blocks(bool forward, Matrix x) {
     for (Index k = 0; k < v.rows; ++k) u(k, k) = tau[k] == 0 ? 1 : 1 / tau[k];
   });
 
-  const Index threads = can_limit_blas() ? available_threads() : 1;
-  const Index parts = round_up(ceil_div(x.columns, most_columns_at_once), threads);
+  const Index parts = round_up(ceil_div(x.columns, most_columns_at_once), blas_workers());
   const Index span = round_up(ceil_div(x.columns, parts), 8);
   const double work = 0.04 * static_cast<double>(count * count * x.columns);
   parallel_blas(ceil_div(x.columns, span), work, [&](Index part) {

@@ -122,7 +122,8 @@ Index combine_rows(const Factor& a, Index first, Strip b, bool subtract, Strip o
     for (Index k = 0; k < a.columns; ++k) {
       unrolled<Rows>([&]<int Row>() {
         const double weight = a.data[(first + Row) * a.row_step + k * a.column_step];
-        across([&](int p, Index at) { sums[Row][p] += weight * load(b.data + k * b.row_step + at); });
+        across(
+            [&](int p, Index at) { sums[Row][p] += weight * load(b.data + k * b.row_step + at); });
       });
     }
     unrolled<Rows>([&]<int Row>() {
@@ -179,7 +180,8 @@ Survey survey(const double* a, Index row_step, Index top, Index end) {
         V mirror[width];
         unrolled<width>([&]<int Row>() { mirror[Row] = load(a + (j + Row) * row_step + i); });
         transpose(mirror);
-        unrolled<width>([&]<int Row>() { compare(load(a + (i + Row) * row_step + j), mirror[Row]); });
+        unrolled<width>(
+            [&]<int Row>() { compare(load(a + (i + Row) * row_step + j), mirror[Row]); });
       }
     }
   }
@@ -189,6 +191,8 @@ Survey survey(const double* a, Index row_step, Index top, Index end) {
 
 }  // namespace
 
-void load_kernels(SmallKernels& table, ThisTarget) { table = {tridiagonalize, reflect, combine, survey}; }
+void load_kernels(SmallKernels& table, ThisTarget) {
+  table = {tridiagonalize, reflect, combine, survey};
+}
 
 }  // namespace corrfilt::linalg

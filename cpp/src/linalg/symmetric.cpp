@@ -22,7 +22,8 @@ Survey survey(ConstMatrix a) {
   const double work = 0.5 * static_cast<double>(a.rows * a.rows);
   if (work < nanoseconds_to_spare) return survey_rows(0, a.rows);
   std::vector<Survey> parts(ceil_div(a.rows, tile));
-  parallel_for(std::ssize(parts), [&](Index part) { parts[part] = survey_rows(part * tile, tile); });
+  parallel_for(std::ssize(parts),
+               [&](Index part) { parts[part] = survey_rows(part * tile, tile); });
   return {std::ranges::max(parts, {}, &Survey::magnitude).magnitude,
           std::ranges::max(parts, {}, &Survey::asymmetry).asymmetry};
 }

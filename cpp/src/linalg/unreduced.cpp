@@ -184,8 +184,8 @@ class Solver {
     for (Index j = 0; j < rest.columns; ++j) {
       const Pair& pair = found.list[j];
       if (!(pair.residual <= tolerance_ * std::sqrt(static_cast<double>(t_.order)))) {
-        throw ConvergenceError(text("an eigenpair's residual stayed at ", pair.residual,
-                                    " of the matrix's norm"));
+        throw ConvergenceError(
+            text("an eigenpair's residual stayed at ", pair.residual, " of the matrix's norm"));
       }
       Pair& replaced = pairs_.list[lost[j]];
       replaced = {pair.value, pair.residual, replaced.iterations + pair.iterations};

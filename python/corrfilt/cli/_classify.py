@@ -21,7 +21,8 @@ _BATCH_IMAGES, _BATCH_BYTES = 512, 64 << 20
 
 def classify(
     model: Annotated[
-        Path, typer.Argument(help="A model from `corrfilt train --model classifier` or `eigenfaces`.")
+        Path,
+        typer.Argument(help="A model from `corrfilt train --model classifier` or `eigenfaces`."),
     ],
     images: Annotated[list[Path], typer.Argument(help="Images, or folders of them.")],
     output: Annotated[

@@ -58,7 +58,8 @@ class Eigenfaces:
         """(n, classes), however many classes there are."""
         images, labels = list(images), np.array(self._labels)
         squares = ((self.transform(images)[:, None] - self._weights) ** 2).sum(axis=2)
-        scores = 1 - (squares + self.face_space_distance(images)[:, None] ** 2) / (2 * self._total)
+        outside = self.face_space_distance(images)[:, None] ** 2
+        scores = 1 - (squares + outside / 10) / (2 * self._total)
         return np.transpose([scores[:, labels == label].max(axis=1) for label in np.unique(labels)])
 
     def predict(self, images: Iterable[ArrayLike]) -> Array:
