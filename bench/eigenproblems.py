@@ -51,7 +51,7 @@ def all_pairs(_: Namespace) -> Table:
     }
     yield ["n", *kinds, "random pencil"]
     for n in (12, 64, 128, 200, 256, 512, 1024, 2048):
-        rng, rounds, row = np.random.default_rng(n), 7 if n < 1000 else 3, [str(n)]
+        rng, rounds, row = np.random.default_rng(n), 7 if n < 2000 else 3, [str(n)]
         for make in kinds.values():
             a = make(rng, n)
             drivers = ("evd", "evr", "ev") if n <= 128 else ("evd", "evr")

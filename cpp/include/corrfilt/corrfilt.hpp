@@ -15,4 +15,5 @@
 #include <corrfilt/models.hpp>
 #include <corrfilt/peaks.hpp>
 #include <corrfilt/registration.hpp>
+#include <corrfilt/rejection.hpp>
 #include <corrfilt/runtime.hpp>
