@@ -110,14 +110,15 @@ class Recognizer(ABC, Generic[Native]):
     def _adopt(self, model: Native) -> Self:
         self._model = model
         self._names = np.array(typed(model.classes(), model.metadata))
-        self.classes_ = np.sort(self._names)
+        self._order = self._names.argsort()
+        self.classes_ = self._names[self._order]
         return self
 
     def _answers(
         self, best: Array, known: Array, scores: Floats
     ) -> tuple[Array, Floats, Array, Floats]:
         """The fields of `Answers`, from the core's."""
-        return self._names[best], scores.max(axis=1), known, scores[:, self._names.argsort()]
+        return self._names[best], scores.max(axis=1), known, scores.take(self._order, axis=1)
 
     def _trained(self) -> Native:
         if not hasattr(self, "_model"):

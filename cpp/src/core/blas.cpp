@@ -38,6 +38,11 @@ constexpr double one = 1;
 }  // namespace
 
 void multiply(ConstMatrix a, ConstMatrix b, Matrix out, double alpha, double beta) {
+  // A product of matrices would first copy all of b.
+  if (a.rows == 1 && a.column_step == 1 && a.columns > 0) {
+    multiply(b.transposed(), a.data, out.data, alpha, beta);
+    return;
+  }
   const Stored left(b);
   const Stored right(a);
   lapack_routines().dgemm(left.to_transposed(), right.to_transposed(), Int(out.columns),

@@ -21,13 +21,19 @@ void Gallery::add(const Image<double>& more, std::span<const std::string> names)
   Image<double> all({std::ssize(labels), more.columns()});
   std::ranges::copy(more.pixels(), std::ranges::copy(weights.pixels(), all.pixels().begin()).out);
   weights = std::move(all);
+  std::ranges::copy(squares_of(matrix_of(more)), std::back_inserter(squares));
 }
 
-void for_each_distances(ConstMatrix images, ConstMatrix others, const SeeDistances& see) {
+std::vector<double> squares_of(ConstMatrix weights) {
+  std::vector<double> squares(weights.rows);
+  for (Index j = 0; j < weights.rows; ++j)
+    squares[j] = dot(weights.row(j), weights.row(j), weights.columns);
+  return squares;
+}
+
+void for_each_distances(ConstMatrix images, ConstMatrix others, std::span<const double> squares,
+                        const SeeDistances& see) {
   constexpr Index batch = 32;
-  std::vector<double> squares(others.rows);
-  for (Index j = 0; j < others.rows; ++j)
-    squares[j] = dot(others.row(j), others.row(j), others.columns);
   const double work = static_cast<double>(images.rows * others.rows * (images.columns + 40)) / 20;
   parallel_blas(ceil_div(images.rows, batch), work, [&](Index part) {
     const ConstMatrix own =
@@ -49,10 +55,13 @@ std::vector<Recognition> recognize(const FaceSpace& space, const Gallery& galler
   const auto decide = [&](Index i, std::span<const double> squares) {
     Recognition& result = results[i];
     result.scores.assign(gallery.classes.size(), std::numeric_limits<double>::infinity());
+    double nearest = squares[0];
     for (std::size_t j = 0; j < squares.size(); ++j) {
       double& least = result.scores[gallery.labels[j]];
-      least = std::min(least, squares[j]);
-      if (squares[j] < squares[result.nearest]) result.nearest = j;
+      if (squares[j] >= least) continue;
+      least = squares[j];
+      if (least < nearest) result.nearest = j;
+      nearest = std::min(nearest, least);
     }
     for (double& score : result.scores) score = score_of(score, images.outside[i], space);
     result.label = gallery.labels[result.nearest];
@@ -63,7 +72,7 @@ std::vector<Recognition> recognize(const FaceSpace& space, const Gallery& galler
     result.distance = std::sqrt(result.distance);
     result.face_space_distance = std::sqrt(images.outside[i]);
   };
-  for_each_distances(matrix_of(images.weights), matrix_of(gallery.weights), decide);
+  for_each_distances(matrix_of(images.weights), matrix_of(gallery.weights), gallery.squares, decide);
   return results;
 }
 

@@ -12,13 +12,15 @@ struct Gallery {
   std::vector<std::string> classes;
   std::vector<std::size_t> labels;
   Image<double> weights;
+  std::vector<double> squares;  ///< Of each row of weights.
 
   void add(const Image<double>& more, std::span<const std::string> names);
 };
 
 /// Gets an image's index, and its squared distance to each of the others. It runs on any thread.
 using SeeDistances = std::function<void(Index, std::span<const double>)>;
-void for_each_distances(ConstMatrix images, ConstMatrix others, const SeeDistances& see);
+void for_each_distances(ConstMatrix images, ConstMatrix others, std::span<const double> squares, const SeeDistances& see);
+std::vector<double> squares_of(ConstMatrix weights);
 
 /// From the squared distances within face space and from it. The second gives away what is no
 /// face, but says little about who it is.

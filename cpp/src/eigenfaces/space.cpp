@@ -64,6 +64,12 @@ void divide_by_lengths(const Axes& axes) {
   }
 }
 
+/// Turns an image's whole square into what its weights leave of it.
+void leave_outside(Projection& all, Index image) {
+  const double* weights = all.weights.row(image);
+  all.outside[image] = std::max(all.outside[image] - dot(weights, weights, all.weights.columns()), 0.0);
+}
+
 /// From the dot products of all images with those that `shares` combine.
 Projection projection_from(ConstMatrix products, const Axes& shares, const Gram& gram) {
   Projection all{Image<double>({products.rows, std::max<Index>(shares.vectors.columns, 1)}, 1, 0.0),
@@ -71,9 +77,8 @@ Projection projection_from(ConstMatrix products, const Axes& shares, const Gram&
   if (shares.vectors.columns > 0)
     parallel_multiply(products, shares.vectors, matrix_of(all.weights));
   for (Index i = 0; i < products.rows; ++i) {
-    const double* weights = all.weights.row(i);
-    all.outside.push_back(
-        std::max(gram.products(i, i) - dot(weights, weights, all.weights.columns()), 0.0));
+    all.outside.push_back(gram.products(i, i));
+    leave_outside(all, i);
   }
   return all;
 }
@@ -215,26 +220,30 @@ Projection project(const FaceSpace& space, const EigenfacesOptions& options,
   if (count == 0) return all;
   const Faces faces(images, space, options);
   if (tones != nullptr) *tones = faces.tones();
-  const Index batch = std::min(ceil_div(count, available_threads()), images_at_once);
+  // Threads share out the images, or the pixels of a few.
+  const Index parts = count < images_at_once && faces.pixels() >= 2048 ? blas_workers() : 1;
+  const Index batch = std::min(parts > 1 ? count : ceil_div(count, blas_workers()), images_at_once);
+  const Partition pieces = Partition::even({0, 0, count, faces.pixels()}, {batch, ceil_div(faces.pixels(), parts)});
   const Index span = round_up(std::max<Index>(40000 / batch, 256), row_padding);
-  const double work = static_cast<double>(count * faces.pixels() * (components.rows + 20)) / 30;
-  parallel_blas(ceil_div(count, batch), work, [&](Index part) {
-    const Index first = part * batch;
-    const Matrix weights = matrix_of(all.weights).some_rows(first, std::min(batch, count - first));
-    for (Index pixel = 0; pixel < faces.pixels(); pixel += span) {
-      const MatrixBuffer block(weights.rows, std::min(span, faces.pixels() - pixel));
-      faces.read(first, pixel, space.mean.row(0), block);
-      const ConstMatrix own = components.some_columns(pixel, block.columns);
-      if (block.rows == 1) blas::multiply(own, block.data, weights.data, 1, 1);
-      if (block.rows > 1) blas::multiply(block, own.transposed(), weights, 1, 1);
+  std::vector<Projection> shares(parts, all);
+  const double work = static_cast<double>((count + 5) * faces.pixels() * (components.rows + 20)) / 30;
+  parallel_blas(pieces.size(), work, [&](Index index) {
+    const Rect piece = pieces[index];
+    Projection& share = shares[index % parts];
+    for (Index pixel = piece.left; pixel < piece.right(); pixel += span) {
+      const MatrixBuffer block(piece.rows, std::min(span, piece.right() - pixel));
+      faces.read(piece.top, pixel, space.mean.row(0), block);
+      blas::multiply(block, components.some_columns(pixel, block.columns).transposed(),
+                     matrix_of(share.weights).some_rows(piece.top, piece.rows), 1, 1);
       for (Index i = 0; i < block.rows; ++i)
-        all.outside[first + i] += dot(block.row(i), block.row(i), block.columns);
-    }
-    for (Index i = 0; i < weights.rows; ++i) {
-      double& outside = all.outside[first + i];
-      outside = std::max(outside - dot(weights.row(i), weights.row(i), weights.columns), 0.0);
+        share.outside[piece.top + i] += dot(block.row(i), block.row(i), block.columns);
     }
   });
+  for (const Projection& share : shares) {
+    add_scaled(all.weights, share.weights, 1);
+    std::ranges::transform(all.outside, share.outside, all.outside.begin(), std::plus{});
+  }
+  for (Index i = 0; i < count; ++i) leave_outside(all, i);
   return all;
 }
 

@@ -35,7 +35,7 @@ std::vector<Nearest> nearest_to(const std::vector<Index>& images, const FaceSpac
       best = std::max(best, score_of(squares[j], rest, space));
     }
   };
-  for_each_distances(MatrixBuffer(columns.transposed()), matrix_of(weights), see);
+  for_each_distances(MatrixBuffer(columns.transposed()), matrix_of(weights), squares_of(matrix_of(weights)), see);
   return found;
 }
 
