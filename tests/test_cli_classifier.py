@@ -134,4 +134,7 @@ def test_eigenfaces_are_trained_and_answer_as_in_python(run):
     Image.new("L", (9, 9)).save("test/c/small.png")
     assert "small.png: it is 9 x 9" in run("evaluate e.corrfilt test", status=1)[1]
     assert "small.png is 9 x 9" in run("train test --model eigenfaces -o e.corrfilt", status=1)[1]
+    line = "train train --model eigenfaces -o e.corrfilt --components"
+    assert "8 eigenfaces" in run(f"{line} all")[1]
+    assert "a share below 1" in run(f"{line} 1.0", status=1)[1]
     assert "--model eigenfaces" in run("train train --components 4 -o e.corrfilt", status=1)[1]

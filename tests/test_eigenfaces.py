@@ -129,6 +129,15 @@ def test_a_space_from_unlabelled_faces_is_calibrated_by_those_enrolled(rng):
     assert 0.1 < np.mean(answers == "unknown") < 0.3
 
 
+def test_training_images_that_are_enrolled_later_set_no_rates(rng):
+    images, labels = portraits(rng, 6, 3)
+    model = cf.Eigenfaces()
+    assert model.fit_transform(iter(images)).shape == (18, 17)
+    assert model.enroll(images, labels).score(images, labels) == 1
+    with pytest.raises(ValueError, match="give their labels to fit"):
+        model.threshold(false_accept_rate=0.05)
+
+
 def test_one_image_is_an_error_and_never_a_perfect_match():
     with pytest.raises(ValueError, match="at least 2"):
         cf.Eigenfaces().fit(FACES[:1], ["a"])

@@ -216,6 +216,7 @@ def test_one_bad_element_is_found_and_named(n, seed, value):
         ({"b": np.diag([1, -1, 1])}, "b must be positive definite"),
         ({"b": np.zeros((3, 3))}, "b must be positive definite"),
         ({"b": np.cov([[1, 2, 4], [0.1, 0.7, 0.3], [3, 1, 0.2]])}, "b must be positive definite"),
+        ({"b": [[5, 9, 1], [9, 17, -1], [1, -1, 10]]}, "b must be positive definite"),
         ({"b": np.tri(3)}, "b must be symmetric"),
         ({"b": np.ones((2, 3, 3))}, "b is of shape"),
         ({"k": 0}, "k is 0 but must be from 1 to 3"),
@@ -229,3 +230,13 @@ def test_one_bad_element_is_found_and_named(n, seed, value):
 def test_bad_input_is_named(arguments, message):
     with pytest.raises(ValueError, match=message):
         eigh(**{"a": tridiagonal([1, 2, 3], 1)} | arguments)
+
+
+@given(seeds, st.sampled_from([2, 5, 20, 100]))
+def test_a_singular_b_is_refused_and_a_badly_scaled_one_is_not(seed, n):
+    rng = np.random.default_rng(seed)
+    factor, scales = rng.integers(-4, 5, (n, n - 1)), np.logspace(0, 30, n)
+    with pytest.raises(ValueError, match="positive definite"):
+        eigh(np.eye(n), factor @ factor.T)
+    b = definite(rng, n) * np.outer(scales, scales)
+    assert_allclose(eigh(b, b).values, 1)

@@ -74,6 +74,10 @@ class FaceRecognizer(Recognizer[_core.Eigenfaces]):
         """(n, n_components_): each image's weights."""
         return self._trained().transform(as_images(images, "images"))
 
+    def fit_transform(self, images: Images, labels: Iterable[Any] | None = None) -> Floats:
+        arrays = as_images(images, "images")
+        return self.fit(arrays, labels).transform(arrays)
+
     def inverse_transform(self, weights: ArrayLike) -> Floats:
         """The normalised image for each row of weights."""
         model, rows = self._trained(), as_array(weights, "weights")

@@ -27,7 +27,9 @@ def note_on(labels: Sequence[Any]) -> dict[str, str]:
     """The metadata for a model with these labels."""
     kind = _kind(labels[0]) if labels else "text"
     # Of each type but a float's, one label is enough to look at.
-    for label in labels if kind == "float" else dict(zip(map(type, labels), labels, strict=True)).values():
+    for label in (
+        labels if kind == "float" else dict(zip(map(type, labels), labels, strict=True)).values()
+    ):
         if kind is None or _kind(label) != kind:
             raise ValueError(f"labels holds {label!r} but must be all strings or all integers")
     return {} if kind in ("text", None) else {"label_type": str(kind)}

@@ -7,10 +7,14 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 import numpy as np
 
 from . import _core
+from ._arrays import as_images
 from ._labels import typed
 from ._types import Array, FilePath, Floats, Images
 
 Native = TypeVar("Native", _core.FilterClassifier, _core.Eigenfaces)
+
+# `predict` holds about so many classes' scores at a time.
+_MOST_SCORES = 1 << 21
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,22 +70,23 @@ class Recognizer(ABC, Generic[Native]):
             unknown_label: The answer for those: "unknown" among strings and -1 among numbers if
                 None.
         """
-        found = self.classify(
-            images,
-            unknown_rate=unknown_rate,
-            false_accept_rate=false_accept_rate,
-            threshold=threshold,
+        least = self._trained().threshold(unknown_rate, false_accept_rate, threshold)
+        arrays, batch = as_images(images, "images"), _MOST_SCORES // (len(self.classes_) + 1) + 1
+        parts = (
+            self._trained().classify(arrays[first : first + batch], least)[:2]
+            for first in range(0, len(arrays) or 1, batch)
         )
+        best, known = map(np.concatenate, zip(*parts, strict=True))
+        labels = self._names[best]
         if unknown_rate is None and false_accept_rate is None and threshold is None:
-            return found.labels
+            return labels
         is_text = self.classes_.dtype.kind == "U"
         if unknown_label is None:
             unknown_label = "unknown" if is_text else -1
         if unknown_label in self.classes_.tolist():
             raise ValueError(f"{unknown_label!r} is a class, so give another unknown_label")
         alike = is_text == isinstance(unknown_label, str)
-        labels = found.labels if alike else found.labels.astype(object)
-        return np.where(found.known, labels, unknown_label)
+        return np.where(known, labels if alike else labels.astype(object), unknown_label)
 
     def decision_function(self, images: Images) -> Floats:
         """(n, classes): each class's score. For two, (n,): the second's less the first's."""

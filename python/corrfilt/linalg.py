@@ -3,6 +3,8 @@
 `eigh` is the solver. The rest are the parts of Baik's paper, one by one. All work in float64.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -42,7 +44,7 @@ def eigh(
     k: int | None = None,
     which: Which = "largest",
     *,
-    start: ArrayLike | Eigenpairs | None = None,
+    start: Any = None,
 ) -> Eigenpairs:
     """The eigenpairs of a real symmetric matrix, or of each in a stack.
 
@@ -51,19 +53,18 @@ def eigh(
         b: Positive definite: solves a v = value b v, with v' b v = 1. One matrix, or one for each.
         k: How many pairs to find at the end that `which` names, or at each. All of them if None.
         which: "largest", "smallest" or "both".
-        start: An earlier result, or columns near some of the wanted vectors.
+        start: An earlier result, NumPy's too, or columns near some of the wanted vectors.
 
     Raises:
         ConvergenceError: Instead of ever giving a pair that did not converge.
     """
     matrices = as_array(a, "a")
     stack = matrices.shape[:-2]
-    if isinstance(start, Eigenpairs):
-        start = start.vectors
-    elif start is not None and np.ndim(start) == 1:
+    start = getattr(start, "vectors", getattr(start, "eigenvectors", start))
+    if start is not None and np.ndim(start) == 1:
         start = as_array(start, "start")[:, None]
     values, vectors, residuals, iterations = _core.eigh(
-        _as_bands(matrices, "a", stack),
+        _as_bands(a if matrices.dtype == object else matrices, "a", stack),
         None if b is None else _as_bands(b, "b", stack),
         as_count(k, "k"),
         _core.Which[choice(which, "which", _core.Which.__members__)],
@@ -142,6 +143,9 @@ class Circulant:
     def __init__(self, native: _core.Circulant) -> None:
         self._native = native
         self.eigenvalues, self.column = native.eigenvalues(), native.column()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return optimal_circulant, (self.column,)
 
     def inverse(self) -> "Circulant":
         return Circulant(self._native.inverse())

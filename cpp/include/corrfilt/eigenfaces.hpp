@@ -32,6 +32,8 @@ struct FaceSpace {
   Image<double> components;       ///< The eigenfaces: orthonormal rows, the largest first.
   std::vector<double> variances;  ///< Along each, with n - 1 as the divisor.
   double total_variance = 0;
+  /// The squared lengths of the training images' weights, ascending, to know them again by.
+  std::vector<double> training_squares;
 };
 
 struct Recognition {

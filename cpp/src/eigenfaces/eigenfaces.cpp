@@ -124,7 +124,11 @@ std::vector<Recognition> Eigenfaces::classify(std::span<const ImageView> images,
 double Eigenfaces::threshold(const Rejection& rejection) const {
   if (!rejection.unknown_rate && !rejection.false_accept_rate)
     return Calibration{}.threshold(rejection);
-  return state().calibration().threshold(rejection);
+  const Calibration& scores = state().calibration();
+  require(classes().size() < 2 || !scores.strangers.empty(),
+          "the enrolled images also trained the eigenfaces, and so tell nothing about rates; give "
+          "their labels to fit");
+  return scores.threshold(rejection);
 }
 
 const FaceSpace& Eigenfaces::space() const { return *state().space; }

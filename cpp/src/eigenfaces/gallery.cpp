@@ -24,13 +24,6 @@ void Gallery::add(const Image<double>& more, std::span<const std::string> names)
   std::ranges::copy(squares_of(matrix_of(more)), std::back_inserter(squares));
 }
 
-std::vector<double> squares_of(ConstMatrix weights) {
-  std::vector<double> squares(weights.rows);
-  for (Index j = 0; j < weights.rows; ++j)
-    squares[j] = dot(weights.row(j), weights.row(j), weights.columns);
-  return squares;
-}
-
 void for_each_distances(ConstMatrix images, ConstMatrix others, std::span<const double> squares,
                         const SeeDistances& see) {
   constexpr Index batch = 32;
@@ -72,7 +65,8 @@ std::vector<Recognition> recognize(const FaceSpace& space, const Gallery& galler
     result.distance = std::sqrt(result.distance);
     result.face_space_distance = std::sqrt(images.outside[i]);
   };
-  for_each_distances(matrix_of(images.weights), matrix_of(gallery.weights), gallery.squares, decide);
+  for_each_distances(matrix_of(images.weights), matrix_of(gallery.weights), gallery.squares,
+                     decide);
   return results;
 }
 

@@ -19,8 +19,8 @@ struct Gallery {
 
 /// Gets an image's index, and its squared distance to each of the others. It runs on any thread.
 using SeeDistances = std::function<void(Index, std::span<const double>)>;
-void for_each_distances(ConstMatrix images, ConstMatrix others, std::span<const double> squares, const SeeDistances& see);
-std::vector<double> squares_of(ConstMatrix weights);
+void for_each_distances(ConstMatrix images, ConstMatrix others, std::span<const double> squares,
+                        const SeeDistances& see);
 
 /// From the squared distances within face space and from it. The second gives away what is no
 /// face, but says little about who it is.

@@ -28,6 +28,8 @@ FaceSpace space_from(const Json& document, bool color) {
   space.total_variance = number<double>(document, "total_variance", 5e-324, 1e300);
   archive::items(document, "variances").get_to(space.variances);
   check(std::ranges::all_of(space.variances, [](double value) { return value > 0; }), "variances");
+  archive::items(document, "training_squares").get_to(space.training_squares);
+  check(std::ranges::is_sorted(space.training_squares), "training_squares");
   const Index pixels = area(space.size) * space.bands;
   space.mean = matrix_from(document, "mean", {1, pixels});
   space.components = matrix_from(document, "components", {std::ssize(space.variances), pixels});
@@ -73,6 +75,7 @@ std::string encode(const Saved& model) {
       {"contrast", space.contrast},
       {"variances", space.variances},
       {"total_variance", space.total_variance},
+      {"training_squares", space.training_squares},
       {"labels", Json::array()},
       {"calibration", archive::to_json(calibration)},
       {"metadata", metadata},

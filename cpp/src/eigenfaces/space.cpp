@@ -67,7 +67,8 @@ void divide_by_lengths(const Axes& axes) {
 /// Turns an image's whole square into what its weights leave of it.
 void leave_outside(Projection& all, Index image) {
   const double* weights = all.weights.row(image);
-  all.outside[image] = std::max(all.outside[image] - dot(weights, weights, all.weights.columns()), 0.0);
+  all.outside[image] =
+      std::max(all.outside[image] - dot(weights, weights, all.weights.columns()), 0.0);
 }
 
 /// From the dot products of all images with those that `shares` combine.
@@ -200,6 +201,8 @@ Learned learn_space(std::span<const ImageView> images, const EigenfacesOptions& 
     learn_from_scatter(faces, options, space);
     learned.training = project(space, options, images);
   }
+  space.training_squares = squares_of(matrix_of(learned.training.weights));
+  std::ranges::sort(space.training_squares);
   return learned;
 }
 
@@ -223,10 +226,12 @@ Projection project(const FaceSpace& space, const EigenfacesOptions& options,
   // Threads share out the images, or the pixels of a few.
   const Index parts = count < images_at_once && faces.pixels() >= 2048 ? blas_workers() : 1;
   const Index batch = std::min(parts > 1 ? count : ceil_div(count, blas_workers()), images_at_once);
-  const Partition pieces = Partition::even({0, 0, count, faces.pixels()}, {batch, ceil_div(faces.pixels(), parts)});
+  const Partition pieces =
+      Partition::even({0, 0, count, faces.pixels()}, {batch, ceil_div(faces.pixels(), parts)});
   const Index span = round_up(std::max<Index>(40000 / batch, 256), row_padding);
   std::vector<Projection> shares(parts, all);
-  const double work = static_cast<double>((count + 5) * faces.pixels() * (components.rows + 20)) / 30;
+  const double work =
+      static_cast<double>((count + 5) * faces.pixels() * (components.rows + 20)) / 30;
   parallel_blas(pieces.size(), work, [&](Index index) {
     const Rect piece = pieces[index];
     Projection& share = shares[index % parts];
@@ -245,6 +250,13 @@ Projection project(const FaceSpace& space, const EigenfacesOptions& options,
   }
   for (Index i = 0; i < count; ++i) leave_outside(all, i);
   return all;
+}
+
+std::vector<double> squares_of(ConstMatrix weights) {
+  std::vector<double> squares(weights.rows);
+  for (Index j = 0; j < weights.rows; ++j)
+    squares[j] = dot(weights.row(j), weights.row(j), weights.columns);
+  return squares;
 }
 
 Image<double> images_of(const FaceSpace& space, ConstMatrix weights) {

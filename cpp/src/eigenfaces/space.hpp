@@ -25,6 +25,8 @@ Projection project_on_members(Gram gram, std::span<const Index> members, Index c
 Projection project(const FaceSpace& space, const EigenfacesOptions& options,
                    std::span<const ImageView> images, std::vector<Tone>* tones = nullptr);
 
+std::vector<double> squares_of(ConstMatrix weights);
+
 /// The images that have these rows of weights.
 Image<double> images_of(const FaceSpace& space, ConstMatrix weights);
 

@@ -35,7 +35,8 @@ std::vector<Nearest> nearest_to(const std::vector<Index>& images, const FaceSpac
       best = std::max(best, score_of(squares[j], rest, space));
     }
   };
-  for_each_distances(MatrixBuffer(columns.transposed()), matrix_of(weights), squares_of(matrix_of(weights)), see);
+  for_each_distances(MatrixBuffer(columns.transposed()), matrix_of(weights),
+                     squares_of(matrix_of(weights)), see);
   return found;
 }
 
@@ -57,11 +58,21 @@ void add_strangers(const std::vector<Nearest>& found, Calibration& result) {
   }
 }
 
+bool has_many_images(const FaceSpace& space) {
+  const Index count = std::ssize(space.training_squares);
+  return count > images_per_component * space.components.rows() || count > space.mean.columns();
+}
+
+bool is_training_image(double square, const FaceSpace& space) {
+  const double slack = same_image * space.total_variance;
+  const auto next = std::ranges::lower_bound(space.training_squares, square - slack);
+  return next != space.training_squares.end() && *next <= square + slack;
+}
+
 }  // namespace
 
 Evidence evidence_from(Learned& learned) {
-  const bool are_many =
-      std::ssize(learned.training.outside) > images_per_component * learned.space.components.rows();
+  const bool are_many = has_many_images(learned.space);
   return {std::move(learned.training.outside), are_many ? std::nullopt : std::move(learned.gram)};
 }
 
@@ -101,6 +112,8 @@ void add_newcomers(const FaceSpace& space, const Gallery& gallery,
   const Index first = gallery.weights.rows() - std::ssize(outside);
   std::vector<Index> images(outside.size());
   std::iota(images.begin(), images.end(), first);
+  if (!has_many_images(space))
+    std::erase_if(images, [&](Index i) { return is_training_image(gallery.squares[i], space); });
   const std::vector<Nearest> found =
       nearest_to(thinned(images, most_images), space, gallery, gallery.weights,
                  [&](Index i) { return outside[i - first]; });

@@ -16,7 +16,7 @@ Evidence evidence_from(Learned& learned);
 
 Calibration calibrate(const FaceSpace& space, const Gallery& gallery, const Evidence& evidence);
 
-/// Adds the scores of the images that were enrolled last, which the space has never seen.
+/// Adds the scores of the images that were enrolled last, if the space has never seen them.
 void add_newcomers(const FaceSpace& space, const Gallery& gallery,
                    const std::vector<double>& outside, Calibration& calibration);
 

@@ -17,20 +17,30 @@ namespace {
 
 constexpr double nanoseconds_per_task = 50e3;
 
+/// Of u'u with a unit diagonal, whose own has these roots: one step of inverse iteration, which is
+/// close if that is nearly singular.
+double least_eigenvalue(ConstMatrix u, const std::vector<double>& roots) {
+  std::vector<double> x = roots;
+  for (Index i = 0; i < u.rows; ++i) x[i] *= std::sin(static_cast<double>(i * i + 1));
+  blas::solve_upper(u, true, {x.data(), u.rows, 1});
+  const double half_way = dot(x.data(), x.data(), u.rows);
+  blas::solve_upper(u, false, {x.data(), u.rows, 1});
+  for (Index i = 0; i < u.rows; ++i) x[i] *= roots[i];
+  return half_way / dot(x.data(), x.data(), u.rows);
+}
+
 /// The upper triangular u with u'u = b * scale. The scale is a power of four.
 std::pair<MatrixBuffer, double> cholesky_factor(const Argument& argument) {
   Symmetric b(argument);
   const double rest = std::ilogb(b.scale()) % 2 == 0 ? 1 : 2;
   const double scale = b.scale() * rest;
   MatrixBuffer u = std::move(b).scaled(rest);
-  std::vector<double> diagonal(u.rows);
-  for (Index i = 0; i < u.rows; ++i) diagonal[i] = u(i, i);
+  std::vector<double> roots(u.rows);
+  for (Index i = 0; i < u.rows; ++i) roots[i] = std::sqrt(std::max(u(i, i), 0.0));
   require(blas::cholesky(u), argument, " must be positive definite, but is not");
-  for (Index i = 0; i < u.rows; ++i) {
-    require(u(i, i) * u(i, i) > static_cast<double>(u.rows) * epsilon * diagonal[i], argument,
-            " must be positive definite, but its row ", i, " depends on those before");
-    std::fill_n(u.row(i), i, 0.0);
-  }
+  require(least_eigenvalue(u, roots) > static_cast<double>(u.rows) * epsilon, argument,
+          " must be positive definite, but is singular to within rounding");
+  for (Index i = 0; i < u.rows; ++i) std::fill_n(u.row(i), i, 0.0);
   return {std::move(u), scale};
 }
 

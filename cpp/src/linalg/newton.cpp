@@ -94,7 +94,8 @@ NewtonIteration newton(const ImageView& a, std::span<const double> start,
   const Index order = matrix.order();
   require(std::ssize(start) == order, "start has ", start.size(), " elements but must have ",
           order);
-  require(std::isfinite(shift.value_or(0)), "shift is ", shift.value_or(0), " but must be finite");
+  require(std::abs(shift.value_or(0)) * matrix.scale() < 1e100, "shift is ", shift.value_or(0),
+          " but must be finite, and of about the matrix's size");
   Pairs pair{{Pair{}}, Argument{ImageView(start.data(), order, 1), "start"}.read()};
   require(std::ranges::count(start, 0.0) < order, "start is zero but must have a direction");
   normalize_columns(pair.vectors);

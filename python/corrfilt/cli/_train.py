@@ -68,9 +68,9 @@ def train(
         ),
     ] = None,
     components: Annotated[
-        float | None,
+        str | None,
         typer.Option(
-            metavar="N", help="The most eigenfaces, 50 by default, or their share of the variance."
+            metavar="N", help="The most eigenfaces (50), their share of the variance, or 'all'."
         ),
     ] = None,
     normalize: Annotated[
@@ -153,7 +153,7 @@ def _train_classifier(
 
 
 def _train_eigenfaces(
-    components: float | None,
+    components: str | None,
     normalize: bool,
     color: bool,
     images: list["Array"],
@@ -163,8 +163,14 @@ def _train_eigenfaces(
     from .._eigenfaces import FaceRecognizer
 
     model = FaceRecognizer(normalize=normalize, color=color)
-    if components is not None:
-        model.n_components = int(components) if components.is_integer() else components
+    if components == "all":
+        model.n_components = None
+    elif components is not None:
+        if not re.fullmatch(r"[0-9]+|0?\.[0-9]+", components):
+            raise ValueError(
+                f"--components is {components} but must be a count, a share below 1, or 'all'"
+            )
+        model.n_components = float(components) if "." in components else int(components)
     model.fit(images, labels).save(output)
     share = model.explained_variance_ratio_.sum()
     made_of = f"{count(model.n_components_, 'eigenface')} with {share:.1%} of the variance"
