@@ -29,6 +29,10 @@ PARTS = {
     "recognition": "face_spaces",
     "eigenfaces_speed": "face_spaces",
     "eigen_entry_points": "face_spaces",
+    "infrared": "heat",
+    "thermal": "heat",
+    "qcf_updates": "quadratic",
+    "qcf_score_map": "quadratic",
 }
 
 
@@ -43,7 +47,7 @@ def keep_freed_memory() -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; all by default")
-    parser.add_argument("--data", type=Path, help="the folder that holds cars/, sar/ and faces/")
+    parser.add_argument("--data", type=Path, help="the folder that holds cars/, sar/ and the other sets")
     parser.add_argument("--cpp", type=Path, help="the program built from timing.cpp")
     parser.add_argument(
         "--default-malloc", action="store_true", help="let large temporaries fault in afresh"

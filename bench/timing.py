@@ -35,10 +35,13 @@ def seconds(run: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def versus(contenders: Contenders, rounds: int = 7, settle: float = SETTLING_SECONDS) -> str:
-    """A table cell: our milliseconds, the fastest peer's, and the ratio."""
+def versus(contenders: Contenders, rounds: int = 7, settle: float = SETTLING_SECONDS, repeats: int = 1) -> str:
+    """A table cell: our milliseconds, the fastest peer's, and the ratio.
+
+    Our call does the peers' job `repeats` times.
+    """
     times = race(contenders, rounds, settle)
-    ours = times.pop("corrfilt")
+    ours = times.pop("corrfilt") / repeats
     peer = min(times, key=times.__getitem__)
     name = f" ({peer})" if len(times) > 1 else ""
     return f"{milliseconds(ours)} / {milliseconds(times[peer])}{name} **{times[peer] / ours:.1f}x**"

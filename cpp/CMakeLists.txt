@@ -69,14 +69,20 @@ add_library(
   src/detector/feature_choice.cpp
   src/detector/model_file.cpp
   src/detector/pattern_trainer.cpp
+  src/detector/pattern_update.cpp
   src/detector/peak_collector.cpp
   src/detector/picture_kind.cpp
   src/detector/rate_curve.cpp
+  src/detector/response.cpp
+  src/detector/response_design.cpp
+  src/detector/response_training.cpp
   src/detector/scanner.cpp
+  src/detector/scene_trials.cpp
   src/detector/score_map.cpp
   src/detector/search.cpp
   src/detector/training.cpp
   src/detector/training_data.cpp
+  src/detector/update.cpp
   src/detector/views.cpp
   src/detector/windows.cpp
   src/eigenfaces/eigenfaces.cpp
@@ -115,7 +121,13 @@ add_library(
   src/linalg/recovery.cpp
   src/linalg/reduction.cpp
   src/linalg/symmetric.cpp
-  src/linalg/unreduced.cpp)
+  src/linalg/unreduced.cpp
+  src/quadratic/eigenbasis.cpp
+  src/quadratic/model.cpp
+  src/quadratic/model_file.cpp
+  src/quadratic/oaevd.cpp
+  src/quadratic/pencil.cpp
+  src/quadratic/qcf.cpp)
 add_library(corrfilt::corrfilt ALIAS corrfilt)
 corrfilt_configure(corrfilt)
 set_target_properties(corrfilt PROPERTIES VERSION ${PROJECT_VERSION}

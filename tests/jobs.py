@@ -77,3 +77,30 @@ def portraits(rng, classes=10, views=4, first=0, side=50):
         return (moved + rng.normal(0, 3, face.shape)).clip(0, 255).astype("u1")
 
     return np.array([view(faces[label]) for label in labels]), labels
+
+
+def quadratic_chips(rng, count, side=16):
+    """Smooth fields with a little noise, of which every second holds one of three shapes."""
+    fields = ndimage.gaussian_filter(rng.normal(size=(count, side + 8, side + 8)), (0, 1.5, 1.5))
+    chips = 3 * fields[:, 4:-4, 4:-4] + rng.normal(0, 0.05, (count, side, side))
+    y, x = np.indices((side, side)) - side / 2
+    for chip in chips[::2]:
+        (down, across), (high, wide) = rng.normal(0, 0.7, 2), rng.choice([(2, 4), (4, 2), (3, 3)])
+        chip += 1.5 * ((abs(y - down) < high * side / 16) & (abs(x - across) < wide * side / 16))
+    return chips, np.arange(count) % 2 == 0
+
+
+def faint_spots(rng, count, shape=(160, 200)):
+    """Clouds of any contrast with a skyline and noise, a faint spot in each, and the spots' boxes."""
+    y, x = np.indices(shape)
+    scenes, boxes = [], []
+    for _ in range(count):
+        fine, coarse = (ndimage.gaussian_filter(rng.normal(size=shape), s) for s in (1.2, 8))
+        skyline = 3 * (y > 0.8 * shape[0] + rng.uniform(-0.1, 0.1) * x)
+        scene = 0.3 * fine / fine.std() + 4 * coarse / coarse.std() + skyline
+        (row, column), width = rng.uniform(10, np.subtract(shape, 10)), rng.uniform(0.7, 1.5)
+        scene += rng.uniform(3, 6) * np.exp(-((y - row) ** 2 + (x - column) ** 2) / 2 / width**2)
+        scenes.append(100 + rng.uniform(1, 8) * (scene + rng.normal(0, 0.1, shape)))
+        side = round(3 * width)
+        boxes.append([[round(column + 0.5 - side / 2), round(row + 0.5 - side / 2), side, side]])
+    return scenes, boxes

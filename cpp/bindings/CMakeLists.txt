@@ -11,6 +11,7 @@ pybind11_add_module(
   eigenfaces.cpp
   filters.cpp
   linalg.cpp
+  qcf.cpp
   scipy_lapack.cpp)
 corrfilt_configure(_core)
 target_link_libraries(_core PRIVATE corrfilt)

@@ -19,9 +19,9 @@ void bind_detector(py::module_& module);
 void bind_classifier(py::module_& module);
 void bind_linalg(py::module_& module);
 void bind_eigenfaces(py::module_& module);
+void bind_qcf(py::module_& module);
 
-/// Fills lapack_routines() from SciPy, once. Needs the GIL.
-void load_lapack();
+Mode mode_of(std::string_view name);
 
 /// Views an array of two or three dimensions, which must outlive the view. Errors call it `name`.
 ImageView view_of(const py::array& array, const char* name);

@@ -5,13 +5,6 @@
 namespace corrfilt::python {
 namespace {
 
-Mode mode_of(std::string_view name) {
-  if (name == "valid") return Mode::valid;
-  if (name == "same") return Mode::same;
-  require(name == "full", "mode is '", name, "' but must be 'valid', 'same' or 'full'");
-  return Mode::full;
-}
-
 using Out = std::optional<py::array>;
 
 /// Has fill(span) write an array in the precision that suits the image. NumPy allocates a new one,
@@ -67,6 +60,13 @@ py::array_t<double> peaks(const py::array& array, double threshold, double min_d
 }
 
 }  // namespace
+
+Mode mode_of(std::string_view name) {
+  if (name == "valid") return Mode::valid;
+  if (name == "same") return Mode::same;
+  require(name == "full", "mode is '", name, "' but must be 'valid', 'same' or 'full'");
+  return Mode::full;
+}
 
 void bind_correlation(py::module_& module) {
   module.def("register", [](const py::array& first, const py::array& second) {

@@ -7,22 +7,27 @@ namespace {
 
 using Names = std::vector<std::string>;
 
-void fit(Detector& detector, const Arrays& examples, const Names& labels,
-         const Arrays& background) {
+/// These return a new model, so that other threads may go on using the old one.
+template <auto Learn>
+Detector learn(Detector detector, const Arrays& examples, const Names& labels,
+               const Arrays& background) {
   released([&, objects = views_of(examples, "an example"),
             others = views_of(background, "a background image")] {
-    detector.fit(objects, labels, others);
+    (detector.*Learn)(objects, labels, others);
   });
+  return detector;
 }
 
-void fit_scenes(Detector& detector, const Arrays& scenes, const std::vector<BoxArray>& box_arrays,
-                const std::vector<Names>& labels, const Arrays& background) {
+template <auto Learn>
+Detector learn_scenes(Detector detector, const Arrays& scenes, const std::vector<BoxArray>& box_arrays,
+                      const std::vector<Names>& labels, const Arrays& background) {
   std::vector<std::vector<Box>> boxes(box_arrays.size());
   std::ranges::transform(box_arrays, boxes.begin(), boxes_of);
   released([&, images = views_of(scenes, "a scene"),
             others = views_of(background, "a background image")] {
-    detector.fit_scenes(images, boxes, labels, others);
+    (detector.*Learn)(images, boxes, labels, others);
   });
+  return detector;
 }
 
 py::tuple detect(const Detector& detector, const py::array& array, std::optional<double> threshold,
@@ -52,7 +57,7 @@ py::list describe_labels(const Detector& detector) {
       templates.append(py::make_tuple(learned.size.columns, learned.size.rows,
                                       py::cast(learned.features).attr("name"), learned.cell,
                                       py::cast(learned.scoring).attr("name"), learned.example_score,
-                                      to_array(std::move(learned.kernel), true), learned.cluster));
+                                      to_array(std::move(learned.kernel), true), learned.cluster, py::cast(learned.method).attr("name"), py::cast(learned.normalization).attr("name")));
     }
     labels.append(py::make_tuple(label.name, label.examples, templates, label.ignored_background));
   }
@@ -96,6 +101,15 @@ void bind_detector(py::module_& module) {
       .value("aligned", Scoring::aligned)
       .value("exact", Scoring::exact)
       .finalize();
+  py::native_enum<Method>(module, "Method", "enum.Enum")
+      .value("auto", Method::automatic)
+      .value("linear", Method::linear)
+      .value("quadratic", Method::quadratic)
+      .finalize();
+  py::native_enum<ScoreScale>(module, "ScoreScale", "enum.Enum")
+      .value("window", ScoreScale::window)
+      .value("surround", ScoreScale::surround)
+      .finalize();
   py::native_enum<HitRule>(module, "HitRule", "enum.Enum")
       .value("overlap", HitRule::overlap)
       .value("centre", HitRule::centre)
@@ -104,11 +118,13 @@ void bind_detector(py::module_& module) {
   py::class_<Detector> type(module, "Detector");
   bind_saving(type);
   type.def(py::init([](Features features, bool color, std::uint64_t seed,
-                       std::optional<Index> clusters) {
-        return Detector({features, color, seed, clusters});
+                       std::optional<Index> clusters, Method method) {
+        return Detector({features, color, seed, clusters, method});
       }))
-      .def("fit", fit)
-      .def("fit_scenes", fit_scenes)
+      .def("fit", learn<&Detector::fit>)
+      .def("fit_scenes", learn_scenes<&Detector::fit_scenes>)
+      .def("update", learn<&Detector::update>)
+      .def("update_scenes", learn_scenes<&Detector::update_scenes>)
       .def("detect", detect)
       .def("score_map",
            [](const Detector& detector, const py::array& array, std::optional<std::size_t> label) {
@@ -118,8 +134,8 @@ void bind_detector(py::module_& module) {
            })
       .def("options",
            [](const Detector& detector) {
-             const auto& [features, color, seed, clusters] = detector.options();
-             return py::make_tuple(features, color, seed, clusters);
+             const auto& [features, color, seed, clusters, method] = detector.options();
+             return py::make_tuple(features, color, seed, clusters, method);
            })
       .def("threshold", &Detector::threshold)
       .def("labels", describe_labels);

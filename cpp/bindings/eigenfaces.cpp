@@ -8,7 +8,6 @@ using Names = std::vector<std::string>;
 /// Runs work(views) without the GIL.
 template <class Work>
 auto on_images(const Arrays& arrays, const Work& work) {
-  load_lapack();
   return released([&, images = views_of(arrays, "an image")] { return work(images); });
 }
 
@@ -65,7 +64,6 @@ void bind_eigenfaces(py::module_& module) {
            })
       .def("inverse_transform",
            [](const Eigenfaces& model, const py::array& weights) {
-             load_lapack();
              return to_array(released([&, view = view_of(weights, "weights")] {
                return model.inverse_transform(view);
              }));

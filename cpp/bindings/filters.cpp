@@ -33,12 +33,6 @@ struct Job {
     return released([&] { return design(images, completing(std::move(options))); });
   }
 
-  template <class Design, class Options>
-  auto run_with_lapack(const Design& design, Options options) const {
-    load_lapack();
-    return run(design, std::move(options));
-  }
-
   Arrays arrays;
   std::vector<ImageView> images;
   std::optional<Shape> shape;
@@ -93,35 +87,35 @@ void bind_filter(py::module_& module) {
 void bind_constrained(py::class_<Job>& jobs) {
   using namespace filters;
   jobs.def("mace", [](const Job& job, const Values& peaks, const Values& weights) {
-    return job.run_with_lapack(mace, MaceOptions{.peaks = peaks, .weights = weights});
+    return job.run(mace, MaceOptions{.peaks = peaks, .weights = weights});
   });
   jobs.def("mvsdf", [](const Job& job, const Values& peaks, const OptionalArray& noise,
                        const OptionalArray& covariance) {
-    return job.run_with_lapack(mvsdf,
+    return job.run(mvsdf,
                                MvsdfOptions{.peaks = peaks,
                                             .noise_spectrum = noise_of(noise),
                                             .covariance = noise_of(covariance, "covariance")});
   });
   jobs.def("otsdf", [](const Job& job, const Values& peaks, double alpha,
                        const OptionalArray& noise, const Values& weights) {
-    return job.run_with_lapack(otsdf, OtsdfOptions{peaks, {}, alpha, noise_of(noise), weights});
+    return job.run(otsdf, OtsdfOptions{peaks, {}, alpha, noise_of(noise), weights});
   });
   jobs.def("minace",
            [](const Job& job, const Values& peaks, double level, const OptionalArray& noise) {
-             return job.run_with_lapack(minace, MinaceOptions{peaks, {}, level, noise_of(noise)});
+             return job.run(minace, MinaceOptions{peaks, {}, level, noise_of(noise)});
            });
   jobs.def("mmcf", [](const Job& job, const std::vector<bool>& is_target, double alpha, double cost,
                       const OptionalArray& noise) {
     const auto design = [&](const auto& images, const MmcfOptions& options) {
       return mmcf(images, is_target, options);
     };
-    return job.run_with_lapack(design, MmcfOptions{{}, alpha, cost, noise_of(noise)});
+    return job.run(design, MmcfOptions{{}, alpha, cost, noise_of(noise)});
   });
   jobs.def("reduce_scatter", [](const Job& job, const Values& peaks, double power, Index most) {
     const auto design = [&](const auto& images, const MaceOptions& options) {
       return reduce_scatter(images, options, {power, most});
     };
-    const ScatterReduction result = job.run_with_lapack(design, MaceOptions{.peaks = peaks});
+    const ScatterReduction result = job.run(design, MaceOptions{.peaks = peaks});
     py::list rounds;
     for (const ScatterRound& round : result.rounds)
       rounds.append(
@@ -130,7 +124,7 @@ void bind_constrained(py::class_<Job>& jobs) {
   });
   jobs.def("split_mace", [](const Job& job, const Values& peaks, const Values& weights) {
     Cascade stages =
-        job.run_with_lapack(split_mace, MaceOptions{.peaks = peaks, .weights = weights});
+        job.run(split_mace, MaceOptions{.peaks = peaks, .weights = weights});
     py::list whitened;
     for (Image<double>& image : stages.whitened) whitened.append(to_array(std::move(image)));
     return py::make_tuple(to_array(std::move(stages.prefilter)), whitened, stages.projection);

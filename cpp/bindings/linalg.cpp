@@ -9,7 +9,6 @@ using namespace linalg;
 using Stopping = std::tuple<std::optional<double>, Index, bool>;
 
 NewtonOptions options_of(const Stopping& stopping) {
-  load_lapack();
   return {std::get<0>(stopping), std::get<1>(stopping), std::get<2>(stopping)};
 }
 
@@ -57,7 +56,6 @@ void bind_linalg(py::module_& module) {
   module.def("eigh", [](const py::array& a, const std::optional<py::array>& b,
                         std::optional<Index> k, Which which,
                         const std::optional<py::array>& start) {
-    load_lapack();
     const EighOptions options{k, which, view_if(b, "b"), view_if(start, "start")};
     return fields_of(released([&, view = view_of(a, "a")] { return eigh(view, options); }), true);
   });

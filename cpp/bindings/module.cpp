@@ -32,6 +32,7 @@ PYBIND11_MODULE(_core, module) {
   bind_classifier(module);
   bind_linalg(module);
   bind_eigenfaces(module);
+  bind_qcf(module);
 }
 
 }  // namespace corrfilt::python

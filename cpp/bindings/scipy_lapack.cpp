@@ -1,5 +1,7 @@
 #include <pybind11/gil_safe_call_once.h>
 
+#include <atomic>
+
 #include "bindings.hpp"
 #include "core/errors.hpp"
 #include "core/lapack_routines.hpp"
@@ -8,8 +10,6 @@ namespace corrfilt {
 namespace {
 
 namespace py = pybind11;
-
-LapackRoutines routines{};
 
 template <class Function>
 void borrow(const char* module, const char* name, Function& function) {
@@ -25,16 +25,20 @@ void borrow(const char* module, const char* name, Function& function) {
 
 }  // namespace
 
-const LapackRoutines& lapack_routines() { return routines; }
-
-void python::load_lapack() {
-  PYBIND11_CONSTINIT static py::gil_safe_call_once_and_store<bool> loaded;
-  loaded.call_once_and_store_result([] {
+/// Importing SciPy takes long, so it waits for the first call, on whichever thread.
+const LapackRoutines& lapack_routines() {
+  static std::atomic<bool> is_loaded = false;
+  static LapackRoutines routines{};
+  if (is_loaded) return routines;
+  const py::gil_scoped_acquire gil;
+  PYBIND11_CONSTINIT static py::gil_safe_call_once_and_store<bool> once;
+  once.call_once_and_store_result([] {
 #define CORRFILT_BORROW(module, name, flags) \
   borrow("scipy.linalg.cython_" #module, #name, routines.name);
     CORRFILT_LAPACK_ROUTINES(CORRFILT_BORROW)
-    return true;
+    return is_loaded = true;
   });
+  return routines;
 }
 
 }  // namespace corrfilt

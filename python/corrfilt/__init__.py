@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from ._detector import Label as Label
     from ._detector import Template as Template
     from ._eigenfaces import Recognition as Recognition
+    from ._estimators import QCF as QCF
     from ._estimators import Eigenfaces as Eigenfaces
     from ._estimators import FilterClassifier as FilterClassifier
     from ._evaluation import Evaluation as Evaluation
@@ -50,7 +51,7 @@ _NAMES = {
     "_detections": ("Detections",),
     "_detector": ("Detector", "Label", "Template"),
     "_eigenfaces": ("Recognition",),
-    "_estimators": ("Eigenfaces", "FilterClassifier"),
+    "_estimators": ("QCF", "Eigenfaces", "FilterClassifier"),
     "_evaluation": ("Evaluation", "evaluate"),
     "_features": ("gradient_features",),
     "_images": ("read_image",),

@@ -34,9 +34,12 @@ class Template:
     example_score: float
     """What an example scores when it is left out of training."""
     kernel: Array = field(repr=False)
-    """(rows, columns, channels), in cells."""
+    """(rows, columns, channels), in cells. Quadratic filters follow each other, clutter's first."""
     cluster: int
-    """The largest is 0."""
+    """The largest is 0. Those from updates come last."""
+    method: str
+    normalization: str
+    """What the response is divided by: the deviation of its "window" or of its "surround"."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +58,8 @@ class Detector:
     """Learns objects from examples and finds them in scenes.
 
     Args:
-        method: "linear" correlates with filters, and is what "auto" chooses.
+        method: "linear" correlates with one filter. "quadratic" weighs several for the object
+            against as many for clutter. "auto" is linear unless training scenes show otherwise.
         features: "gradients" suit objects that vary; "intensity" suits copies, and objects of
             a few pixels. "auto" chooses for each label.
         color: Keep every band, instead of the luminance.
@@ -65,17 +69,19 @@ class Detector:
 
     Attributes:
         threshold_: The calibrated least score of a detection.
-        features_: The features in use, or "mixed" if the filters' differ.
+        method_: The method in use, or "mixed" if the filters' differ.
+        features_: Likewise.
         labels_: A `Label` for each kind of object, in the order of their first examples.
     """
 
     threshold_: float
+    method_: str
     features_: str
     labels_: tuple[Label, ...]
 
     def __init__(
         self,
-        method: Literal["auto", "linear"] = "auto",
+        method: Literal["auto", "linear", "quadratic"] = "auto",
         features: Literal["auto", "intensity", "gradients"] = "auto",
         *,
         color: bool = False,
@@ -102,12 +108,8 @@ class Detector:
             labels: A string or integer for each example, or one for all; "object" if None.
             background: Images without the object. They may be, or hold, near misses.
         """
-        images = as_images(examples, "examples")
-        given = _for_each(labels, len(images))
-        if labels is not None and images and not given:
-            raise ValueError("there are 0 labels but there must be one for each example")
-        model = self._untrained(given)
-        model.fit(images, [str(name) for name in given], _background(background))
+        images, given = _examples(examples, labels)
+        model = self._untrained(given).fit(images, list(map(str, given)), _background(background))
         return self._adopt(model)._warn_of_ignored_background()
 
     def fit_scenes(
@@ -124,18 +126,41 @@ class Detector:
             labels: One for all boxes; or, for each scene, one for all of its boxes or one for each.
             background: As for `fit`. Only these images, not the scenes, raise the threshold.
         """
-        images = as_images(scenes, "scenes")
-        tables = [as_boxes(table, f"boxes[{i}]") for i, table in enumerate(boxes)]
-        by_scene = _for_each(labels, len(tables))
-        if labels is not None and len(by_scene) != len(tables):
-            raise ValueError(
-                f"labels has {len(by_scene)} items but must have one for each of the "
-                f"{len(tables)} arrays of boxes"
-            )
-        given = [_for_each(names, len(tables[i])) for i, names in enumerate(by_scene)]
+        images, tables, given = _scenes(scenes, boxes, labels)
+        texts = [list(map(str, names)) for names in given]
         model = self._untrained([name for names in given for name in names])
-        texts = [[str(name) for name in names] for names in given]
-        model.fit_scenes(images, tables, texts, _background(background))
+        model = model.fit_scenes(images, tables, texts, _background(background))
+        return self._adopt(model)._warn_of_ignored_background()
+
+    def update(
+        self,
+        examples: Images | None = None,
+        labels: Name | Iterable[Name] | None = None,
+        background: Images | None = None,
+    ) -> Self:
+        """Learn more, without the earlier examples. If it fails, the detector is as it was.
+
+        Args:
+            examples: Crops, as for `fit`: more views of a known label, or a new label.
+            labels: They may be left out if the detector has only one.
+            background: Images that hold false alarms, or that are like the scenes to come.
+        """
+        images, given = _examples([] if examples is None else examples, labels)
+        model = self._ready_for(given).update(images, list(map(str, given)), _background(background))
+        return self._adopt(model)._warn_of_ignored_background()
+
+    def update_scenes(
+        self,
+        scenes: Images,
+        boxes: Iterable[ArrayLike],
+        labels: Name | Iterable[Name | Iterable[Name]] | None = None,
+        background: Images | None = None,
+    ) -> Self:
+        """The same from boxes in scenes, as for `fit_scenes`."""
+        images, tables, given = _scenes(scenes, boxes, labels)
+        texts = [list(map(str, names)) for names in given]
+        model = self._ready_for([name for names in given for name in names])
+        model = model.update_scenes(images, tables, texts, _background(background))
         return self._adopt(model)._warn_of_ignored_background()
 
     def detect(
@@ -184,9 +209,9 @@ class Detector:
     @classmethod
     def _load(cls, path: FilePath) -> Self:
         model = _core.Detector.load(path)
-        features, color, seed, clusters = model.options()
-        name: Any = features.name
-        return cls(features=name, color=color, seed=seed, clusters=clusters)._adopt(model)
+        features, color, seed, clusters, method = model.options()
+        names: Any = method.name, features.name
+        return cls(*names, color=color, seed=seed, clusters=clusters)._adopt(model)
 
     def __repr__(self) -> str:
         return (
@@ -195,7 +220,7 @@ class Detector:
         )
 
     def __getstate__(self) -> dict[str, Any]:
-        derived = ("threshold_", "features_", "labels_", "_names")
+        derived = ("threshold_", "method_", "features_", "labels_", "_names")
         state = {name: value for name, value in vars(self).items() if name not in derived}
         return state | {"_model": self._model and self._model.to_bytes()}
 
@@ -205,14 +230,19 @@ class Detector:
             self._adopt(_core.Detector.from_bytes(state["_model"]))
 
     def _untrained(self, labels: list[Any]) -> _core.Detector:
-        choice(self.method, "method", ("auto", "linear"))
+        method = _core.Method[choice(self.method, "method", _core.Method.__members__)]
         features = _core.Features[choice(self.features, "features", _FEATURES)]
         if not isinstance(self.seed, Integral) or not 0 <= int(self.seed) < 2**64:
             raise ValueError(f"seed is {self.seed!r} but must be an integer from 0 to 2**64 - 1")
         model = _core.Detector(
-            features, bool(self.color), self.seed, as_count(self.clusters, "clusters")
+            features, bool(self.color), self.seed, as_count(self.clusters, "clusters"), method
         )
         model.metadata = note_on(labels)
+        return model
+
+    def _ready_for(self, labels: list[Any]) -> _core.Detector:
+        model = self._trained()
+        note_on([self.labels_[0].name, *labels])
         return model
 
     def _adopt(self, model: _core.Detector) -> Self:
@@ -226,8 +256,9 @@ class Detector:
             for name, examples, templates, ignored in model.labels()
         )
         self.threshold_ = model.threshold()
-        kinds = {template.features for label in self.labels_ for template in label.templates}
-        self.features_ = kinds.pop() if len(kinds) == 1 else "mixed"
+        templates = [template for label in self.labels_ for template in label.templates]
+        self.method_ = _common({template.method for template in templates})
+        self.features_ = _common({template.features for template in templates})
         self._names = np.array([label.name for label in self.labels_])
         self._model = model
         return self
@@ -243,6 +274,32 @@ class Detector:
         if self._model is None:
             raise ValueError("the detector is not trained; call fit or fit_scenes first")
         return self._model
+
+
+def _common(kinds: set[str]) -> str:
+    return kinds.pop() if len(kinds) == 1 else "mixed"
+
+
+def _examples(examples: Images, labels: Any) -> tuple[list[Array], list[Any]]:
+    images = as_images(examples, "examples")
+    given = _for_each(labels, len(images))
+    if labels is not None and images and not given:
+        raise ValueError("there are 0 labels but there must be one for each example")
+    return images, given
+
+
+def _scenes(
+    scenes: Images, boxes: Iterable[ArrayLike], labels: Any
+) -> tuple[list[Array], list[Array], list[list[Any]]]:
+    images = as_images(scenes, "scenes")
+    tables = [as_boxes(table, f"boxes[{i}]") for i, table in enumerate(boxes)]
+    by_scene = _for_each(labels, len(tables))
+    if labels is not None and len(by_scene) != len(tables):
+        raise ValueError(
+            f"labels has {len(by_scene)} items but must have one for each of the "
+            f"{len(tables)} arrays of boxes"
+        )
+    return images, tables, [_for_each(names, len(tables[i])) for i, names in enumerate(by_scene)]
 
 
 def _scene(scene: ArrayLike) -> Array:

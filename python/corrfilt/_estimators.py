@@ -7,6 +7,7 @@ from sklearn.exceptions import NotFittedError
 
 from ._classifier import Classifier
 from ._eigenfaces import FaceRecognizer
+from ._qcf import QuadraticFilter
 
 
 class _OnImages(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -62,6 +63,30 @@ class Eigenfaces(FaceRecognizer, TransformerMixin, _OnImages):  # type: ignore[m
         size_: The images' rows and columns.
         classes_: The labels, sorted.
         enrolled_: The label of each enrolled image.
+    """
+
+    _not_fitted = NotFittedError
+
+
+class QCF(QuadraticFilter, _OnImages):
+    """Tells targets from clutter by their energies along a few filters, and learns chip by chip.
+
+    The filters are the vectors at both ends of (Rx - Ry) w = value (Rx + Ry) w.
+
+    Args:
+        n_filters: For targets, and as many for clutter.
+        regularization: Added to the diagonal of Rx + Ry by `fit`, as a share of its mean.
+        update: How `partial_fit` gets the new filters, which are the same either way: within the
+            last full decomposition ("eigenbasis"), by the paper's "oaevd", or "afresh".
+        remove_mean: Take each band's mean from each chip, so that offsets do not matter.
+        color: Keep every band, instead of the luminance.
+
+    Attributes:
+        eigenvalues_: Ascending from -1 to 1: the clutter filters', and then the target filters'.
+        filters_: (2 n_filters, rows, columns), in that order, with w'(Rx + Ry) w = 1.
+        class_count_: The clutter chips and the target chips so far.
+        size_: The chips' rows and columns.
+        solved_by_: What gave these filters. An update solves "afresh" if that is cheaper or safer.
     """
 
     _not_fitted = NotFittedError

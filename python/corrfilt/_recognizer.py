@@ -9,6 +9,7 @@ import numpy as np
 from . import _core
 from ._arrays import as_images
 from ._labels import typed
+from ._native_model import NativeModel
 from ._types import Array, FilePath, Floats, Images
 
 Native = TypeVar("Native", _core.FilterClassifier, _core.Eigenfaces)
@@ -38,12 +39,8 @@ class Answers:
         return {"score": self.scores}
 
 
-class Recognizer(ABC, Generic[Native]):
+class Recognizer(NativeModel[Native]):
     classes_: Array
-
-    _model: Native
-    _native: type[Native]
-    _not_fitted: ClassVar[type[Exception]] = ValueError
 
     @abstractmethod
     def classify(
@@ -77,7 +74,7 @@ class Recognizer(ABC, Generic[Native]):
             for first in range(0, len(arrays) or 1, batch)
         )
         best, known = map(np.concatenate, zip(*parts, strict=True))
-        labels = self._names[best]
+        labels: Array = self._names[best]
         if unknown_rate is None and false_accept_rate is None and threshold is None:
             return labels
         is_text = self.classes_.dtype.kind == "U"
@@ -86,7 +83,7 @@ class Recognizer(ABC, Generic[Native]):
         if unknown_label in self.classes_.tolist():
             raise ValueError(f"{unknown_label!r} is a class, so give another unknown_label")
         alike = is_text == isinstance(unknown_label, str)
-        return np.where(known, labels if alike else labels.astype(object), unknown_label)
+        return np.where(np.asarray(known), labels if alike else labels.astype(object), unknown_label)
 
     def decision_function(self, images: Images) -> Floats:
         """(n, classes): each class's score. For two, (n,): the second's less the first's."""
@@ -99,33 +96,14 @@ class Recognizer(ABC, Generic[Native]):
         """The least score that `classify` marks as known at one of its rates."""
         return self._trained().threshold(unknown_rate, false_accept_rate, None)
 
-    def save(self, path: FilePath) -> None:
-        """Write a model file for `load` or C++. An old file stays whole until the new one is."""
-        self._trained().save(path)
-
-    def __getstate__(self) -> dict[str, Any]:
-        model = vars(self).get("_model")
-        return vars(self) | ({"_model": model.to_bytes()} if model else {})
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        if "_model" in state:
-            self._adopt(self._native.from_bytes(state["_model"]))
-
     def _adopt(self, model: Native) -> Self:
-        self._model = model
         self._names = np.array(typed(model.classes(), model.metadata))
         self._order = self._names.argsort()
         self.classes_ = self._names[self._order]
-        return self
+        return super()._adopt(model)
 
     def _answers(
         self, best: Array, known: Array, scores: Floats
     ) -> tuple[Array, Floats, Array, Floats]:
         """The fields of `Answers`, from the core's."""
         return self._names[best], scores.max(axis=1), known, scores.take(self._order, axis=1)
-
-    def _trained(self) -> Native:
-        if not hasattr(self, "_model"):
-            raise self._not_fitted("the model is not trained; call fit first")
-        return self._model

@@ -11,6 +11,7 @@ import corrfilt
 
 from ._classifier import Classifier
 from ._eigenfaces import FaceRecognizer
+from ._qcf import QuadraticFilter
 from ._types import Array
 
 
@@ -109,6 +110,13 @@ def checks() -> Iterator[Check]:
     models = FaceRecognizer(5), corrfilt.reference.Eigenfaces(5)
     weights = (model.fit(stack, labels).transform(stack[:, ::-1]) for model in models)
     yield Check("Eigenfaces", _difference(*weights), _SOLVE)
+
+    patches, flags = image[:200, :300].reshape(600, 10, 10), np.arange(600) % 3 == 0
+    quadratics = QuadraticFilter(3), corrfilt.reference.QCF(3)
+    for quadratic in quadratics:
+        quadratic.fit(patches[4:], flags[4:]).partial_fit(patches[:4], flags[:4])
+    yield Check("QCF.partial_fit", _difference(*(q.filters_ for q in quadratics)), _SOLVE)
+    yield Check("QCF.score_map", _difference(*(q.score_map(plane) for q in quadratics)), _SINGLE)
 
 
 def _difference(native: Any, expected: Any) -> float:

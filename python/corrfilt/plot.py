@@ -4,6 +4,7 @@ Each function draws on `ax`, or else on a new figure, and returns the axes.
 """
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from ._arrays import as_array, as_count
 from ._eigenfaces import FaceRecognizer
 from ._evaluation import Evaluation
 from ._filter import Filter
+from ._qcf import QuadraticFilter
 from ._types import Array, ScatterReduction
 from .reference._channels import channels_last
 
@@ -30,7 +32,9 @@ __all__ = [
     "mean_face",
     "plane",
     "precision_recall",
+    "quadratic_filters",
     "reconstruction",
+    "spectrum",
 ]
 
 _MOST_SURFACE_CELLS = 128
@@ -139,9 +143,8 @@ def eigenfaces(model: FaceRecognizer, count: int = 5, *, ax: Axes | None = None)
     ranks = [range(shown), range(model.n_components_ - shown, model.n_components_)]
     faces = [[model.components_[i] / abs(model.components_[i]).max() for i in row] for row in ranks]
     shares = 100 * model.explained_variance_ratio_
-    ax = _gallery(faces, [[f"{i + 1}: {shares[i]:.2g}%" for i in row] for row in ranks], ax)
-    ax.set_yticks((np.arange(2) + 0.6) * sum(ax.get_ylim()) / 2, ["largest", "smallest"])
-    return ax
+    titles = [[f"{i + 1}: {shares[i]:.2g}%" for i in row] for row in ranks]
+    return _gallery(faces, titles, ax, ["largest", "smallest"])
 
 
 def reconstruction(model: FaceRecognizer, image: ArrayLike, *, ax: Axes | None = None) -> Axes:
@@ -154,7 +157,29 @@ def reconstruction(model: FaceRecognizer, image: ArrayLike, *, ax: Axes | None =
     return _gallery([[pixels.reshape(rebuilt.shape), rebuilt]], [titles], ax)
 
 
-def _gallery(pictures: list[list[Array]], titles: list[list[str]], ax: Axes | None) -> Axes:
+def quadratic_filters(model: QuadraticFilter, *, ax: Axes | None = None) -> Axes:
+    """A `QCF`'s target filters over its clutter filters, the strongest first, with eigenvalues."""
+    model._trained()
+    count = len(model.filters_) // 2
+    rows = [range(2 * count - 1, count - 1, -1), range(count)]
+    filters = [[model.filters_[i] / abs(model.filters_[i]).max() for i in row] for row in rows]
+    titles = [[f"{model.eigenvalues_[i]:.3f}" for i in row] for row in rows]
+    return _gallery(filters, titles, ax, ["target", "clutter"])
+
+
+def spectrum(model: QuadraticFilter, *, ax: Axes | None = None) -> Axes:
+    """All of a `QCF`'s eigenvalues, with those of its filters marked."""
+    values, count = model.spectrum(), len(model.filters_) // 2
+    ax = ax or _new_axes()
+    ax.plot(values, color="grey")
+    ax.plot(np.arange(len(values))[-count:], values[-count:], "o", label="target filters")
+    ax.plot(values[:count], "s", label="clutter filters")
+    ax.set(xlabel="rank", ylabel="eigenvalue", ylim=(-1.05, 1.05))
+    ax.legend(loc="upper left")
+    return ax
+
+
+def _gallery(pictures: list[list[Array]], titles: list[list[str]], ax: Axes | None, rows: Sequence[str] = ()) -> Axes:
     """Rows of pictures of one size, on one scale. Three bands are colours; others are averaged."""
     values: Array = np.array(pictures)
     if values.ndim == 5 and values.shape[4] != 3:
@@ -168,7 +193,8 @@ def _gallery(pictures: list[list[Array]], titles: list[list[str]], ax: Axes | No
         extent = (left, left + width, bottom, bottom - height)
         ax.imshow(values[row, column], cmap="gray", vmin=0, vmax=1, extent=extent)
         ax.text(left + width / 2, bottom - 1.03 * height, titles[row][column], ha="center")
-    ax.set(xlim=(0, left + width), ylim=(bottom, 0), xticks=[], yticks=[], frame_on=False)
+    ax.set(xlim=(0, left + width), ylim=(bottom, 0), xticks=[], frame_on=False)
+    ax.set_yticks((np.arange(len(rows)) + 0.6) * down, rows)
     ax.tick_params(length=0)
     return ax
 

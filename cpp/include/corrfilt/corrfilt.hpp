@@ -14,6 +14,7 @@
 #include <corrfilt/linalg.hpp>
 #include <corrfilt/models.hpp>
 #include <corrfilt/peaks.hpp>
+#include <corrfilt/qcf.hpp>
 #include <corrfilt/registration.hpp>
 #include <corrfilt/rejection.hpp>
 #include <corrfilt/runtime.hpp>

@@ -12,6 +12,12 @@
 
 namespace corrfilt {
 
+enum class Method : std::uint8_t {
+  automatic,  ///< Linear, unless the training scenes show that quadratic finds more.
+  linear,
+  quadratic,  ///< Several filters for the object less as many for clutter, on intensities.
+};
+
 struct DetectorOptions {
   Features features = Features::automatic;
   bool color = false;      ///< Keeps every band, instead of the luminance.
@@ -19,6 +25,7 @@ struct DetectorOptions {
   /// The most clusters that each label's views are sorted into, with a filter for each. If absent,
   /// there is one unless held-out examples show that more find more.
   std::optional<Index> clusters = std::nullopt;
+  Method method = Method::automatic;
 };
 
 struct DetectOptions {
@@ -51,6 +58,12 @@ enum class Scoring : std::uint8_t {
   exact,    ///< For drawings: that, but no more than the worst mismatched pixel leaves.
 };
 
+/// What a filter's response is divided by.
+enum class ScoreScale : std::uint8_t {
+  window,    ///< The deviation of the features under it.
+  surround,  ///< That of the response around it: for faint spots, whose contrast is the signal.
+};
+
 /// The filter for one cluster of a label's views, at one size.
 struct Template {
   Shape size;  ///< Of the boxes that are reported.
@@ -58,8 +71,12 @@ struct Template {
   Index cell = 1;  ///< The pixels along the side of one feature.
   Scoring scoring = Scoring::scan;
   double example_score = 0;  ///< What an example scores when it is left out of training.
-  Image<float> kernel;       ///< With one band per feature channel.
-  Index cluster = 0;         ///< The largest is 0.
+  /// With one band per feature channel. If quadratic, those of the clutter filters and then of the
+  /// object's follow each other.
+  Image<float> kernel;
+  Index cluster = 0;         ///< The largest is 0. Those from updates come last.
+  Method method = Method::linear;
+  ScoreScale normalization = ScoreScale::window;
 };
 
 /// What was learned about one kind of object.
@@ -90,6 +107,15 @@ class Detector {
   Detector& fit_scenes(std::span<const ImageView> scenes, std::span<const std::vector<Box>> boxes,
                        std::span<const std::vector<std::string>> labels = {},
                        std::span<const ImageView> background = {});
+
+  /// Learns more, without the earlier examples: new views, new labels, and false alarms as
+  /// `background`. Examples without labels belong to the model's only one. If it throws, the model
+  /// is as it was.
+  Detector& update(std::span<const ImageView> examples, std::span<const std::string> labels = {},
+                   std::span<const ImageView> background = {});
+  Detector& update_scenes(std::span<const ImageView> scenes, std::span<const std::vector<Box>> boxes,
+                          std::span<const std::vector<std::string>> labels = {},
+                          std::span<const ImageView> background = {});
 
   /// NaN and infinity in the scene are no data: nothing is found in the windows that they reach.
   [[nodiscard]] Detections detect(const ImageView& scene, const DetectOptions& options = {}) const;

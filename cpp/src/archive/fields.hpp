@@ -5,6 +5,7 @@
 
 #include "archive/container.hpp"
 #include "core/errors.hpp"
+#include "core/statistics.hpp"
 
 // Reading a model's document, with a message for each way in which it can be wrong.
 
@@ -38,6 +39,12 @@ T number(const Json& object, const char* field, double low, double high) {
   const auto value = object.at(field).get<double>();
   check(value >= low && value <= high, field);
   return static_cast<T>(value);
+}
+
+inline Image<double> matrix_from(const Json& document, const char* field, Shape shape) {
+  Image<double> matrix = image_from_json<double>(document.at(field));
+  check(matrix.shape() == shape && matrix.bands() == 1 && magnitude(matrix) < 1e150, field);
+  return matrix;
 }
 
 inline void require_kind(const Json& document, std::string_view wanted) {

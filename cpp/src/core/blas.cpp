@@ -86,6 +86,15 @@ bool cholesky(Matrix a) {
   return info == 0;
 }
 
+void solve_symmetric(Matrix a, double* x) {
+  const Index size = 64 * a.rows;
+  Buffer<double> work(size);
+  Buffer<int> pivots(a.rows);
+  int info = 0;
+  lapack_routines().dsysv("L", Int(a.rows), Int(1), a.data, Stored(a).leading, pivots.data(), x,
+                          Int(a.rows), work.data(), Int(size), &info);
+}
+
 void reduce_pencil(Matrix a, ConstMatrix u) {
   int info = 0;
   lapack_routines().dsygst(Int(1), "L", Int(a.rows), a.data, Stored(a).leading, u.data,
@@ -117,4 +126,14 @@ void corrfilt::parallel_multiply(ConstMatrix a, ConstMatrix b, Matrix out, doubl
         blas::multiply(a.some_rows(part.top, part.rows), b.some_columns(part.left, part.columns),
                        out.part(part), alpha, beta);
       });
+}
+
+void corrfilt::multiply_few_rows(ConstMatrix a, ConstMatrix b, Matrix out) {
+  // BLAS copies the factors of a large product first, but those of a small one stay in cache.
+  const Index span = std::max<Index>(900'000 / (a.rows * a.columns) / 16 * 16, 16);
+  const Partition parts({0, 0, 1, b.columns}, {1, std::min(span, round_up(ceil_div(b.columns, 2), 16))});
+  parallel_blas(parts.size(), 0.03 * static_cast<double>((a.rows + 4) * b.rows * b.columns), [&](Index index) {
+    const Rect part = parts[index];
+    blas::multiply(a, b.some_columns(part.left, part.columns), out.some_columns(part.left, part.columns));
+  });
 }

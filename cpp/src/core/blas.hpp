@@ -23,6 +23,8 @@ void gram(MatrixSpan<const float> a, MatrixSpan<float> out);
 void solve_upper(ConstMatrix u, bool transposed, Matrix b);
 /// Replaces a = u'u by u. False if it is not positive definite.
 bool cholesky(Matrix a);
+/// x = a^-1 x, for an indefinite `a`, which is overwritten. If that is singular, x stays.
+void solve_symmetric(Matrix a, double* x);
 /// a = u'^-1 a u^-1
 void reduce_pencil(Matrix a, ConstMatrix u);
 /// Leaves the tail of reflection k in row k, after column k + 1.
@@ -34,5 +36,8 @@ namespace corrfilt {
 
 /// blas::multiply(), shared out among our threads.
 void parallel_multiply(ConstMatrix a, ConstMatrix b, Matrix out, double alpha = 1, double beta = 0);
+
+/// out = a b, for an `a` of a few rows and a large square `b`.
+void multiply_few_rows(ConstMatrix a, ConstMatrix b, Matrix out);
 
 }  // namespace corrfilt

@@ -24,6 +24,8 @@ struct LapackRoutines {
   void (*dpstrf)(Flag uplo, Count n, double* a, Count lda, int* piv, int* rank, In tol,
                  double* work, int* info);
   void (*dpotrs)(Flag uplo, Count n, Count nrhs, In a, Count lda, double* b, Count ldb, int* info);
+  void (*dsysv)(Flag uplo, Count n, Count nrhs, double* a, Count lda, int* ipiv, double* b,
+                Count ldb, double* work, Count lwork, int* info);
   void (*dsygst)(Count itype, Flag uplo, Count n, double* a, Count lda, In b, Count ldb, int* info);
   void (*dsytrd)(Flag uplo, Count n, double* a, Count lda, double* d, double* e, double* tau,
                  double* work, Count lwork, int* info);
@@ -40,6 +42,7 @@ struct LapackRoutines {
   X(lapack, dpotrf, 1)              \
   X(lapack, dpstrf, 1)              \
   X(lapack, dpotrs, 1)              \
+  X(lapack, dsysv, 1) \
   X(lapack, dsygst, 1)              \
   X(lapack, dsytrd, 1)
 

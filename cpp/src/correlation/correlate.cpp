@@ -5,7 +5,6 @@
 #include "correlation/scan.hpp"
 
 namespace corrfilt {
-namespace {
 
 Rect positions_for(Shape image, Shape kernel, Mode mode) {
   require(!whole(image).empty(), "image is empty (", image, ") but must have pixels");
@@ -17,8 +16,6 @@ Rect positions_for(Shape image, Shape kernel, Mode mode) {
           "; in mode 'valid' the kernel must fit inside the image");
   return {0, 0, image.rows - kernel.rows + 1, image.columns - kernel.columns + 1};
 }
-
-}  // namespace
 
 Shape correlation_shape(Shape image, Shape kernel, Mode mode) {
   return positions_for(image, kernel, mode).shape();

@@ -134,11 +134,16 @@ void moments(const float* values, const float* ramp, const float* f, Index count
   for (Index i = 0; i < 3; ++i) reduce_pairs(sums[i], [](V a, V b) { return a + b; }, out + 2 * i);
 }
 
+void add_magnitudes(const float* values, float weight, Index count, float* totals) {
+  for (Index x = 0; x < count; x += n)
+    store(totals + x, load(totals + x) + weight * absolute(load(values + x)));
+}
+
 }  // namespace
 
 void load_kernels(PlaneKernels& table, ThisTarget) {
   table = {multiply,        highest_pair, level,    window_pair,
-           add_cross_power, modulus_sum,  equalize, moments};
+           add_cross_power, modulus_sum,  equalize, moments, add_magnitudes};
 }
 
 }  // namespace corrfilt

@@ -36,6 +36,8 @@ struct PlaneKernels {
   float (*equalize)(float* values, const float* weights, float gain, float floor, Index count);
   /// With z = values * conj(ramp): the sums of z, z f and z f^2, where `f` holds each value twice.
   void (*moments)(const float* values, const float* ramp, const float* f, Index count, float* out);
+  /// totals += weight * |values|, for a count of single values that is padded.
+  void (*add_magnitudes)(const float* values, float weight, Index count, float* totals);
 };
 
 CORRFILT_DECLARE_KERNELS(PlaneKernels);

@@ -6,6 +6,7 @@
 
 #include "core/threads.hpp"
 #include "correlation/exact_windows.hpp"
+#include "correlation/plane_kernels.hpp"
 #include "correlation/tile_pair.hpp"
 
 namespace corrfilt {
@@ -21,8 +22,43 @@ T level_response(const Tile<T>& tile, const FilterBank<T>& bank, Index filter) {
   return static_cast<T>(response);
 }
 
+/// A tile's sinks, for one filter after another.
 template <Real T>
-void scan_directly(Tile<T> tile, const FilterBank<T>& bank, const SinkFactory<T>& make_sink) {
+class TileSinks final : public RowSink<T> {
+ public:
+  TileSinks(const Tile<T>& tile, std::span<const float> signs, const SinkFactory<T>& make_sink)
+      : tile_(tile), signs_(signs), make_sink_(make_sink),
+        count_(round_up(tile.positions().columns, row_padding)) {
+    if (!signs.empty()) totals_ = Buffer<T>(tile.positions().rows * count_, 0);
+  }
+
+  RowSink<T>* for_filter(Index filter) {
+    filter_ = filter;
+    if (!signs_.empty() && filter > 0) return this;
+    next_.reset();
+    next_ = make_sink_(tile_, filter);
+    return signs_.empty() ? next_.get() : this;
+  }
+
+  void take(Index y, T* values) override {
+    if constexpr (std::is_same_v<T, float>)
+      kernels<PlaneKernels>().add_magnitudes(values, signs_[filter_], count_, &totals_[y * count_]);
+    if (filter_ + 1 == std::ssize(signs_)) next_->take(y, &totals_[y * count_]);
+  }
+
+ private:
+  const Tile<T>& tile_;
+  std::span<const float> signs_;
+  const SinkFactory<T>& make_sink_;
+  Index count_;
+  Index filter_ = 0;
+  Buffer<T> totals_;
+  std::unique_ptr<RowSink<T>> next_;
+};
+
+template <Real T>
+void scan_directly(Tile<T> tile, const FilterBank<T>& bank, std::span<const float> signs,
+                   const SinkFactory<T>& make_sink) {
   const auto& table = kernels<CorrelationKernels<T>>();
   const Index count = round_up(tile.positions().columns, row_padding);
   // The padding of the results reads past the padding of the pixels.
@@ -42,9 +78,10 @@ void scan_directly(Tile<T> tile, const FilterBank<T>& bank, const SinkFactory<T>
 
   constexpr Index batch = 4;
   Buffer<T> results(batch * count);
+  TileSinks<T> sinks(tile, signs, make_sink);
   for (Index filter = 0; filter < bank.size(); ++filter) {
     const Image<T>& kernel = bank[filter];
-    const auto sink = make_sink(tile, filter);
+    RowSink<T>* sink = sinks.for_filter(filter);
     for (Index top = 0; top < tile.positions().rows; top += batch) {
       const Index rows = std::min(batch, tile.positions().rows - top);
       for (Index channel = 0; channel < tile.channels(); ++channel) {
@@ -94,7 +131,7 @@ void scan(const RowReader<T>& image, const FilterBank<T>& bank, const Rect& posi
 
   if (tiling.is_direct()) {
     parallel_for(pieces.size(), tiling.nanoseconds,
-                 [&](Index index) { scan_directly(tile_at(index), bank, make_sink); });
+                 [&](Index index) { scan_directly(tile_at(index), bank, options.signs, make_sink); });
     return;
   }
 
@@ -106,28 +143,30 @@ void scan(const RowReader<T>& image, const FilterBank<T>& bank, const Rect& posi
     tiles.push_back(tile_at(2 * pair_index));
     if (2 * pair_index + 1 < pieces.size()) tiles.push_back(tile_at(2 * pair_index + 1));
     TilePair<T> pair(tiles, transforms, bank.size() > 1);
+    std::array<TileSinks<T>, 2> owners = {TileSinks<T>(tiles.front(), options.signs, make_sink),
+                                          TileSinks<T>(tiles.back(), options.signs, make_sink)};
     for (Index filter = 0; filter < bank.size(); ++filter) {
-      std::array<std::unique_ptr<RowSink<T>>, 2> sinks;
+      std::array<RowSink<T>*, 2> sinks{};
       std::array<T, 2> addends{};
       for (std::size_t i = 0; i < tiles.size(); ++i) {
-        sinks[i] = make_sink(tiles[i], filter);
+        sinks[i] = owners[i].for_filter(filter);
         if (!options.normalized) addends[i] = level_response(tiles[i], bank, filter);
       }
-      pair.correlate(*spectra, filter, addends, {sinks[0].get(), sinks[1].get()});
+      pair.correlate(*spectra, filter, addends, sinks);
     }
   });
 }
 
 template <Real T>
 void correlate_into(const RowReader<T>& image, const FilterBank<T>& bank, const Rect& positions,
-                    T* out) {
+                    T* out, std::span<const float> signs) {
   const auto make_sink = [&](const Tile<T>& tile, Index filter) -> std::unique_ptr<RowSink<T>> {
     T* plane = out + filter * area(positions.shape());
     auto writer = std::make_unique<PlaneWriter<T>>(tile.positions(), positions, plane);
     if (!tile.has_gaps) return writer;
     return std::make_unique<GapMarker<T>>(tile, bank[filter].shape(), std::move(writer));
   };
-  scan<T>(image, bank, positions, {}, std::cref(make_sink));
+  scan<T>(image, bank, positions, {.signs = signs}, std::cref(make_sink));
 }
 
 template void scan(const RowReader<float>&, const FilterBank<float>&, const Rect&,
@@ -135,8 +174,8 @@ template void scan(const RowReader<float>&, const FilterBank<float>&, const Rect
 template void scan(const RowReader<double>&, const FilterBank<double>&, const Rect&,
                    const ScanOptions&, const SinkFactory<double>&);
 template void correlate_into(const RowReader<float>&, const FilterBank<float>&, const Rect&,
-                             float*);
+                             float*, std::span<const float>);
 template void correlate_into(const RowReader<double>&, const FilterBank<double>&, const Rect&,
-                             double*);
+                             double*, std::span<const float>);
 
 }  // namespace corrfilt

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <corrfilt/correlation.hpp>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -16,6 +17,8 @@ struct ScanOptions {
   Index rim = 0;
   bool normalized = false;  ///< The sinks normalise, and so want correlations less the level.
   std::optional<Tiling> tiling = std::nullopt;  ///< If the caller has chosen it, from workload().
+  /// If there is one for each filter, a tile has one sink, for the sum of sign * |correlation|.
+  std::span<const float> signs = {};
 };
 
 template <Real T>
@@ -42,10 +45,14 @@ template <Real T>
 void scan(const RowReader<T>& image, const FilterBank<T>& bank, const Rect& positions,
           const ScanOptions& options, const SinkFactory<T>& make_sink);
 
-/// Writes plain correlations to `out`, one plane of positions per filter, with NaN for no-data.
+/// Writes plain correlations to `out`, one plane of positions per filter, with NaN for no-data. With
+/// `signs`, it is one plane, as ScanOptions has it.
 template <Real T>
 void correlate_into(const RowReader<T>& image, const FilterBank<T>& bank, const Rect& positions,
-                    T* out);
+                    T* out, std::span<const float> signs = {});
+
+/// Fails if there are none.
+Rect positions_for(Shape image, Shape kernel, Mode mode);
 
 /// Copies a tile's rows to their place in a plane that holds all of `positions`.
 template <Real T>

@@ -38,15 +38,15 @@ constexpr double exact_threshold = 0.75;
 /// A near miss has risen this share of the way from the clutter's threshold to the examples.
 constexpr double near_miss_share = 0.3;
 
-double rate_for(const Pattern& pattern, double rate) {
-  return rate * pattern.rate_share *
-         std::min(1.0, rated_area / static_cast<double>(area(pattern.size)));
-}
-
 /// The t-statistic's logarithm, in which rescale_coefficient() is an addition.
 double log_t(double score) { return std::log(score / std::sqrt(1 - score * score)); }
 
 }  // namespace
+
+double rate_for(const Pattern& pattern, double rate) {
+  return rate * pattern.rate_share *
+         std::min(1.0, rated_area / static_cast<double>(area(pattern.size)));
+}
 
 FalseAlarms scan_background(const Pattern& pattern, std::span<const RowReader<float>> images) {
   const Search search({&pattern, 1});

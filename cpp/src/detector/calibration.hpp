@@ -16,6 +16,9 @@ struct FalseAlarms {
   std::vector<Place> places;  ///< Of the highest few.
 };
 
+/// The part of a label's rate per megapixel that falls to one of its patterns.
+double rate_for(const Pattern& pattern, double rate);
+
 FalseAlarms scan_background(const Pattern& pattern, std::span<const RowReader<float>> images);
 
 /// The cell at which a pattern meets the synthetic clutter. That looks alike at all scales, so

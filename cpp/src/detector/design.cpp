@@ -44,9 +44,8 @@ void Design::Sums::add(const Sums& other, double weight) {
 Design::Design(const ExampleSet& set, const WindowMaker& windows,
                std::span<const RowReader<float>> synthetic, Index synthetic_cell,
                std::span<const RowReader<float>> real)
-    : set_(set), windows_(windows), synthetic_(synthetic), channels_(set.appearance.bands()) {
+    : set_(&set), windows_(windows), synthetic_(synthetic), channels_(set.appearance.bands()) {
   const Index count = std::ssize(set.examples);
-  std::vector<double> zooms = {1};
   if (windows.features() == Features::gradients) {
     channels_ = gradient_channels(channels_, windows.cell());
     const auto made = windows.spectrum_of(synthetic, synthetic_cell, channels_);
@@ -55,23 +54,45 @@ Design::Design(const ExampleSet& set, const WindowMaker& windows,
     clutter_.emplace(windows.cells(), channels_);
     clutter_->add(made, (1 - share) / std::max(made.count(), 1.0));
     clutter_->add(seen, share / std::max(seen.count(), 1.0));
-    if (count <= most_zoomed_examples) zooms = {1 / zoom_step, 1, zoom_step};
   }
 
   all_ = no_sums();
   folds_.assign(std::min(count, most_folds), all_);
   parallel_for(std::ssize(folds_), [&](Index fold) {
-    Sums& sums = folds_[fold];
-    for (Index i = fold; i < count; i += std::ssize(folds_)) {
-      for (const double zoom : zooms) {
-        const Image<float> window = windows_(set.examples[i], zoom);
-        add_scaled(sums.windows, window, 1);
-        ++sums.count;
-        if (sums.spectrum) sums.spectrum->add(window);
-      }
-    }
+    for (Index i = fold; i < count; i += std::ssize(folds_))
+      add(set.examples[i], count <= most_zoomed_examples, folds_[fold]);
   });
   for (const Sums& fold : folds_) all_.add(fold, 1);
+}
+
+Design::Design(const Pattern& pattern, const WindowMaker& windows, std::span<const Example> more)
+    : windows_(windows), channels_(pattern.kernel.bands()) {
+  const Statistics& known = pattern.statistics;
+  Sums mean{.windows = known.mean_window, .count = 1, .spectrum = {}};
+  if (windows.features() == Features::gradients) {
+    clutter_ = filters::CrossSpectrum::unpacked(windows.cells(), channels_, known.clutter_spectrum);
+    mean.spectrum = filters::CrossSpectrum::unpacked(windows.cells(), channels_, known.example_spectrum);
+  }
+  all_ = no_sums();
+  all_.add(mean, static_cast<double>(pattern.examples));
+  for (const Example& example : more)
+    add(example, pattern.examples + std::ssize(more) <= most_zoomed_examples, all_);
+}
+
+void Design::add(const Example& example, bool zoomed, Sums& sums) const {
+  const std::vector<double> zooms =
+      zoomed && clutter_ ? std::vector{1 / zoom_step, 1.0, zoom_step} : std::vector{1.0};
+  const double weight = 1 / static_cast<double>(zooms.size());
+  for (const double zoom : zooms) {
+    const Image<float> window = windows_(example, zoom);
+    add_scaled(sums.windows, window, weight);
+    if (sums.spectrum) sums.spectrum->add(sums.spectrum->transform().spectra_of(window).data(), weight);
+  }
+  ++sums.count;
+}
+
+Image<float> Design::filter(const Image<float>* repelled) const {
+  return kernel(all_, whitener(all_), repelled);
 }
 
 Design::Sums Design::no_sums() const {
@@ -102,8 +123,8 @@ Image<float> Design::kernel(const Sums& sums, const std::optional<filters::White
 }
 
 Design::Solution Design::solve(const Image<float>* repelled) const {
-  Solution solution{.kernel = kernel(all_, whitener(all_), repelled)};
-  const Index count = std::min(std::ssize(set_.examples), most_held_out);
+  Solution solution{.kernel = filter(repelled)};
+  const Index count = std::min(std::ssize(set_->examples), most_held_out);
   if (count == 1) {
     solution.take(self_scores(solution.kernel));
     return solution;
@@ -114,9 +135,9 @@ Design::Solution Design::solve(const Image<float>* repelled) const {
     others.add(folds_[fold], -1);
     const Image<float> unbiased = kernel(others, whitener(others), repelled);
     for (Index i = 0; i < count; ++i) {
-      const Index example = i * std::ssize(set_.examples) / count;
+      const Index example = i * std::ssize(set_->examples) / count;
       if (example % std::ssize(folds_) == fold)
-        scores[i] = dot(unbiased, windows_(set_.examples[example]));
+        scores[i] = dot(unbiased, windows_(set_->examples[example]));
     }
   });
   solution.held_out = true;
@@ -125,13 +146,13 @@ Design::Solution Design::solve(const Image<float>* repelled) const {
 }
 
 std::vector<double> Design::self_scores(const Image<float>& filter) const {
-  const Example& example = set_.examples.front();
+  const Example& example = set_->examples.front();
   if (!clutter_)
     return {dot(filter,
                 windows_(example, 1,
-                         set_.drawn ? 0 : between_cells / static_cast<double>(windows_.cell())))};
+                         set_->drawn ? 0 : between_cells / static_cast<double>(windows_.cell())))};
   // Gradients reach past the box, so the example is set into clutter that is livelier than itself.
-  Image<float> object = example.cut(example.box, set_.size);
+  Image<float> object = example.cut(example.box, set_->size);
   standardize(object);
   const auto gain =
       static_cast<float>(lone_contrast * std::sqrt(static_cast<double>(object.pixels().size())));
@@ -139,7 +160,7 @@ std::vector<double> Design::self_scores(const Image<float>& filter) const {
   std::vector<double> scores(lone_placements);
   parallel_for(lone_placements, [&](Index i) {
     Image<float> scene =
-        synthetic_.front().copy(whole(set_.size).grown(margin).moved(97 * (i + 1), 61 * (i + 1)));
+        synthetic_.front().copy(whole(set_->size).grown(margin).moved(97 * (i + 1), 61 * (i + 1)));
     for (Index band = 0; band < object.bands(); ++band) {
       for (Index y = 0; y < object.rows(); ++y) {
         for (Index x = 0; x < object.columns(); ++x)
@@ -147,7 +168,7 @@ std::vector<double> Design::self_scores(const Image<float>& filter) const {
       }
     }
     const Box box = {static_cast<double>(margin), static_cast<double>(margin),
-                     static_cast<double>(set_.size.columns), static_cast<double>(set_.size.rows)};
+                     static_cast<double>(set_->size.columns), static_cast<double>(set_->size.rows)};
     scores[i] = dot(filter, windows_({{scene, Bands::separate}, box}, 1, between_cells));
   });
   return scores;

@@ -20,6 +20,9 @@ class Design {
          std::span<const RowReader<float>> synthetic, Index synthetic_cell,
          std::span<const RowReader<float>> real);
 
+  /// Goes on from a pattern's statistics. Such a design has a filter(), but nothing to solve().
+  Design(const Pattern& pattern, const WindowMaker& windows, std::span<const Example> more);
+
   struct Solution {
     Image<float> kernel;
     std::vector<double> scores = {};  ///< The examples' held-out scores, or an even sample of them,
@@ -39,6 +42,8 @@ class Design {
   /// The filter for the mean example less `repelled`, a weighted sum of near misses.
   [[nodiscard]] Solution solve(const Image<float>* repelled = nullptr) const;
 
+  [[nodiscard]] Image<float> filter(const Image<float>* repelled = nullptr) const;
+
   /// The weighted sum of these windows that best parts the examples from the closest of them.
   [[nodiscard]] Image<float> repulsion(std::span<const Image<float>> near_misses,
                                        double strength) const;
@@ -56,12 +61,14 @@ class Design {
 
   [[nodiscard]] std::vector<double> self_scores(const Image<float>& filter) const;
   [[nodiscard]] Sums no_sums() const;
+  /// Adds an example with a weight of 1.
+  void add(const Example& example, bool zoomed, Sums& sums) const;
   [[nodiscard]] std::optional<filters::Whitener> whitener(const Sums& sums) const;
   [[nodiscard]] Image<float> kernel(const Sums& sums,
                                     const std::optional<filters::Whitener>& whiten,
                                     const Image<float>* repelled) const;
 
-  const ExampleSet& set_;
+  const ExampleSet* set_ = nullptr;
   WindowMaker windows_;
   std::span<const RowReader<float>> synthetic_;
   Index channels_;

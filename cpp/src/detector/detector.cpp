@@ -8,6 +8,7 @@
 #include "detector/score_map.hpp"
 #include "detector/search.hpp"
 #include "detector/training.hpp"
+#include "detector/update.hpp"
 
 namespace corrfilt {
 
@@ -46,7 +47,7 @@ const Detector::State& Detector::state() const {
 Detector& Detector::fit(std::span<const ImageView> examples, std::span<const std::string> labels,
                         std::span<const ImageView> background) {
   state_ = std::make_shared<const State>(detector::train(
-      detector::from_examples(examples, labels, background, options_.color), options_));
+      detector::from_examples(examples, labels, background, {.color = options_.color}), options_));
   return *this;
 }
 
@@ -55,7 +56,25 @@ Detector& Detector::fit_scenes(std::span<const ImageView> scenes,
                                std::span<const std::vector<std::string>> labels,
                                std::span<const ImageView> background) {
   state_ = std::make_shared<const State>(detector::train(
-      detector::from_scenes(scenes, boxes, labels, background, options_.color), options_));
+      detector::from_scenes(scenes, boxes, labels, background, {.color = options_.color}), options_));
+  return *this;
+}
+
+Detector& Detector::update(std::span<const ImageView> examples, std::span<const std::string> labels,
+                           std::span<const ImageView> background) {
+  const detector::Model& model = state().model;
+  state_ = std::make_shared<const State>(detector::updated(
+      model, detector::from_examples(examples, labels, background, {options_.color, &model}), options_));
+  return *this;
+}
+
+Detector& Detector::update_scenes(std::span<const ImageView> scenes,
+                                  std::span<const std::vector<Box>> boxes,
+                                  std::span<const std::vector<std::string>> labels,
+                                  std::span<const ImageView> background) {
+  const detector::Model& model = state().model;
+  state_ = std::make_shared<const State>(detector::updated(
+      model, detector::from_scenes(scenes, boxes, labels, background, {options_.color, &model}), options_));
   return *this;
 }
 

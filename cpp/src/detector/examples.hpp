@@ -13,6 +13,7 @@ namespace corrfilt::detector {
 struct Example {
   RowReader<float> image;
   Box box;
+  Index scene = -1;  ///< Which of the training scenes the image is, if any.
 
   /// The pixels under any box, stretched to `shape`.
   [[nodiscard]] Image<float> cut(const Box& part, Shape shape) const;

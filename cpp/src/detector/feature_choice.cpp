@@ -3,8 +3,7 @@
 namespace corrfilt::detector {
 namespace {
 
-/// Below this square root of its area, or this width, an object has too few edges to pool.
-constexpr double least_gradient_side = 15.5;
+/// Below this width, an object has too few edges to pool.
 constexpr Index least_gradient_width = 10;
 
 /// Textures may raise a lone example's threshold by half, and its copies must still pass.
@@ -13,9 +12,6 @@ constexpr double least_lone_prominence = 1.5;
 /// Drawings that score less than this against their mean are not one drawing.
 constexpr double least_exact_score = 0.92;
 
-bool is_small(Shape size) {
-  return std::sqrt(static_cast<double>(area(size))) < least_gradient_side;
-}
 bool is_thin(Shape size) { return std::min(size.rows, size.columns) < least_gradient_width; }
 
 Trial learn_gradients(PatternTrainer& trainer, const ExampleSet& set) {

@@ -15,11 +15,18 @@ inline Bands bands_for(Index image_bands) {
   return image_bands > 0 ? Bands::separate : Bands::luminance;
 }
 
+/// Such an object has too few edges to pool, and no size to stretch to.
+inline bool is_small(Shape size) { return size.rows * size.columns <= 240; }
+
 /// The means that a filter was solved from, for adding examples to later.
 struct Statistics {
   Image<float> mean_window;
   Image<float> example_spectrum;  ///< These two are empty for intensity, which is not whitened.
   Image<float> clutter_spectrum;
+  /// The means of the windows' outer products, for a pattern that is no plain cosine.
+  Image<float> example_moments;
+  Image<float> clutter_moments;
+  double clutter_windows = 0;
 };
 
 /// All that it takes to find one label at one size. The scores in it are not yet scaled by `gain`.
@@ -32,7 +39,12 @@ struct Pattern : Template {
   double rate_share = 1;  ///< Of its label's default rate of false alarms. Not saved.
   double threshold = 0;
   double gain = 1;  ///< For rescale_coefficient(): takes `threshold` to the model's.
+  Index examples = 1;  ///< Behind its statistics.
   Statistics statistics;
+
+  [[nodiscard]] bool is_cosine() const {
+    return method == Method::linear && normalization == ScoreScale::window;
+  }
 
   /// An object of a few pixels, whose score alignment changes much.
   [[nodiscard]] bool is_tiny() const { return scoring == Scoring::aligned && cell == 1; }

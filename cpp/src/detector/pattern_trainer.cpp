@@ -89,6 +89,7 @@ Trial PatternTrainer::calibrate(const ExampleSet& set, const Recipe& recipe,
   pattern.kernel = trial.solution.kernel;
   pattern.appearance = set.appearance;
   pattern.rate_share = set.share;
+  pattern.examples = std::ssize(set.examples);
   if (pattern.scoring == Scoring::exact || pattern.is_tiny()) {
     rescore_examples(set, pattern, trial.solution);
   }

@@ -27,8 +27,13 @@ Rect bounding(const Rect& a, const Rect& b) {
 
 Scanner::Scanner(std::span<const Pattern> patterns) : patterns_(patterns) {
   std::map<std::pair<Features, Index>, std::vector<std::size_t>> by_features;
-  for (std::size_t i = 0; i < patterns.size(); ++i)
-    by_features[{patterns[i].features, patterns[i].cell}].push_back(i);
+  for (std::size_t i = 0; i < patterns.size(); ++i) {
+    if (patterns[i].is_cosine()) {
+      by_features[{patterns[i].features, patterns[i].cell}].push_back(i);
+    } else {
+      responses_.emplace_back(i, patterns[i]);
+    }
+  }
   for (const auto& [kind, members] : by_features) {
     std::vector<Image<float>> kernels;
     std::vector<KernelParts<float>> parts;
@@ -54,6 +59,10 @@ Rect Scanner::positions(Shape scene, std::size_t pattern) const {
 
 void Scanner::scan(const RowReader<float>& scene, Index rim, const SinkMaker& make_sink) const {
   for (const Group& group : groups_) scan_group(group, scene, rim, make_sink);
+  for (const auto& [pattern, response] : responses_) {
+    response.scan(scene, positions(scene.shape(), pattern), rim,
+                  [&, index = pattern](const Rect& block) { return make_sink(index, block); });
+  }
 }
 
 void Scanner::scan_group(const Group& group, const RowReader<float>& scene, Index rim,

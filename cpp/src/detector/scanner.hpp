@@ -7,7 +7,7 @@
 
 #include "correlation/overhang.hpp"
 #include "correlation/scan.hpp"
-#include "detector/model.hpp"
+#include "detector/response.hpp"
 
 namespace corrfilt::detector {
 
@@ -38,7 +38,7 @@ class Scanner {
   void scan(const RowReader<float>& scene, Index rim, const SinkMaker& make_sink) const;
 
  private:
-  /// The patterns with the same features, which share those and their forward transforms.
+  /// The cosine patterns with the same features, which share those and their forward transforms.
   struct Group {
     Features features;
     Index cell;
@@ -52,6 +52,7 @@ class Scanner {
 
   std::span<const Pattern> patterns_;
   std::vector<Group> groups_;
+  std::vector<std::pair<std::size_t, ResponseScanner>> responses_;
 };
 
 }  // namespace corrfilt::detector

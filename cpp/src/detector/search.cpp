@@ -36,7 +36,10 @@ std::vector<Detection> Search::survivors(std::size_t index, double bar,
     return std::tie(a.score, b.row, b.column) < std::tie(b.score, a.row, a.column);
   };
   std::ranges::make_heap(peaks, worse);
-  Suppression suppression(pattern.size, request.max_overlap);
+  // A spot that is larger than most has several peaks.
+  const Index room = pattern.normalization == ScoreScale::surround ? 3 : 0;
+  const auto margin = static_cast<double>(room);
+  Suppression suppression(whole(pattern.size).grown(room).shape(), request.max_overlap);
   std::vector<Detection> kept;
   const Index most_rejects =
       patterns_.size() > 1 || pattern.scoring != Scoring::scan ? rejects_per_label : 1;
@@ -48,7 +51,8 @@ std::vector<Detection> Search::survivors(std::size_t index, double bar,
     std::ranges::pop_heap(peaks, worse);
     const Candidate& peak = peaks.back();
     const Box box = pattern.box_at(peak.row, peak.column);
-    if (!suppression.keep(box, pattern.label)) continue;
+    const Box claimed = {box.x - margin, box.y - margin, box.width + 2 * margin, box.height + 2 * margin};
+    if (!suppression.keep(claimed, pattern.label)) continue;
     kept.push_back({box, peak.score, index});
     if (peak.score < bar) ++rejects;
   }

@@ -4,6 +4,7 @@
 
 #include "core/errors.hpp"
 #include "detector/feature_choice.hpp"
+#include "detector/response_training.hpp"
 #include "detector/views.hpp"
 
 namespace corrfilt::detector {
@@ -122,6 +123,30 @@ Sorting best_sorting(const ExampleSet& set, const PatternTrainer& trainer,
   return best;
 }
 
+std::vector<Pattern> learn_cosines(Sorting& sorting) {
+  std::vector<Pattern> patterns;
+  for (Index cluster = 0; cluster < std::ssize(sorting.sets); ++cluster) {
+    const ExampleSet& set = sorting.sets[cluster];
+    const std::size_t first = patterns.size();
+    patterns.push_back(sorting.trials[cluster].pattern);
+    for (const Shape size : set.other_sizes())
+      patterns.push_back(learn(sorting.trainer, set.resized(size), patterns[first].features).pattern);
+    for (Pattern& pattern : std::span(patterns).subspan(first)) pattern.cluster = cluster;
+  }
+  return patterns;
+}
+
+std::vector<Pattern> learn_label(const ExampleSet& set, const TrainingData& data,
+                                 const DetectorOptions& options, Label& label) {
+  if (options.method == Method::quadratic) return {learn_quadratic(set, data, options.seed)};
+  Sorting sorting = best_sorting(set, PatternTrainer(data, options.seed), options);
+  std::vector<Pattern> patterns = learn_cosines(sorting);
+  if (std::optional<Pattern> better = find_better(patterns, merit(sorting, 0), set, data, options))
+    return {std::move(*better)};
+  label.ignored_background = sorting.trainer.set_aside();
+  return patterns;
+}
+
 }  // namespace
 
 Model train(const TrainingData& data, const DetectorOptions& options) {
@@ -130,22 +155,15 @@ Model train(const TrainingData& data, const DetectorOptions& options) {
   const Index clusters = options.clusters.value_or(1);
   require(clusters >= 1 && clusters <= most_clusters, "clusters is ", clusters,
           " but must be from 1 to ", most_clusters);
+  require(options.method != Method::quadratic || (options.features != Features::gradients && clusters == 1),
+          "a quadratic detector works on intensities, and has one cluster for each label");
   Model model{.image_bands = data.image_bands, .labels = {}, .patterns = {}};
-  for (const ExampleSet& all : data.sets) {
-    Sorting sorting = best_sorting(all, PatternTrainer(data, options.seed), options);
-    for (Index cluster = 0; cluster < std::ssize(sorting.sets); ++cluster) {
-      const auto add = [&](Pattern pattern) {
-        pattern.label = model.labels.size();
-        pattern.cluster = cluster;
-        model.patterns.push_back(std::move(pattern));
-      };
-      const ExampleSet& set = sorting.sets[cluster];
-      const Features chosen = sorting.trials[cluster].pattern.features;
-      add(std::move(sorting.trials[cluster].pattern));
-      for (const Shape size : set.other_sizes())
-        add(learn(sorting.trainer, set.resized(size), chosen).pattern);
+  for (const ExampleSet& set : data.sets) {
+    Label& label = model.labels.emplace_back(Label{set.label, set.given, {}, {}});
+    for (Pattern& pattern : learn_label(set, data, options, label)) {
+      pattern.label = model.labels.size() - 1;
+      model.patterns.push_back(std::move(pattern));
     }
-    model.labels.push_back({all.label, all.given, {}, sorting.trainer.set_aside()});
   }
   share_threshold(model);
   return model;

@@ -11,21 +11,49 @@ namespace corrfilt::detector {
 namespace {
 
 constexpr double least_object_side = 3;
-const char* const default_label = "object";
+/// A box in a scene may be smaller, and is then widened.
+constexpr double least_box_side = 1;
+constexpr double largest_flat_side = 15;
+
+bool is_flat(const RowReader<float>& image, const Box& box) {
+  return corrfilt::is_flat(image.copy(
+      {std::lround(box.y), std::lround(box.x), std::lround(box.height), std::lround(box.width)}));
+}
+
+/// A box of a few pixels, with enough of what lies around it to show a shape.
+Box with_room(Box box, const RowReader<float>& scene) {
+  const auto widen = [&box](double across, double down) {
+    box = {box.x - across / 2, box.y - down / 2, box.width + across, box.height + down};
+  };
+  if (!(std::min(box.width, box.height) >= least_box_side)) return box;
+  widen(std::max(least_object_side - box.width, 0.0), std::max(least_object_side - box.height, 0.0));
+  const Box all = {0, 0, static_cast<double>(scene.shape().columns), static_cast<double>(scene.shape().rows)};
+  if (std::max(box.width, box.height) <= largest_flat_side && overlap(box, all) > 0 && is_flat(scene, box))
+    widen(2, 2);
+  return box;
+}
 
 /// Checks images and boxes as they come, and sorts the examples by label.
 class Collector {
  public:
-  Collector(const ImageView& first, bool color) {
-    data_.image_bands = color ? first.bands : 0;
-    require(data_.image_bands <= most_bands, "the images have ", first.bands,
+  Collector(std::span<const ImageView> images, Purpose purpose) : model_(purpose.updates) {
+    data_.image_bands = model_ != nullptr ? model_->image_bands : purpose.color ? images.front().bands : 0;
+    require(data_.image_bands <= most_bands, "the images have ", data_.image_bands,
             " bands but a colour model takes at most ", most_bands);
+  }
+
+  /// For examples that come without one.
+  [[nodiscard]] std::string default_label() const {
+    if (model_ == nullptr) return "object";
+    require(model_->labels.size() == 1, "the model has ", model_->labels.size(),
+            " labels, so new examples must be given theirs");
+    return model_->labels.front().name;
   }
 
   [[nodiscard]] RowReader<float> checked(const ImageView& image, const std::string& name) const {
     require_pixels(image, name);
     require(data_.image_bands == 0 || image.bands == data_.image_bands, name, " has ", image.bands,
-            " bands but must have ", data_.image_bands, " like the first image");
+            " bands but must have ", data_.image_bands, " like the model's first image");
     const RowReader<float> reader = contrast_reader(image, bands_for(data_.image_bands));
     const Partition strips(whole(image.shape()), {64, image.columns});
     for (Index i = 0; i < strips.size() && image.type >= PixelType::float16; ++i) {
@@ -37,12 +65,12 @@ class Collector {
   }
 
   void add(const RowReader<float>& image, const Box& box, const std::string& label,
-           const std::string& name) {
+           const std::string& name, Index scene = -1) {
     require(std::isfinite(box.x + box.y + box.width + box.height), name, " must be finite");
     require(std::min(box.width, box.height) >= least_object_side &&
                 std::max(box.width, box.height) <= largest_object_side,
             name, " is ", box.width, " wide and ", box.height, " high but each side must be from ",
-            least_object_side, " to ", largest_object_side, " pixels");
+            scene < 0 ? least_object_side : least_box_side, " to ", largest_object_side, " pixels");
     const auto columns = static_cast<double>(image.shape().columns);
     const auto rows = static_cast<double>(image.shape().rows);
     const double x = box.x + box.width / 2;
@@ -51,14 +79,12 @@ class Collector {
             ", y = ", y, " but that must lie in the scene, which is ", columns, " wide and ", rows,
             " high");
     require(!label.empty(), "the label of ", name, " is empty but must be a name");
-    Image<float> pixels = image.copy(
-        {std::lround(box.y), std::lround(box.x), std::lround(box.height), std::lround(box.width)});
-    require(standardize(pixels), name,
+    require(!is_flat(image, box), name,
             " is flat (all of its pixels are equal) but must show an object");
 
     const auto [place, is_new] = places_.try_emplace(label, groups_.size());
     if (is_new) groups_.push_back({label, {}});
-    groups_[place->second].second.push_back({image, box});
+    groups_[place->second].second.push_back({image, box, scene});
   }
 
   TrainingData finish(std::span<const ImageView> background) && {
@@ -71,6 +97,7 @@ class Collector {
   }
 
  private:
+  const Model* model_;
   TrainingData data_;
   std::map<std::string, std::size_t> places_;
   std::vector<std::pair<std::string, std::vector<Example>>> groups_;
@@ -79,24 +106,25 @@ class Collector {
 }  // namespace
 
 TrainingData from_examples(std::span<const ImageView> examples, std::span<const std::string> labels,
-                           std::span<const ImageView> background, bool color) {
-  require(!examples.empty(), "examples is empty but must hold at least one image");
+                           std::span<const ImageView> background, Purpose purpose) {
+  require(!examples.empty() || (purpose.updates != nullptr && !background.empty()),
+          "examples is empty but must hold at least one image");
   require(labels.empty() || labels.size() == examples.size(), "there are ", labels.size(),
           " labels but there must be one for each of the ", examples.size(), " examples");
-  Collector collector(examples.front(), color);
+  Collector collector(examples, purpose);
   for (std::size_t i = 0; i < examples.size(); ++i) {
     const std::string name = text("example ", i);
     const Box all = {0, 0, static_cast<double>(examples[i].columns),
                      static_cast<double>(examples[i].rows)};
     collector.add(collector.checked(examples[i], name), all,
-                  labels.empty() ? default_label : labels[i], name);
+                  labels.empty() ? collector.default_label() : labels[i], name);
   }
   return std::move(collector).finish(background);
 }
 
 TrainingData from_scenes(std::span<const ImageView> scenes, std::span<const std::vector<Box>> boxes,
                          std::span<const std::vector<std::string>> labels,
-                         std::span<const ImageView> background, bool color) {
+                         std::span<const ImageView> background, Purpose purpose) {
   require(!scenes.empty(), "scenes is empty but must hold at least one image");
   require(boxes.size() == scenes.size(), "there are ", boxes.size(),
           " lists of boxes but there must be one for each of the ", scenes.size(), " scenes");
@@ -104,7 +132,7 @@ TrainingData from_scenes(std::span<const ImageView> scenes, std::span<const std:
           " lists of labels but there must be one for each of the ", scenes.size(), " scenes");
   require(!std::ranges::all_of(boxes, &std::vector<Box>::empty),
           "there are no boxes but there must be at least one");
-  Collector collector(scenes.front(), color);
+  Collector collector(scenes, purpose);
   std::vector<RowReader<float>> readers;
   for (std::size_t i = 0; i < scenes.size(); ++i) {
     readers.push_back(collector.checked(scenes[i], text("scene ", i)));
@@ -113,12 +141,13 @@ TrainingData from_scenes(std::span<const ImageView> scenes, std::span<const std:
               " labels but must have one for each of its ", boxes[i].size(), " boxes");
     }
     for (std::size_t j = 0; j < boxes[i].size(); ++j) {
-      collector.add(readers.back(), boxes[i][j], labels.empty() ? default_label : labels[i][j],
-                    text("box ", j, " of scene ", i));
+      collector.add(readers.back(), with_room(boxes[i][j], readers.back()), labels.empty() ? collector.default_label() : labels[i][j],
+                    text("box ", j, " of scene ", i), static_cast<Index>(i));
     }
   }
   TrainingData data = std::move(collector).finish(background);
   data.scenes = std::move(readers);
+  data.boxes.assign(boxes.begin(), boxes.end());
   return data;
 }
 

@@ -15,13 +15,19 @@ struct TrainingData {
   std::vector<RowReader<float>> background;
   /// Scenes around the boxes. They may hold objects, so they shape filters but set no threshold.
   std::vector<RowReader<float>> scenes;
+  std::vector<std::vector<Box>> boxes;  ///< Of all labels, by scene.
+};
+
+struct Purpose {
+  bool color = false;
+  const Model* updates = nullptr;  ///< Then background alone will do.
 };
 
 TrainingData from_examples(std::span<const ImageView> examples, std::span<const std::string> labels,
-                           std::span<const ImageView> background, bool color);
+                           std::span<const ImageView> background, Purpose purpose);
 
 TrainingData from_scenes(std::span<const ImageView> scenes, std::span<const std::vector<Box>> boxes,
                          std::span<const std::vector<std::string>> labels,
-                         std::span<const ImageView> background, bool color);
+                         std::span<const ImageView> background, Purpose purpose);
 
 }  // namespace corrfilt::detector

@@ -49,7 +49,7 @@ std::vector<ExampleSet> ViewSorter::clusters(Index count) const {
     std::vector<Example> examples;
     for (const Index member : cluster) examples.push_back(set_.examples[member]);
     sets.push_back(gather(set_.label, std::move(examples)));
-    sets.back().share = 1 / static_cast<double>(clusters.size());
+    sets.back().share = set_.share / static_cast<double>(clusters.size());
   }
   return sets;
 }

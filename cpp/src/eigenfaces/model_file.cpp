@@ -9,13 +9,8 @@ namespace {
 
 using archive::check;
 using archive::Json;
+using archive::matrix_from;
 using archive::number;
-
-Image<double> matrix_from(const Json& document, const char* field, Shape shape) {
-  Image<double> matrix = archive::image_from_json<double>(document.at(field));
-  check(matrix.shape() == shape && matrix.bands() == 1 && magnitude(matrix) < 1e150, field);
-  return matrix;
-}
 
 FaceSpace space_from(const Json& document, bool color) {
   FaceSpace space;

@@ -29,11 +29,6 @@ void combine(ConstMatrix a, Matrix b, bool subtract, Matrix out) {
   }
 }
 
-void project_out(ConstMatrix basis, Matrix columns) {
-  if (basis.columns == 0 || columns.columns == 0) return;
-  combine(basis, product(basis.transposed(), columns), true, columns);
-}
-
 /// Turns the Gram matrix u'u of nearly orthonormal columns into u^-1. False if they are not.
 bool invert_to_first_order(Square& gram, std::span<double> squares) {
   const Index count = std::ssize(squares);
@@ -122,7 +117,7 @@ void project_out(Group earlier, Group later) {
       return;
     }
   }
-  project_out(earlier.columns, later.columns);
+  linalg::project_out(earlier.columns, later.columns);
 }
 
 /// By halves, so that a wide cluster is done in large products.
@@ -144,6 +139,11 @@ MatrixBuffer product(ConstMatrix a, Matrix b) {
   MatrixBuffer out(a.rows, b.columns);
   combine(a, b, false, out);
   return out;
+}
+
+void project_out(ConstMatrix basis, Matrix columns) {
+  if (basis.columns == 0 || columns.columns == 0) return;
+  combine(basis, product(basis.transposed(), columns), true, columns);
 }
 
 void normalize_columns(Matrix columns) {

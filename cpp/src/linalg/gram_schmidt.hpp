@@ -8,6 +8,9 @@ namespace corrfilt::linalg {
 
 MatrixBuffer product(ConstMatrix a, Matrix b);
 
+/// columns -= basis basis' columns
+void project_out(ConstMatrix basis, Matrix columns);
+
 /// Zero ones stay so.
 void normalize_columns(Matrix columns);
 

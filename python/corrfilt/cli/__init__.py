@@ -9,7 +9,7 @@ import typer
 
 import corrfilt
 
-from . import _classify, _demo, _detect, _evaluate, _reports, _train
+from . import _classify, _demo, _detect, _evaluate, _reports, _train, _update
 from ._terminal import explain, say
 
 app = typer.Typer(
@@ -20,6 +20,7 @@ app = typer.Typer(
 )
 for command in (
     _train.train,
+    _update.update,
     _detect.detect,
     _classify.classify,
     _evaluate.evaluate,

@@ -17,7 +17,7 @@ def info(model: Annotated[Path, typer.Argument(help="A model file.")]) -> None:
     """Describe a model."""
     from .. import _core
 
-    others = {"classifier": _describe_classifier, "eigenfaces": _describe_eigenfaces}
+    others = {"classifier": _describe_classifier, "eigenfaces": _describe_eigenfaces, "qcf": _describe_qcf}
     summary, table = others.get(_core.model_kind(model), _describe_detector)(model)
     print_table(summary)
     print()
@@ -27,11 +27,11 @@ def info(model: Annotated[Path, typer.Argument(help="A model file.")]) -> None:
 def _describe_detector(model: Path) -> tuple[_Table, _Table]:
     detector = cf.Detector._load(model)
     summary: _Table = [
-        ("model", "linear detector"),
+        ("model", f"{detector.method_} detector"),
         ("colour", "all bands" if detector.color else "luminance"),
         ("threshold", f"{detector.threshold_:.3f}"),
     ]
-    fields = ("cluster", "width", "height", "features", "cell", "scoring")
+    fields = ("cluster", "width", "height", "features", "cell", "scoring", "normalization")
     rows = [
         (
             label.name,
@@ -73,6 +73,20 @@ def _describe_eigenfaces(model: Path) -> tuple[_Table, _Table]:
         _describe_accuracy(faces.validation_accuracy()),
     ]
     return summary, [("label", "images"), *sorted(Counter(faces.enrolled_.tolist()).items())]
+
+
+def _describe_qcf(model: Path) -> tuple[_Table, _Table]:
+    from .._qcf import QuadraticFilter
+
+    qcf = QuadraticFilter._load(model)
+    summary: _Table = [
+        ("model", "quadratic correlation filter"),
+        *_describe_images(qcf.color, *qcf.size_),
+        *zip(("clutter chips", "target chips"), qcf.class_count_, strict=True),
+    ]
+    kinds = ["clutter"] * qcf.n_filters + ["target"] * qcf.n_filters
+    values = (f"{value:.4f}" for value in qcf.eigenvalues_)
+    return summary, [("filter", "eigenvalue"), *zip(kinds, values, strict=True)]
 
 
 def _describe_images(color: bool, height: int, width: int) -> _Table:

@@ -26,6 +26,12 @@ class Kind(StrEnum):
     eigenfaces = "eigenfaces"
 
 
+class Method(StrEnum):
+    auto = "auto"
+    linear = "linear"
+    quadratic = "quadratic"
+
+
 class Features(StrEnum):
     auto = "auto"
     intensity = "intensity"
@@ -55,6 +61,7 @@ def train(
     ] = None,
     label: Annotated[str, typer.Option(help="For examples that have no other.")] = "object",
     model: Annotated[Kind, typer.Option(help="The kind of model.")] = Kind.detector,
+    method: Annotated[Method, typer.Option(help="Of a detector's filters.")] = Method.auto,
     features: Annotated[
         Features, typer.Option(help="What the filters see. Contrast is for classifiers.")
     ] = Features.auto,
@@ -83,6 +90,8 @@ def train(
         raise ValueError("give some examples, or a table of boxes with --boxes")
     if background and model != Kind.detector:
         raise ValueError("--background is for detectors; a classifier takes it as one more class")
+    if method != Method.auto and model != Kind.detector:
+        raise ValueError("--method is for detectors")
     if model == Kind.eigenfaces and (features != Features.auto or clusters is not None):
         raise ValueError("--features and --clusters are not for eigenfaces")
     if model != Kind.eigenfaces and (components is not None or not normalize):
@@ -106,34 +115,35 @@ def train(
     if model != Kind.detector:
         if boxes is not None:
             files, shown, labels = cut_out(files, shown, labels)
-        with _file_names(files, []):
+        with file_names(files, []):
             if model == Kind.classifier:
                 _train_classifier(settings, shown, labels, output)
             else:
                 _train_eigenfaces(components, normalize, color, shown, labels, output)
         return
 
-    detector = cf.Detector(seed=seed, **settings)
+    detector = cf.Detector(seed=seed, **settings | {"method": method.value})
     # What Python warns of is reported below, with the files' names.
     warnings.filterwarnings("ignore", "background image")
-    with _file_names(files, others):
+    with file_names(files, others):
         if boxes is None:
             detector.fit(shown, labels, negatives)
         else:
             places, names = zip(*labels, strict=True)
             detector.fit_scenes(shown, places, names, negatives)
     detector.save(output)
-    _summarize(detector, others, output)
+    summarize(detector, others, output)
 
 
-def _summarize(detector: "cf.Detector", background: list[Path], output: Path) -> None:
+def summarize(detector: "cf.Detector", background: list[Path], output: Path) -> None:
     for learned in detector.labels_:
         first, clusters = learned.templates[0], learned.templates[-1].cluster + 1
         size = f"{first.width} x {first.height} pixels" if clusters == 1 else f"{clusters} clusters"
         say(f"{learned.name}: {count(learned.examples, 'example')}, {size}")
         for index in learned.ignored_background:
             say(f"{background[index]} seems to hold {learned.name}, and was not used as background")
-    say(f"Wrote {output}: {detector.features_} features, threshold {detector.threshold_:.3f}")
+    kind = "" if detector.method_ == "linear" else f"{detector.method_}, "
+    say(f"Wrote {output}: {kind}{detector.features_} features, threshold {detector.threshold_:.3f}")
 
 
 def _train_classifier(
@@ -188,7 +198,7 @@ def _summarize_classes(
 
 
 @contextmanager
-def _file_names(shown: list[Path], background: list[Path]) -> Iterator[None]:
+def file_names(shown: list[Path], background: list[Path]) -> Iterator[None]:
     """The core's errors count images and boxes from 0; here they have names."""
     try:
         yield

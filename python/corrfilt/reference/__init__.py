@@ -10,9 +10,11 @@ from ._correlation import correlate, match_template
 from ._detector import gradient_features, unconstrained_filter, window_scores
 from ._eigenfaces import Eigenfaces
 from ._peaks import find_peaks, pce, psr
+from ._qcf import QCF, oaevd_step
 from ._registration import register
 
 __all__ = [
+    "QCF",
     "Eigenfaces",
     "FilterClassifier",
     "circular_peaks",
@@ -22,6 +24,7 @@ __all__ = [
     "gradient_features",
     "linalg",
     "match_template",
+    "oaevd_step",
     "pce",
     "psr",
     "register",

@@ -1,0 +1,89 @@
+"""`QCF`'s updates beside SciPy's eigensolver, and its score map beside OpenCV."""
+
+from argparse import Namespace
+from collections.abc import Callable
+from functools import partial
+
+import cv2
+import numpy as np
+from scipy import linalg
+
+import corrfilt as cf
+from inputs import Table, scene
+from jobs import quadratic_chips
+from speed_of_training import BLAS_SETTLING_SECONDS
+from timing import versus
+
+STREAM = 1000
+
+
+def solvers(model: "cf.QCF") -> dict[str, Callable[[], np.ndarray]]:
+    """They are given the finished matrices."""
+    target, clutter = model.matrices()
+    n, k = len(target), model.n_filters
+    solve = partial(linalg.eigh, (target - clutter).T, (target + clutter).T, check_finite=False)
+    ends = (0, k - 1), (n - k, n - 1)
+    peers = {
+        "all pairs": lambda: solve()[0][np.r_[:k, -k:0]],
+        "two subsets": lambda: np.concatenate([solve(subset_by_index=end)[0] for end in ends]),
+    }
+    for peer in peers.values():
+        np.testing.assert_allclose(peer(), model.eigenvalues_, atol=1e-9)
+    return peers
+
+
+def update_row(side: int, count: int) -> list[str]:
+    chips, flags = quadratic_chips(np.random.default_rng(side), 2 * count + STREAM, side)
+    first = cf.QCF().fit(chips[STREAM:], flags[STREAM:])
+
+    def fresh() -> "cf.QCF":
+        """Shares the first one's unchanging model."""
+        model = cf.QCF()
+        vars(model).update(vars(first))
+        return model
+
+    def update(size: int) -> "cf.QCF":
+        return fresh().partial_fit(chips[:size], flags[:size])
+
+    def stream() -> "cf.QCF":
+        model = fresh()
+        for i in range(STREAM):
+            model.partial_fit(chips[i : i + 1], flags[i])
+        return model
+
+    row = [f"{side**2}, {count} chips of each kind"]
+    for size in (1, 3, 10):
+        calls = {"corrfilt": partial(update, size), **solvers(update(size))}
+        row.append(versus(calls, 5, BLAS_SETTLING_SECONDS))
+    calls = {"corrfilt": stream, **solvers(stream())}
+    return [*row, versus(calls, 2, BLAS_SETTLING_SECONDS, repeats=STREAM)]
+
+
+def qcf_updates(_: Namespace) -> Table:
+    yield ["pixels", "1 chip", "3 chips", "10 chips", f"mean of {STREAM:,} single chips"]
+    yield update_row(10, 150)
+    yield update_row(16, 350)
+    yield update_row(32, 1400)
+
+
+def score_map_cell(model: "cf.QCF", image: np.ndarray) -> str:
+    filters, (rows, columns) = model.filters_.astype("f4"), model.size_
+    total, response, zero = (np.zeros(image.shape, "f4") for _ in range(3))
+
+    def peer() -> np.ndarray:
+        total.fill(0)
+        for i, kernel in enumerate(filters):
+            cv2.filter2D(image, cv2.CV_32F, kernel, response, anchor=(0, 0))
+            cv2.absdiff(response, zero, response)
+            (cv2.subtract if i < model.n_filters else cv2.add)(total, response, total)
+        return total[: 1 - rows, : 1 - columns]
+
+    np.testing.assert_allclose(model.score_map(image), peer(), atol=1e-3 * abs(peer()).max())
+    return versus({"corrfilt": partial(model.score_map, image), "OpenCV": peer}, 5)
+
+
+def qcf_score_map(_: Namespace) -> Table:
+    yield ["image", "filters of 8 x 8", "16 x 16", "32 x 32"]
+    models = [cf.QCF().fit(*quadratic_chips(np.random.default_rng(0), 700, s)) for s in (8, 16, 32)]
+    for rows, columns in ((240, 320), (1080, 1920), (3001, 2503)):
+        yield [f"{columns} x {rows}", *(score_map_cell(m, scene(rows, columns)) for m in models)]

@@ -1,0 +1,149 @@
+#include "detector/pattern_update.hpp"
+
+#include <set>
+
+#include "detector/calibration.hpp"
+#include "detector/clutter.hpp"
+#include "detector/response.hpp"
+#include "detector/response_design.hpp"
+#include "detector/response_training.hpp"
+#include "image/standardize.hpp"
+
+namespace corrfilt::detector {
+namespace {
+
+constexpr std::array<double, 3> repulsion_strengths = {0.1, 0.25, 0.5};
+/// The threshold goes this share of the way from the worst false alarm to the examples' score,
+constexpr double clearance = 0.15;
+/// but never above this share of that.
+constexpr double highest_share = 0.95;
+
+WindowMaker windows_of(const Pattern& pattern) {
+  return {pattern.features, pattern.size, pattern.cell};
+}
+
+/// The kernel moved as the solution of its statistics has, which keeps what near misses taught it.
+Image<float> moved_kernel(Image<float> kernel, const Image<float>& before, const Image<float>& after) {
+  add_scaled(kernel, before, -1);
+  add_scaled(kernel, after, 1);
+  standardize(kernel);
+  return kernel;
+}
+
+/// Sets the kernel, and moves the scores that were calibrated as those of synthetic clutter move.
+void adopt(Pattern& pattern, Image<float> kernel, std::uint64_t seed) {
+  const auto clutter = synthetic_clutter(pattern.appearance.bands(), seed);
+  std::vector<RowReader<float>> leaves;
+  for (const auto& image : clutter->leaves) leaves.emplace_back(image, Bands::separate);
+  const auto level = [&] { return std::atanh(synthetic_rates(pattern, leaves).score_at(10)); };
+  const double before = level();
+  pattern.kernel = std::move(kernel);
+  if (pattern.features == Features::intensity || !(before > 0)) return;
+  const double ratio = level() / before;
+  const auto move = [ratio](double& score) { score = std::tanh(ratio * std::atanh(score)); };
+  std::ranges::for_each(pattern.rates.scores, move);
+  move(pattern.threshold);
+}
+
+double worst_of(const FalseAlarms& alarms) {
+  return alarms.sample.scores.empty() ? 0 : alarms.sample.scores.front();
+}
+
+std::vector<Example> false_alarms_of(const FalseAlarms& alarms, const Pattern& pattern) {
+  std::vector<Example> places;
+  for (std::size_t i = 0; i < alarms.places.size() && alarms.sample.scores[i] >= pattern.threshold; ++i)
+    places.push_back(alarms.places[i].example);
+  return places;
+}
+
+void repel(Pattern& pattern, FalseAlarms& alarms, std::span<const RowReader<float>> background) {
+  const WindowMaker windows = windows_of(pattern);
+  std::vector<Image<float>> near_misses;
+  for (const Example& place : false_alarms_of(alarms, pattern)) near_misses.push_back(windows(place));
+  const Design design(pattern, windows, {});
+  const Pattern old = pattern;
+  const Image<float> plain = design.filter();
+  for (const double strength : repulsion_strengths) {
+    const Image<float> repelled = design.repulsion(near_misses, strength);
+    Pattern other = old;
+    other.kernel = moved_kernel(old.kernel, plain, design.filter(&repelled));
+    const Image<float>& mean = old.statistics.mean_window;
+    other.example_score *= std::min(dot(other.kernel, mean) / dot(old.kernel, mean), 1.0);
+    FalseAlarms left = scan_background(other, background);
+    // The gentlest that leaves the threshold where it is, or else the one with the widest margin.
+    if (other.example_score - std::max(worst_of(left), old.threshold) <=
+        pattern.example_score - worst_of(alarms)) {
+      continue;
+    }
+    pattern = std::move(other);
+    alarms = std::move(left);
+    if (worst_of(alarms) < old.threshold) return;
+  }
+}
+
+}  // namespace
+
+double example_score(const Pattern& pattern, const Example& example) {
+  return pattern.is_cosine() ? dot(pattern.kernel, windows_of(pattern)(example))
+                             : window_score(pattern, window_of(example, pattern));
+}
+
+void refine(Pattern& pattern, std::span<const Example> examples, std::uint64_t seed) {
+  const auto before = static_cast<double>(pattern.examples);
+  const auto after = before + static_cast<double>(examples.size());
+  Image<float> appearance(pattern.size, pattern.appearance.bands(), 0);
+  add_scaled(appearance, pattern.appearance, before);
+  for (const Example& example : examples) {
+    Image<float> view = example.cut(example.box, pattern.size);
+    standardize(view);
+    add_scaled(appearance, view, 1);
+  }
+  if (standardize(appearance)) pattern.appearance = std::move(appearance);
+  if (!pattern.is_cosine()) {
+    add_examples(examples, pattern);
+    solve_response(pattern);
+    return;
+  }
+  // The new examples were held out. A lone first one had only scored itself.
+  double total = (before - 1) * pattern.example_score;
+  for (const Example& example : examples) total += example_score(pattern, example);
+  pattern.example_score = std::clamp(total / (after - 1), -1.0, 1.0);
+  const WindowMaker windows = windows_of(pattern);
+  const Design design(pattern, windows, examples);
+  adopt(pattern, moved_kernel(pattern.kernel, Design(pattern, windows, {}).filter(), design.filter()), seed);
+  pattern.statistics = design.statistics();
+  pattern.examples += std::ssize(examples);
+}
+
+std::vector<Index> images_with_object(std::span<const Pattern> patterns,
+                                      std::span<const RowReader<float>> images) {
+  std::set<Index> found;
+  for (const Pattern& pattern : patterns) {
+    const FalseAlarms alarms = images.empty() ? FalseAlarms{} : scan_background(pattern, images);
+    const double least = std::max(pattern.threshold, std::min(pattern.example_score, 0.999));
+    for (std::size_t i = 0; i < alarms.places.size() && alarms.sample.scores[i] >= least; ++i)
+      found.insert(static_cast<Index>(alarms.places[i].image));
+  }
+  return {found.begin(), found.end()};
+}
+
+void unlearn(Pattern& pattern, std::span<const RowReader<float>> background) {
+  FalseAlarms alarms = scan_background(pattern, background);
+  if (!pattern.is_cosine()) {
+    add_real_clutter(background, pattern);
+    add_false_alarms(false_alarms_of(alarms, pattern), pattern);
+    solve_response(pattern);
+    alarms = scan_background(pattern, background);
+  } else if (worst_of(alarms) >= pattern.threshold && pattern.scoring == Scoring::scan) {
+    repel(pattern, alarms, background);
+  }
+  pattern.rates = pattern.rates.with_background(alarms.sample);
+  if (worst_of(alarms) < pattern.threshold) return;
+  const double above = std::lerp(worst_of(alarms), pattern.example_score, clearance);
+  const double highest = pattern.features == Features::intensity && pattern.is_cosine()
+                             ? pattern.example_score
+                             : highest_share * pattern.example_score;
+  pattern.threshold = std::max(pattern.threshold, std::min(above, highest));
+}
+
+}  // namespace corrfilt::detector

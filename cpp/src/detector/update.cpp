@@ -1,0 +1,126 @@
+#include "detector/update.hpp"
+
+#include <map>
+
+#include "detector/pattern_update.hpp"
+#include "detector/calibration.hpp"
+#include "detector/training.hpp"
+
+namespace corrfilt::detector {
+namespace {
+
+/// Beyond so many, a label's new views join the nearest cluster, however far that is.
+constexpr Index most_clusters = 32;
+/// An example joins a cluster if it scores this share of the threshold there, and fits its size.
+constexpr double related_share = 0.6;
+constexpr double most_stretch = 1.2;
+
+double stretch(const Example& example, const Pattern& pattern) {
+  const auto ratio = [](double side, Index own) {
+    // A box of a few pixels has no size to speak of.
+    const double share = (side + 4) / static_cast<double>(own + 4);
+    return std::max(share, 1 / share);
+  };
+  return std::max(ratio(example.box.width, pattern.size.columns),
+                  ratio(example.box.height, pattern.size.rows));
+}
+
+struct Match {
+  Index cluster = 0;
+  bool fits = false;
+  double share = -std::numeric_limits<double>::infinity();  ///< Of the threshold.
+};
+
+Match best_match(const Example& example, std::span<const Pattern> patterns) {
+  Match best;
+  for (const Pattern& pattern : patterns) {
+    const Match match{pattern.cluster, stretch(example, pattern) <= most_stretch,
+                      example_score(pattern, example) / pattern.threshold};
+    if (std::pair(match.fits, match.share) > std::pair(best.fits, best.share)) best = match;
+  }
+  return best;
+}
+
+/// Patterns for a set alone, with the same background.
+std::vector<Pattern> learn_apart(ExampleSet set, const TrainingData& data,
+                                 const DetectorOptions& options) {
+  TrainingData alone = data;
+  alone.sets = {std::move(set)};
+  return train(alone, options).patterns;
+}
+
+/// Examples refine the cluster that they resemble. Those that it then still misses are another
+/// view, which gets a filter of its own, so that the earlier views are not forgotten.
+void add_views(std::vector<Pattern>& patterns, const ExampleSet& set, const TrainingData& data,
+               DetectorOptions options) {
+  const Index clusters = patterns.back().cluster + 1;
+  const Index room = options.clusters.value_or(most_clusters) - clusters;
+  std::map<Index, std::vector<Example>> joining;
+  for (const Example& example : set.examples) {
+    const Match match = best_match(example, patterns);
+    if (room <= 0 || (match.fits && match.share >= related_share))
+      joining[match.cluster].push_back(example);
+  }
+  for (Pattern& pattern : patterns) {
+    if (joining.contains(pattern.cluster)) refine(pattern, joining[pattern.cluster], options.seed);
+  }
+  std::vector<Example> missed;
+  for (const Example& example : set.examples) {
+    const Match match = best_match(example, patterns);
+    if (!match.fits || match.share < 1) missed.push_back(example);
+  }
+  if (missed.empty() || room <= 0) return;
+
+  ExampleSet views = gather(set.label, std::move(missed));
+  views.share = 1 / static_cast<double>(clusters + 1);
+  options.method = Method::linear;
+  options.clusters = room < std::ssize(views.examples) && room < 16 ? std::optional(room) : std::nullopt;
+  TrainingData around = data;
+  around.scenes.clear();  // Or it might get another kind of pattern than the label has.
+  for (Pattern& pattern : learn_apart(std::move(views), around, options)) {
+    pattern.cluster += clusters;
+    patterns.push_back(std::move(pattern));
+  }
+}
+
+}  // namespace
+
+Model updated(Model model, const TrainingData& data, const DetectorOptions& options) {
+  std::vector<std::vector<Pattern>> by_label(model.labels.size());
+  for (Pattern& pattern : model.patterns) by_label[pattern.label].push_back(std::move(pattern));
+  const std::size_t known = by_label.size();
+  for (const ExampleSet& set : data.sets) {
+    const auto label = std::ranges::find(model.labels, set.label, &Label::name);
+    if (label == model.labels.end()) {
+      model.labels.push_back({set.label, set.given, {}, {}});
+      by_label.push_back(learn_apart(set, data, options));
+      continue;
+    }
+    label->examples += set.given;
+    std::vector<Pattern>& patterns = by_label[label - model.labels.begin()];
+    if (patterns.front().is_cosine()) {
+      add_views(patterns, set, data, options);
+    } else {
+      refine(patterns.front(), set.examples, options.seed);
+    }
+  }
+
+  model.patterns.clear();
+  for (std::size_t label = 0; label < by_label.size(); ++label) {
+    std::vector<Index>& ignored = model.labels[label].ignored_background;
+    ignored = label < known ? images_with_object(by_label[label], data.background) : std::vector<Index>{};
+    std::vector<RowReader<float>> background;
+    for (Index i = 0; i < std::ssize(data.background) && label < known; ++i) {
+      if (!std::ranges::binary_search(ignored, i)) background.push_back(data.background[i]);
+    }
+    for (Pattern& pattern : by_label[label]) {
+      if (!background.empty()) unlearn(pattern, background);
+      pattern.label = label;
+      model.patterns.push_back(std::move(pattern));
+    }
+  }
+  share_threshold(model);
+  return model;
+}
+
+}  // namespace corrfilt::detector
