@@ -23,7 +23,9 @@ def scenes_of(folder: Path) -> tuple[list[np.ndarray], list[np.ndarray]]:
 def inside(found: np.ndarray, boxes: np.ndarray, slack: float = 0) -> np.ndarray:
     """(found, boxes): whether a detection's centre is in a box."""
     centres = found[:, None, :2] + found[:, None, 2:] / 2
-    return np.all(abs(centres - boxes[:, :2] - boxes[:, 2:] / 2) <= boxes[:, 2:] / 2 + slack, axis=2)
+    return np.all(
+        abs(centres - boxes[:, :2] - boxes[:, 2:] / 2) <= boxes[:, 2:] / 2 + slack, axis=2
+    )
 
 
 def scored(
@@ -52,7 +54,9 @@ def empty_halves(scenes: list[np.ndarray], truth: list[np.ndarray]) -> list[np.n
     for scene, boxes in zip(scenes, truth, strict=True):
         left, top = np.maximum(boxes[:, :2].min(axis=0) - 8, 0).astype(int)
         right, bottom = (boxes[:, :2] + boxes[:, 2:] + 8).max(axis=0).astype(int)
-        crops.append(max(scene[:top], scene[bottom:], scene[:, :left], scene[:, right:], key=np.size))
+        crops.append(
+            max(scene[:top], scene[bottom:], scene[:, :left], scene[:, right:], key=np.size)
+        )
     return crops
 
 

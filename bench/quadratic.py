@@ -1,18 +1,22 @@
 """`QCF`'s updates beside SciPy's eigensolver, and its score map beside OpenCV."""
 
+import statistics
+import tempfile
 from argparse import Namespace
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 import cv2
 import numpy as np
 from scipy import linalg
 
 import corrfilt as cf
-from inputs import Table, scene
-from jobs import quadratic_chips
+from entry_points import run
+from inputs import Table, faces, scene
+from jobs import faint_spots, quadratic_chips
 from speed_of_training import BLAS_SETTLING_SECONDS
-from timing import versus
+from timing import milliseconds, race, seconds, versus
 
 STREAM = 1000
 
@@ -87,3 +91,47 @@ def qcf_score_map(_: Namespace) -> Table:
     models = [cf.QCF().fit(*quadratic_chips(np.random.default_rng(0), 700, s)) for s in (8, 16, 32)]
     for rows, columns in ((240, 320), (1080, 1920), (3001, 2503)):
         yield [f"{columns} x {rows}", *(score_map_cell(m, scene(rows, columns)) for m in models)]
+
+
+def quadratic_entry_points(options: Namespace) -> Table:
+    if options.cpp is None:
+        yield ["Left out: pass --cpp with the program built from timing.cpp"]
+        return
+    yield ["job", "Python, ms", "C++, ms", "command line, ms"]
+    rng, image = np.random.default_rng(0), scene(1080, 1920)
+    spots = faint_spots(rng, 30)
+    detectors = {
+        "linear, by the surround": cf.Detector("linear").fit_scenes(*spots),
+        "quadratic, by the surround": cf.Detector("quadratic").fit_scenes(*spots),
+        "quadratic, 64 x 64": cf.Detector("quadratic").fit(faces(64, 40)),
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        raw, saved, picture = (Path(folder, name) for name in ("raw", "model", "image.png"))
+
+        def in_cpp(data: np.ndarray) -> str:
+            data.tofile(raw)
+            return milliseconds(float(run(options.cpp, saved, raw, *data.shape[-2:]).split()[1]))
+
+        def both(python: Callable[[], object], *line: object) -> list[str]:
+            calls = {"corrfilt": python, "corrfilt command": partial(run, "corrfilt", *line)}
+            return list(map(milliseconds, race(calls, 5).values()))
+
+        cv2.imwrite(picture, image)
+        for name, detector in detectors.items():
+            detector.save(saved)
+            python, command = both(partial(detector.detect, image), "detect", saved, picture)
+            yield [f"`detect` on 1920 x 1080: {name}", python, in_cpp(image), command]
+
+        detector, face = cf.Detector().fit(faces(64)), faces(64, 6)[-1]
+        detector.save(saved)
+        cv2.imwrite(picture, face)
+        python, command = both(partial(detector.update, [face]), "update", saved, picture)
+        yield ["`update` by one example of 64 x 64", python, "", command]
+
+        chips, flags = quadratic_chips(rng, 900)
+        chips = (128 + 30 * chips).clip(0, 255).astype(np.uint8)
+        model = cf.QCF(remove_mean=True).fit(chips[200:], flags[200:])
+        model.save(saved)
+        times = [seconds(partial(model.partial_fit, [chip], True)) for chip in chips[:200]]
+        median = milliseconds(statistics.median(times))
+        yield ["`partial_fit` in a stream of 16 x 16, the median", median, in_cpp(chips[:200]), ""]

@@ -33,6 +33,7 @@ PARTS = {
     "thermal": "heat",
     "qcf_updates": "quadratic",
     "qcf_score_map": "quadratic",
+    "quadratic_entry_points": "quadratic",
 }
 
 
@@ -47,7 +48,9 @@ def keep_freed_memory() -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; all by default")
-    parser.add_argument("--data", type=Path, help="the folder that holds cars/, sar/ and the other sets")
+    parser.add_argument(
+        "--data", type=Path, help="the folder that holds cars/, sar/ and the other sets"
+    )
     parser.add_argument("--cpp", type=Path, help="the program built from timing.cpp")
     parser.add_argument(
         "--default-malloc", action="store_true", help="let large temporaries fault in afresh"

@@ -1,6 +1,7 @@
 // Runs a model on raw 8-bit images. Prints a count to check, and the median seconds that it takes:
 // of the detections in one scene, or of the images that get a classifier's first class. With
-// "fit" or "eigh" for a model, it counts eigenfaces, or the positive eigenvalues of the images.
+// a QCF it adds them one by one. With "fit" or "eigh" for a model, it counts eigenfaces, or the
+// positive eigenvalues of the images.
 
 #include <algorithm>
 #include <chrono>
@@ -56,6 +57,11 @@ int main(int count, char** arguments) {
   } else if (corrfilt::model_kind(job) == "detector") {
     const auto detector = corrfilt::Detector::load(job);
     time(41, [&] { return detector.detect(images.front()).objects.size(); });
+  } else if (corrfilt::model_kind(job) == "qcf") {
+    auto model = corrfilt::QCF::load(job);
+    std::size_t next = 0;
+    time(images.size(),
+         [&] { return model.partial_fit({&images[next++], 1}, {true}).counts().second; });
   } else if (corrfilt::model_kind(job) == "classifier") {
     time_classes(corrfilt::FilterClassifier::load(job));
   } else {

@@ -35,7 +35,9 @@ def seconds(run: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def versus(contenders: Contenders, rounds: int = 7, settle: float = SETTLING_SECONDS, repeats: int = 1) -> str:
+def versus(
+    contenders: Contenders, rounds: int = 7, settle: float = SETTLING_SECONDS, repeats: int = 1
+) -> str:
     """A table cell: our milliseconds, the fastest peer's, and the ratio.
 
     Our call does the peers' job `repeats` times.

@@ -55,7 +55,9 @@ def test_a_loaded_model_is_whole_and_gives_the_same_answers(rng, tmp_path):
         )
 
 
-@pytest.mark.parametrize("name", ["gradients", "sizes", "colour", "aligned", "coarse", "exact"])
+@pytest.mark.parametrize(
+    "name", ["gradients", "sizes", "colour", "aligned", "coarse", "exact", "spots", "quadratic"]
+)
 def test_models_of_format_1_give_their_first_answers(name):
     expected = json.loads((FORMAT_1 / "answers.json").read_text())[name]
     scene = cf.read_image(FORMAT_1 / "scene.png")
@@ -96,6 +98,12 @@ def test_classifiers_of_format_1_give_their_first_answers(name):
         ("classifier-contrast", ["settings", "features"], "gradients"),
         ("classifier-contrast", ["calibration", "known"], [0.5, 0.1]),
         ("classifier-contrast", ["prefilter", "shape"], [1, 1, 1]),
+        ("qcf", ["width"], 4),
+        ("qcf", ["options", "n_filters"], 3),
+        ("qcf", ["targets"], 0),
+        ("spots", ["labels", 0, "templates", 0, "statistics", "ridge"], 0),
+        ("spots", ["labels", 0, "templates", 0, "normalization"], "window"),
+        ("gradients", ["labels", 0, "templates", 0, "statistics"], {}),
         ("eigenfaces-grey", ["height"], 24),
         ("eigenfaces-grey", ["bands"], 3),
         ("eigenfaces-grey", ["variances"], [1.0]),
@@ -104,11 +112,18 @@ def test_classifiers_of_format_1_give_their_first_answers(name):
         ("eigenfaces-grey", ["components", "dtype"], "<f4"),
     ],
 )
-def test_a_classifier_with_impossible_values_is_refused(tmp_path, name, place, value):
+def test_another_model_with_impossible_values_is_refused(tmp_path, name, place, value):
     document = cbor2.loads((FORMAT_1 / f"{name}.corrfilt").read_bytes()[HEADER.size :])
     reduce(getitem, place[:-1], document)[place[-1]] = value
     with pytest.raises(ValueError, match="damaged"):
         load(tmp_path / "model", pack(cbor2.dumps(document)))
+
+
+def test_a_qcf_of_format_1_gives_its_first_answers_and_learns_on():
+    expected = json.loads((FORMAT_1 / "qcf.json").read_text())
+    model, scene = cf.load(FORMAT_1 / "qcf.corrfilt"), cf.read_image(FORMAT_1 / "chips.png")
+    assert_allclose(model.score_map(scene)[9, :20], expected["scores"], atol=1e-4)
+    assert_allclose(model.partial_fit([scene[:5, :6]], True).eigenvalues_, expected["then"])
 
 
 def test_the_saved_filter_solves_the_saved_statistics(path):

@@ -77,3 +77,13 @@ def test_eigenfaces_are_drawn_largest_over_smallest():
     expected = [*model.components_[[0, 1, 5, 6]], model.mean_, FACES[0].T]
     for picture, face in zip(pictures, [*expected, *model.reconstruct([FACES[0].T])], strict=True):
         assert np.corrcoef(picture.get_array().ravel(), face.ravel())[0, 1] == pytest.approx(1)
+
+
+def test_quadratic_filters_and_their_spectrum(rng):
+    model = cf.QCF(2).fit(rng.random((40, 4, 5)), np.arange(40) % 2)
+    ax = cf.plot.quadratic_filters(model)
+    titles = [float(text.get_text()) for text in ax.texts]
+    assert_allclose(titles, model.eigenvalues_[[3, 2, 0, 1]], atol=1e-3)
+    everything, targets, _ = (line.get_ydata() for line in cf.plot.spectrum(model).lines)
+    assert len(everything) == 20
+    assert_allclose(targets, model.eigenvalues_[2:])

@@ -19,8 +19,9 @@ Detector learn(Detector detector, const Arrays& examples, const Names& labels,
 }
 
 template <auto Learn>
-Detector learn_scenes(Detector detector, const Arrays& scenes, const std::vector<BoxArray>& box_arrays,
-                      const std::vector<Names>& labels, const Arrays& background) {
+Detector learn_scenes(Detector detector, const Arrays& scenes,
+                      const std::vector<BoxArray>& box_arrays, const std::vector<Names>& labels,
+                      const Arrays& background) {
   std::vector<std::vector<Box>> boxes(box_arrays.size());
   std::ranges::transform(box_arrays, boxes.begin(), boxes_of);
   released([&, images = views_of(scenes, "a scene"),
@@ -54,10 +55,11 @@ py::list describe_labels(const Detector& detector) {
   for (Label& label : detector.labels()) {
     py::list templates;
     for (Template& learned : label.templates) {
-      templates.append(py::make_tuple(learned.size.columns, learned.size.rows,
-                                      py::cast(learned.features).attr("name"), learned.cell,
-                                      py::cast(learned.scoring).attr("name"), learned.example_score,
-                                      to_array(std::move(learned.kernel), true), learned.cluster, py::cast(learned.method).attr("name"), py::cast(learned.normalization).attr("name")));
+      templates.append(py::make_tuple(
+          learned.size.columns, learned.size.rows, py::cast(learned.features).attr("name"),
+          learned.cell, py::cast(learned.scoring).attr("name"), learned.example_score,
+          to_array(std::move(learned.kernel), true), learned.cluster,
+          py::cast(learned.method).attr("name"), py::cast(learned.normalization).attr("name")));
     }
     labels.append(py::make_tuple(label.name, label.examples, templates, label.ignored_background));
   }
@@ -117,10 +119,9 @@ void bind_detector(py::module_& module) {
 
   py::class_<Detector> type(module, "Detector");
   bind_saving(type);
-  type.def(py::init([](Features features, bool color, std::uint64_t seed,
-                       std::optional<Index> clusters, Method method) {
-        return Detector({features, color, seed, clusters, method});
-      }))
+  type.def(py::init(
+               [](Features features, bool color, std::uint64_t seed, std::optional<Index> clusters,
+                  Method method) { return Detector({features, color, seed, clusters, method}); }))
       .def("fit", learn<&Detector::fit>)
       .def("fit_scenes", learn_scenes<&Detector::fit_scenes>)
       .def("update", learn<&Detector::update>)

@@ -91,10 +91,9 @@ void bind_constrained(py::class_<Job>& jobs) {
   });
   jobs.def("mvsdf", [](const Job& job, const Values& peaks, const OptionalArray& noise,
                        const OptionalArray& covariance) {
-    return job.run(mvsdf,
-                               MvsdfOptions{.peaks = peaks,
-                                            .noise_spectrum = noise_of(noise),
-                                            .covariance = noise_of(covariance, "covariance")});
+    return job.run(mvsdf, MvsdfOptions{.peaks = peaks,
+                                       .noise_spectrum = noise_of(noise),
+                                       .covariance = noise_of(covariance, "covariance")});
   });
   jobs.def("otsdf", [](const Job& job, const Values& peaks, double alpha,
                        const OptionalArray& noise, const Values& weights) {
@@ -123,8 +122,7 @@ void bind_constrained(py::class_<Job>& jobs) {
     return py::make_tuple(result.filter, rounds);
   });
   jobs.def("split_mace", [](const Job& job, const Values& peaks, const Values& weights) {
-    Cascade stages =
-        job.run(split_mace, MaceOptions{.peaks = peaks, .weights = weights});
+    Cascade stages = job.run(split_mace, MaceOptions{.peaks = peaks, .weights = weights});
     py::list whitened;
     for (Image<double>& image : stages.whitened) whitened.append(to_array(std::move(image)));
     return py::make_tuple(to_array(std::move(stages.prefilter)), whitened, stages.projection);

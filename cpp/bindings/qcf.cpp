@@ -46,7 +46,8 @@ void bind_qcf(py::module_& module) {
       .def("matrices",
            [](const QCF& model) {
              QcfMatrices both = released([&] { return model.matrices(); });
-             return py::make_tuple(to_array(std::move(both.target)), to_array(std::move(both.clutter)));
+             return py::make_tuple(to_array(std::move(both.target)),
+                                   to_array(std::move(both.clutter)));
            })
       .def("spectrum",
            [](const QCF& model) { return to_array(released([&] { return model.spectrum(); })); });

@@ -1,5 +1,6 @@
 add_executable(corrfilt_tests main.cpp classifier_test.cpp correlation_test.cpp detector_test.cpp
-                              filters_test.cpp linalg_test.cpp runtime_test.cpp)
+                              filters_test.cpp linalg_test.cpp
+                              quadratic_test.cpp runtime_test.cpp)
 corrfilt_configure(corrfilt_tests)
 target_link_libraries(corrfilt_tests PRIVATE corrfilt doctest::doctest Threads::Threads)
 

@@ -146,7 +146,9 @@ class Detector:
             background: Images that hold false alarms, or that are like the scenes to come.
         """
         images, given = _examples([] if examples is None else examples, labels)
-        model = self._ready_for(given).update(images, list(map(str, given)), _background(background))
+        model = self._ready_for(given).update(
+            images, list(map(str, given)), _background(background)
+        )
         return self._adopt(model)._warn_of_ignored_background()
 
     def update_scenes(

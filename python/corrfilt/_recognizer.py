@@ -1,8 +1,8 @@
 """What the models that name images have in common."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from . import _core
 from ._arrays import as_images
 from ._labels import typed
 from ._native_model import NativeModel
-from ._types import Array, FilePath, Floats, Images
+from ._types import Array, Floats, Images
 
 Native = TypeVar("Native", _core.FilterClassifier, _core.Eigenfaces)
 
@@ -83,7 +83,9 @@ class Recognizer(NativeModel[Native]):
         if unknown_label in self.classes_.tolist():
             raise ValueError(f"{unknown_label!r} is a class, so give another unknown_label")
         alike = is_text == isinstance(unknown_label, str)
-        return np.where(np.asarray(known), labels if alike else labels.astype(object), unknown_label)
+        return np.where(
+            np.asarray(known), labels if alike else labels.astype(object), unknown_label
+        )
 
     def decision_function(self, images: Images) -> Floats:
         """(n, classes): each class's score. For two, (n,): the second's less the first's."""

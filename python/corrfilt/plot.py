@@ -179,7 +179,9 @@ def spectrum(model: QuadraticFilter, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def _gallery(pictures: list[list[Array]], titles: list[list[str]], ax: Axes | None, rows: Sequence[str] = ()) -> Axes:
+def _gallery(
+    pictures: list[list[Array]], titles: list[list[str]], ax: Axes | None, rows: Sequence[str] = ()
+) -> Axes:
     """Rows of pictures of one size, on one scale. Three bands are colours; others are averaged."""
     values: Array = np.array(pictures)
     if values.ndim == 5 and values.shape[4] != 3:

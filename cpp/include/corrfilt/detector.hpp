@@ -71,10 +71,10 @@ struct Template {
   Index cell = 1;  ///< The pixels along the side of one feature.
   Scoring scoring = Scoring::scan;
   double example_score = 0;  ///< What an example scores when it is left out of training.
-  /// With one band per feature channel. If quadratic, those of the clutter filters and then of the
-  /// object's follow each other.
+  /// With one band per feature channel. If quadratic, those of its filters follow each other:
+  /// the clutter's, unless the surround stands for that, and then the object's.
   Image<float> kernel;
-  Index cluster = 0;         ///< The largest is 0. Those from updates come last.
+  Index cluster = 0;  ///< The largest is 0. Those from updates come last.
   Method method = Method::linear;
   ScoreScale normalization = ScoreScale::window;
 };
@@ -113,7 +113,8 @@ class Detector {
   /// is as it was.
   Detector& update(std::span<const ImageView> examples, std::span<const std::string> labels = {},
                    std::span<const ImageView> background = {});
-  Detector& update_scenes(std::span<const ImageView> scenes, std::span<const std::vector<Box>> boxes,
+  Detector& update_scenes(std::span<const ImageView> scenes,
+                          std::span<const std::vector<Box>> boxes,
                           std::span<const std::vector<std::string>> labels = {},
                           std::span<const ImageView> background = {});
 

@@ -131,9 +131,12 @@ void corrfilt::parallel_multiply(ConstMatrix a, ConstMatrix b, Matrix out, doubl
 void corrfilt::multiply_few_rows(ConstMatrix a, ConstMatrix b, Matrix out) {
   // BLAS copies the factors of a large product first, but those of a small one stay in cache.
   const Index span = std::max<Index>(900'000 / (a.rows * a.columns) / 16 * 16, 16);
-  const Partition parts({0, 0, 1, b.columns}, {1, std::min(span, round_up(ceil_div(b.columns, 2), 16))});
-  parallel_blas(parts.size(), 0.03 * static_cast<double>((a.rows + 4) * b.rows * b.columns), [&](Index index) {
-    const Rect part = parts[index];
-    blas::multiply(a, b.some_columns(part.left, part.columns), out.some_columns(part.left, part.columns));
-  });
+  const Partition parts({0, 0, 1, b.columns},
+                        {1, std::min(span, round_up(ceil_div(b.columns, 2), 16))});
+  parallel_blas(parts.size(), 0.03 * static_cast<double>((a.rows + 4) * b.rows * b.columns),
+                [&](Index index) {
+                  const Rect part = parts[index];
+                  blas::multiply(a, b.some_columns(part.left, part.columns),
+                                 out.some_columns(part.left, part.columns));
+                });
 }

@@ -42,7 +42,7 @@ struct LapackRoutines {
   X(lapack, dpotrf, 1)              \
   X(lapack, dpstrf, 1)              \
   X(lapack, dpotrs, 1)              \
-  X(lapack, dsysv, 1) \
+  X(lapack, dsysv, 1)               \
   X(lapack, dsygst, 1)              \
   X(lapack, dsytrd, 1)
 

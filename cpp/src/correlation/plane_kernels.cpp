@@ -142,8 +142,8 @@ void add_magnitudes(const float* values, float weight, Index count, float* total
 }  // namespace
 
 void load_kernels(PlaneKernels& table, ThisTarget) {
-  table = {multiply,        highest_pair, level,    window_pair,
-           add_cross_power, modulus_sum,  equalize, moments, add_magnitudes};
+  table = {multiply,    highest_pair, level,   window_pair,   add_cross_power,
+           modulus_sum, equalize,     moments, add_magnitudes};
 }
 
 }  // namespace corrfilt

@@ -27,7 +27,9 @@ template <Real T>
 class TileSinks final : public RowSink<T> {
  public:
   TileSinks(const Tile<T>& tile, std::span<const float> signs, const SinkFactory<T>& make_sink)
-      : tile_(tile), signs_(signs), make_sink_(make_sink),
+      : tile_(tile),
+        signs_(signs),
+        make_sink_(make_sink),
         count_(round_up(tile.positions().columns, row_padding)) {
     if (!signs.empty()) totals_ = Buffer<T>(tile.positions().rows * count_, 0);
   }
@@ -130,8 +132,9 @@ void scan(const RowReader<T>& image, const FilterBank<T>& bank, const Rect& posi
   };
 
   if (tiling.is_direct()) {
-    parallel_for(pieces.size(), tiling.nanoseconds,
-                 [&](Index index) { scan_directly(tile_at(index), bank, options.signs, make_sink); });
+    parallel_for(pieces.size(), tiling.nanoseconds, [&](Index index) {
+      scan_directly(tile_at(index), bank, options.signs, make_sink);
+    });
     return;
   }
 
@@ -173,8 +176,8 @@ template void scan(const RowReader<float>&, const FilterBank<float>&, const Rect
                    const ScanOptions&, const SinkFactory<float>&);
 template void scan(const RowReader<double>&, const FilterBank<double>&, const Rect&,
                    const ScanOptions&, const SinkFactory<double>&);
-template void correlate_into(const RowReader<float>&, const FilterBank<float>&, const Rect&,
-                             float*, std::span<const float>);
+template void correlate_into(const RowReader<float>&, const FilterBank<float>&, const Rect&, float*,
+                             std::span<const float>);
 template void correlate_into(const RowReader<double>&, const FilterBank<double>&, const Rect&,
                              double*, std::span<const float>);
 

@@ -45,8 +45,8 @@ template <Real T>
 void scan(const RowReader<T>& image, const FilterBank<T>& bank, const Rect& positions,
           const ScanOptions& options, const SinkFactory<T>& make_sink);
 
-/// Writes plain correlations to `out`, one plane of positions per filter, with NaN for no-data. With
-/// `signs`, it is one plane, as ScanOptions has it.
+/// Writes plain correlations to `out`, one plane of positions per filter, with NaN for no-data.
+/// With `signs`, it is one plane, as ScanOptions has it.
 template <Real T>
 void correlate_into(const RowReader<T>& image, const FilterBank<T>& bank, const Rect& positions,
                     T* out, std::span<const float> signs = {});

@@ -116,6 +116,26 @@ RateCurve synthetic_rates(const Pattern& pattern, std::span<const RowReader<floa
   return RateCurve::of_clutter(sample);
 }
 
+RateCurve synthetic_rates(const Pattern& pattern, const Clutter& clutter) {
+  if (pattern.is_cosine()) return synthetic_rates(pattern, readers_of(clutter.leaves));
+  Pattern small;
+  static_cast<Template&>(small) = pattern;
+  small.cell = std::min<Index>(pattern.cell, 2);
+  small.size = {ceil_div(pattern.size.rows * small.cell, pattern.cell),
+                ceil_div(pattern.size.columns * small.cell, pattern.cell)};
+  small.appearance = {small.size, pattern.appearance.bands(), 0};
+  const auto sample_of = [&](const std::vector<Image<std::uint8_t>>& images) {
+    PeakSample sample = scan_background(small, readers_of(images)).sample;
+    sample.megapixels *=
+        std::pow(static_cast<double>(pattern.cell) / static_cast<double>(small.cell), 2);
+    return sample;
+  };
+  const RateCurve in_textures = RateCurve::of_clutter(sample_of(clutter.textures));
+  // The corners of dead leaves stand out of their flat surround as no real clutter does.
+  if (pattern.normalization == ScoreScale::surround) return in_textures;
+  return in_textures.with_background(sample_of(clutter.leaves));
+}
+
 double prominence(const Pattern& pattern, const Design::Solution& solution) {
   return solution.low_score / pattern.rates.score_at(rate_for(pattern, loose_rate));
 }

@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "detector/clutter.hpp"
 #include "detector/design.hpp"
 
 namespace corrfilt::detector {
@@ -26,6 +27,9 @@ FalseAlarms scan_background(const Pattern& pattern, std::span<const RowReader<fl
 Index synthetic_cell(Index cell);
 
 RateCurve synthetic_rates(const Pattern& pattern, std::span<const RowReader<float>> clutter);
+
+/// On the kind of clutter that suits a pattern of any method.
+RateCurve synthetic_rates(const Pattern& pattern, const Clutter& clutter);
 
 /// The default threshold before any background is seen. `pattern.rates` are those of dead leaves.
 double clutter_threshold(const Pattern& pattern, const Design::Solution& solution,

@@ -4,6 +4,8 @@
 #include <memory>
 #include <vector>
 
+#include "image/row_reader.hpp"
+
 namespace corrfilt::detector {
 
 /// Stand-ins for scenes without the object.
@@ -14,6 +16,13 @@ struct Clutter {
   /// Smooth noise, from fine to coarse, like gravel, tissue or cloud.
   std::vector<Image<std::uint8_t>> textures;
 };
+
+inline std::vector<RowReader<float>> readers_of(const std::vector<Image<std::uint8_t>>& images) {
+  std::vector<RowReader<float>> readers;
+  readers.reserve(images.size());
+  for (const auto& image : images) readers.emplace_back(image, Bands::separate);
+  return readers;
+}
 
 /// The same for the same arguments. The last result is kept.
 std::shared_ptr<const Clutter> synthetic_clutter(Index bands, std::uint64_t seed);

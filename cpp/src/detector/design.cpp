@@ -71,7 +71,8 @@ Design::Design(const Pattern& pattern, const WindowMaker& windows, std::span<con
   Sums mean{.windows = known.mean_window, .count = 1, .spectrum = {}};
   if (windows.features() == Features::gradients) {
     clutter_ = filters::CrossSpectrum::unpacked(windows.cells(), channels_, known.clutter_spectrum);
-    mean.spectrum = filters::CrossSpectrum::unpacked(windows.cells(), channels_, known.example_spectrum);
+    mean.spectrum =
+        filters::CrossSpectrum::unpacked(windows.cells(), channels_, known.example_spectrum);
   }
   all_ = no_sums();
   all_.add(mean, static_cast<double>(pattern.examples));
@@ -86,7 +87,8 @@ void Design::add(const Example& example, bool zoomed, Sums& sums) const {
   for (const double zoom : zooms) {
     const Image<float> window = windows_(example, zoom);
     add_scaled(sums.windows, window, weight);
-    if (sums.spectrum) sums.spectrum->add(sums.spectrum->transform().spectra_of(window).data(), weight);
+    if (sums.spectrum)
+      sums.spectrum->add(sums.spectrum->transform().spectra_of(window).data(), weight);
   }
   ++sums.count;
 }

@@ -56,7 +56,8 @@ Detector& Detector::fit_scenes(std::span<const ImageView> scenes,
                                std::span<const std::vector<std::string>> labels,
                                std::span<const ImageView> background) {
   state_ = std::make_shared<const State>(detector::train(
-      detector::from_scenes(scenes, boxes, labels, background, {.color = options_.color}), options_));
+      detector::from_scenes(scenes, boxes, labels, background, {.color = options_.color}),
+      options_));
   return *this;
 }
 
@@ -64,7 +65,8 @@ Detector& Detector::update(std::span<const ImageView> examples, std::span<const 
                            std::span<const ImageView> background) {
   const detector::Model& model = state().model;
   state_ = std::make_shared<const State>(detector::updated(
-      model, detector::from_examples(examples, labels, background, {options_.color, &model}), options_));
+      model, detector::from_examples(examples, labels, background, {options_.color, &model}),
+      options_));
   return *this;
 }
 
@@ -74,7 +76,8 @@ Detector& Detector::update_scenes(std::span<const ImageView> scenes,
                                   std::span<const ImageView> background) {
   const detector::Model& model = state().model;
   state_ = std::make_shared<const State>(detector::updated(
-      model, detector::from_scenes(scenes, boxes, labels, background, {options_.color, &model}), options_));
+      model, detector::from_scenes(scenes, boxes, labels, background, {options_.color, &model}),
+      options_));
   return *this;
 }
 

@@ -27,6 +27,8 @@ struct Statistics {
   Image<float> example_moments;
   Image<float> clutter_moments;
   double clutter_windows = 0;
+  Index filters = 1;  ///< For each class, if quadratic.
+  double ridge = 1;   ///< As a share of the mean diagonal.
 };
 
 /// All that it takes to find one label at one size. The scores in it are not yet scaled by `gain`.
@@ -38,7 +40,7 @@ struct Pattern : Template {
   RateCurve rates;
   double rate_share = 1;  ///< Of its label's default rate of false alarms. Not saved.
   double threshold = 0;
-  double gain = 1;  ///< For rescale_coefficient(): takes `threshold` to the model's.
+  double gain = 1;     ///< For rescale_coefficient(): takes `threshold` to the model's.
   Index examples = 1;  ///< Behind its statistics.
   Statistics statistics;
 

@@ -35,7 +35,11 @@ Json to_json(const Pattern& pattern) {
     const Image<float>& array = pattern.statistics.*field;
     if (!array.pixels().empty()) statistics[name] = archive::to_json(array);
   }
-  if (!pattern.is_cosine()) statistics["clutter_windows"] = pattern.statistics.clutter_windows;
+  if (!pattern.is_cosine()) {
+    statistics["clutter_windows"] = pattern.statistics.clutter_windows;
+    statistics["filters"] = pattern.statistics.filters;
+    statistics["ridge"] = pattern.statistics.ridge;
+  }
   return {
       {"method", name_of(pattern.method, method_names)},
       {"normalization", name_of(pattern.normalization, scale_names)},
@@ -60,9 +64,11 @@ Json to_json(const Pattern& pattern) {
 bool has_right_kernel(const Pattern& pattern, Index bands) {
   const Image<float>& kernel = pattern.kernel;
   if (!pattern.is_cosine()) {
-    const bool has_bands = pattern.method == Method::linear ? kernel.bands() == bands : kernel.bands() % (2 * bands) == 0;
-    return has_bands && pattern.features == Features::intensity && pattern.scoring == Scoring::scan &&
-           area(kernel.shape()) <= 1024 && magnitude(kernel) < 1e6;
+    const bool has_bands =
+        pattern.method == Method::linear ? kernel.bands() == bands : kernel.bands() % bands == 0;
+    return has_bands && pattern.features == Features::intensity &&
+           pattern.scoring == Scoring::scan && area(kernel.shape()) <= 1024 &&
+           magnitude(kernel) < 1e6;
   }
   const bool gradients = pattern.features == Features::gradients;
   return kernel.bands() == (gradients ? gradient_channels(bands, pattern.cell) : bands) &&
@@ -74,9 +80,12 @@ Statistics statistics_from(const Json& saved, const Pattern& pattern, Index band
   const Shape cells = pattern.kernel.shape();
   const Index channels = pattern.is_cosine() ? pattern.kernel.bands() : bands;
   const bool gradients = pattern.features == Features::gradients;
-  const Shape spectrum = gradients ? Shape{cells.rows * (cells.columns / 2 + 1), channels * (channels + 1)} : Shape{};
-  const Shape moments = pattern.is_cosine() ? Shape{} : Shape{area(cells) * bands, area(cells) * bands};
-  const std::array shapes = {cells, spectrum, spectrum, pattern.method == Method::quadratic ? moments : Shape{}, moments};
+  const Shape spectrum =
+      gradients ? Shape{cells.rows * (cells.columns / 2 + 1), channels * (channels + 1)} : Shape{};
+  const Shape moments =
+      pattern.is_cosine() ? Shape{} : Shape{area(cells) * bands, area(cells) * bands};
+  const std::array shapes = {cells, spectrum, spectrum,
+                             pattern.method == Method::quadratic ? moments : Shape{}, moments};
   Statistics statistics;
   for (std::size_t i = 0; i < shapes.size(); ++i) {
     const auto& [name, field] = statistics_fields[i];
@@ -84,7 +93,11 @@ Statistics statistics_from(const Json& saved, const Pattern& pattern, Index band
     const Image<float>& array = statistics.*field = archive::image_from_json(saved.at(name));
     check(array.shape() == shapes[i] && array.bands() == (i == 0 ? channels : 1), name);
   }
-  if (!pattern.is_cosine()) statistics.clutter_windows = number<double>(saved, "clutter_windows", 1, 1e18);
+  if (!pattern.is_cosine()) {
+    statistics.clutter_windows = number<double>(saved, "clutter_windows", 1, 1e18);
+    statistics.filters = number<Index>(saved, "filters", 1, 1e3);
+    statistics.ridge = number<double>(saved, "ridge", 1e-6, 1e6);
+  }
   return statistics;
 }
 
@@ -103,9 +116,11 @@ Pattern pattern_from(const Json& saved, Index bands, Index usual_examples) {
     check(pattern.method != Method::automatic, "method");
     pattern.normalization = named<ScoreScale>(saved, "normalization", scale_names);
   }
-  pattern.examples = saved.contains("examples") ? number<Index>(saved, "examples", 1, 1e15) : usual_examples;
+  pattern.examples =
+      saved.contains("examples") ? number<Index>(saved, "examples", 1, 1e15) : usual_examples;
   const auto [shorter, longer] = std::minmax(pattern.size.rows, pattern.size.columns);
-  pattern.cell = number<Index>(saved, "cell", 1, static_cast<double>(pattern.is_cosine() ? shorter : longer + 10));
+  pattern.cell = number<Index>(saved, "cell", 1,
+                               static_cast<double>(pattern.is_cosine() ? shorter : longer + 10));
   check(is_gradient_cell(pattern.cell) || !pattern.is_cosine(), "cell");
   pattern.scoring = named<Scoring>(saved, "scoring", scoring_names);
   if (saved.contains("cluster")) pattern.cluster = number<Index>(saved, "cluster", 0, 1e6);
@@ -151,7 +166,8 @@ SavedDetector detector_from(const Json& document) {
                    .seed = options.at("seed").get<std::uint64_t>()};
   if (options.contains("clusters"))
     saved.options.clusters = number<Index>(options, "clusters", 1, 1e6);
-  if (options.contains("method")) saved.options.method = named<Method>(options, "method", method_names);
+  if (options.contains("method"))
+    saved.options.method = named<Method>(options, "method", method_names);
   document.at("metadata").get_to(saved.metadata);
   return saved;
 }
@@ -164,12 +180,15 @@ std::string encode(const Model& model, const DetectorOptions& options, const Met
     labels.push_back({{"name", label.name}, {"examples", label.examples}});
   for (const Pattern& pattern : model.patterns)
     labels[pattern.label]["templates"].push_back(to_json(pattern));
-  Json asked = {{"features", name_of(options.features, feature_names)}, {"seed", options.seed}, {"method", name_of(options.method, method_names)}};
+  Json asked = {{"features", name_of(options.features, feature_names)},
+                {"seed", options.seed},
+                {"method", name_of(options.method, method_names)}};
   if (options.clusters) asked["clusters"] = *options.clusters;
   return archive::pack(
       {
           {"kind", "detector"},
-          {"method", std::ranges::all_of(model.patterns, &Pattern::is_cosine) ? "linear" : "by template"},
+          {"method",
+           std::ranges::all_of(model.patterns, &Pattern::is_cosine) ? "linear" : "by template"},
           {"bands", model.image_bands},
           {"threshold", model.threshold},
           {"labels", labels},

@@ -48,14 +48,13 @@ PatternTrainer::PatternTrainer(const TrainingData& data, std::uint64_t seed)
       real_(data.background),
       background_(data.background) {
   real_.insert(real_.end(), data.scenes.begin(), data.scenes.end());
-  for (const auto& image : clutter_->leaves) leaves_.emplace_back(image, Bands::separate);
+  leaves_ = readers_of(clutter_->leaves);
   Index background_pixels = 0;
   for (const auto& image : background_) {
     background_pixels += area(image.shape());
     background_indices_.push_back(std::ssize(background_indices_));
   }
-  if (background_pixels >= telling_background_pixels) return;
-  for (const auto& image : clutter_->textures) textures_.emplace_back(image, Bands::separate);
+  if (background_pixels < telling_background_pixels) textures_ = readers_of(clutter_->textures);
 }
 
 Trial PatternTrainer::learn(const ExampleSet& set, const Recipe& recipe) {

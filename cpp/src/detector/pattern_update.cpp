@@ -16,33 +16,44 @@ constexpr std::array<double, 3> repulsion_strengths = {0.1, 0.25, 0.5};
 /// The threshold goes this share of the way from the worst false alarm to the examples' score,
 constexpr double clearance = 0.15;
 /// but never above this share of that.
-constexpr double highest_share = 0.95;
+constexpr double highest_share = 0.85;
+/// What scores this share of that is taken for an object.
+constexpr double stray_share = 0.92;
+
+/// Its objects score much alike, and its near misses may score nearly as well.
+bool is_on_pixels(const Pattern& pattern) {
+  return pattern.is_cosine() && pattern.features == Features::intensity;
+}
 
 WindowMaker windows_of(const Pattern& pattern) {
   return {pattern.features, pattern.size, pattern.cell};
 }
 
 /// The kernel moved as the solution of its statistics has, which keeps what near misses taught it.
-Image<float> moved_kernel(Image<float> kernel, const Image<float>& before, const Image<float>& after) {
+Image<float> moved_kernel(Image<float> kernel, const Image<float>& before,
+                          const Image<float>& after) {
   add_scaled(kernel, before, -1);
   add_scaled(kernel, after, 1);
   standardize(kernel);
   return kernel;
 }
 
-/// Sets the kernel, and moves the scores that were calibrated as those of synthetic clutter move.
-void adopt(Pattern& pattern, Image<float> kernel, std::uint64_t seed) {
+/// Lets `change` set the kernel, and moves what was calibrated as the scores of synthetic clutter
+/// move. A cosine on intensities goes by its examples' scores instead.
+void recalibrating(Pattern& pattern, std::uint64_t seed, const std::function<void()>& change) {
+  if (is_on_pixels(pattern)) {
+    change();
+    return;
+  }
   const auto clutter = synthetic_clutter(pattern.appearance.bands(), seed);
-  std::vector<RowReader<float>> leaves;
-  for (const auto& image : clutter->leaves) leaves.emplace_back(image, Bands::separate);
-  const auto level = [&] { return std::atanh(synthetic_rates(pattern, leaves).score_at(10)); };
+  const auto level = [&] { return std::atanh(synthetic_rates(pattern, *clutter).score_at(10)); };
   const double before = level();
-  pattern.kernel = std::move(kernel);
-  if (pattern.features == Features::intensity || !(before > 0)) return;
-  const double ratio = level() / before;
+  change();
+  const double ratio = before > 0 ? level() / before : 1;
   const auto move = [ratio](double& score) { score = std::tanh(ratio * std::atanh(score)); };
   std::ranges::for_each(pattern.rates.scores, move);
   move(pattern.threshold);
+  if (!pattern.is_cosine()) move(pattern.example_score);
 }
 
 double worst_of(const FalseAlarms& alarms) {
@@ -51,7 +62,8 @@ double worst_of(const FalseAlarms& alarms) {
 
 std::vector<Example> false_alarms_of(const FalseAlarms& alarms, const Pattern& pattern) {
   std::vector<Example> places;
-  for (std::size_t i = 0; i < alarms.places.size() && alarms.sample.scores[i] >= pattern.threshold; ++i)
+  for (std::size_t i = 0; i < alarms.places.size() && alarms.sample.scores[i] >= pattern.threshold;
+       ++i)
     places.push_back(alarms.places[i].example);
   return places;
 }
@@ -59,7 +71,8 @@ std::vector<Example> false_alarms_of(const FalseAlarms& alarms, const Pattern& p
 void repel(Pattern& pattern, FalseAlarms& alarms, std::span<const RowReader<float>> background) {
   const WindowMaker windows = windows_of(pattern);
   std::vector<Image<float>> near_misses;
-  for (const Example& place : false_alarms_of(alarms, pattern)) near_misses.push_back(windows(place));
+  for (const Example& place : false_alarms_of(alarms, pattern))
+    near_misses.push_back(windows(place));
   const Design design(pattern, windows, {});
   const Pattern old = pattern;
   const Image<float> plain = design.filter();
@@ -101,7 +114,7 @@ void refine(Pattern& pattern, std::span<const Example> examples, std::uint64_t s
   if (standardize(appearance)) pattern.appearance = std::move(appearance);
   if (!pattern.is_cosine()) {
     add_examples(examples, pattern);
-    solve_response(pattern);
+    recalibrating(pattern, seed, [&] { solve_response(pattern); });
     return;
   }
   // The new examples were held out. A lone first one had only scored itself.
@@ -110,7 +123,10 @@ void refine(Pattern& pattern, std::span<const Example> examples, std::uint64_t s
   pattern.example_score = std::clamp(total / (after - 1), -1.0, 1.0);
   const WindowMaker windows = windows_of(pattern);
   const Design design(pattern, windows, examples);
-  adopt(pattern, moved_kernel(pattern.kernel, Design(pattern, windows, {}).filter(), design.filter()), seed);
+  recalibrating(pattern, seed, [&] {
+    pattern.kernel =
+        moved_kernel(pattern.kernel, Design(pattern, windows, {}).filter(), design.filter());
+  });
   pattern.statistics = design.statistics();
   pattern.examples += std::ssize(examples);
 }
@@ -120,19 +136,20 @@ std::vector<Index> images_with_object(std::span<const Pattern> patterns,
   std::set<Index> found;
   for (const Pattern& pattern : patterns) {
     const FalseAlarms alarms = images.empty() ? FalseAlarms{} : scan_background(pattern, images);
-    const double least = std::max(pattern.threshold, std::min(pattern.example_score, 0.999));
+    const double least = std::max(
+        pattern.threshold, (is_on_pixels(pattern) ? 0.999 : stray_share) * pattern.example_score);
     for (std::size_t i = 0; i < alarms.places.size() && alarms.sample.scores[i] >= least; ++i)
       found.insert(static_cast<Index>(alarms.places[i].image));
   }
   return {found.begin(), found.end()};
 }
 
-void unlearn(Pattern& pattern, std::span<const RowReader<float>> background) {
+void unlearn(Pattern& pattern, std::span<const RowReader<float>> background, std::uint64_t seed) {
   FalseAlarms alarms = scan_background(pattern, background);
   if (!pattern.is_cosine()) {
     add_real_clutter(background, pattern);
     add_false_alarms(false_alarms_of(alarms, pattern), pattern);
-    solve_response(pattern);
+    recalibrating(pattern, seed, [&] { solve_response(pattern); });
     alarms = scan_background(pattern, background);
   } else if (worst_of(alarms) >= pattern.threshold && pattern.scoring == Scoring::scan) {
     repel(pattern, alarms, background);
@@ -140,9 +157,7 @@ void unlearn(Pattern& pattern, std::span<const RowReader<float>> background) {
   pattern.rates = pattern.rates.with_background(alarms.sample);
   if (worst_of(alarms) < pattern.threshold) return;
   const double above = std::lerp(worst_of(alarms), pattern.example_score, clearance);
-  const double highest = pattern.features == Features::intensity && pattern.is_cosine()
-                             ? pattern.example_score
-                             : highest_share * pattern.example_score;
+  const double highest = (is_on_pixels(pattern) ? 1 : highest_share) * pattern.example_score;
   pattern.threshold = std::max(pattern.threshold, std::min(above, highest));
 }
 

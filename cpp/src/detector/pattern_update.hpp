@@ -18,6 +18,6 @@ std::vector<Index> images_with_object(std::span<const Pattern> patterns,
 
 /// Steers a pattern away from its false alarms in these images, and raises its threshold above what
 /// is left of them.
-void unlearn(Pattern& pattern, std::span<const RowReader<float>> background);
+void unlearn(Pattern& pattern, std::span<const RowReader<float>> background, std::uint64_t seed);
 
 }  // namespace corrfilt::detector

@@ -28,8 +28,13 @@ class BoxSums {
  public:
   /// `box` is that of the first place, and there are `count` places in a row.
   BoxSums(const Image<float>& plane, Index band, const Rect& box, Index count, Term term)
-      : plane_(plane), band_(band), box_(box), term_(term), columns_(plane.columns()),
-        running_(count + box.columns + 1), sums_(count) {
+      : plane_(plane),
+        band_(band),
+        box_(box),
+        term_(term),
+        columns_(plane.columns()),
+        running_(count + box.columns + 1),
+        sums_(count) {
     for (Index y = box.top; y < box.bottom() - 1; ++y) add(y, 1);
   }
 
@@ -39,7 +44,8 @@ class BoxSums {
       const Index x = box_.left + i;
       running_[i + 1] = running_[i] + (x >= 0 && x < plane_.columns() ? columns_[x] : 0);
     }
-    for (Index i = 0; i < std::ssize(sums_); ++i) sums_[i] = running_[i + box_.columns] - running_[i];
+    for (Index i = 0; i < std::ssize(sums_); ++i)
+      sums_[i] = running_[i + box_.columns] - running_[i];
     add(box_.top++, -1);
     return sums_;
   }
@@ -105,7 +111,9 @@ double score_of(double response, double square) {
 
 ResponseScanner::ResponseScanner(const Pattern& pattern)
     : pattern_(&pattern), bank_(filters_of(pattern), true) {
-  if (pattern.method == Method::quadratic) signs_ = quadratic::signs_of(bank_.size());
+  if (pattern.method == Method::linear) return;
+  signs_ = quadratic::signs_of(bank_.size());
+  if (pattern.normalization == ScoreScale::surround) std::ranges::fill(signs_, 1);
 }
 
 void ResponseScanner::scan(const RowReader<float>& scene, const Rect& positions, Index rim,
@@ -130,6 +138,17 @@ void ResponseScanner::scan_block(const RowReader<float>& scene, const Rect& posi
   const Rect own = intersection(block, positions).moved(-region.top, -region.left);
   const Index inset = region.left + own.left - block.left;
   std::vector<double> squares(own.columns);
+  // Past the edge the pixels only repeat, so an object counts by the share of it that is seen.
+  const auto seen = [cell = static_cast<double>(pattern_->cell)](Index place, Index places,
+                                                                 Index side) {
+    const double length = static_cast<double>(side) / cell;
+    const auto room = static_cast<double>(std::min(place, places - 1 - place));
+    return std::min(0.5 + (room + 0.5) / length, 1.0);
+  };
+  std::vector<double> shares(own.columns);
+  for (Index x = 0; x < own.columns; ++x)
+    shares[x] = seen(region.left + own.left + x - positions.left, positions.columns,
+                     pattern_->size.columns);
   const auto emit = [&](auto find_squares) {
     Buffer<float> scratch(round_up(block.columns, row_padding));
     for (Index y = 0; y < block.rows; ++y) {
@@ -138,8 +157,11 @@ void ResponseScanner::scan_block(const RowReader<float>& scene, const Rect& posi
       if (const Index line = block.top + y - region.top; line >= own.top && line < own.bottom()) {
         find_squares();
         const float* values = response.row(line) + own.left;
+        const double share =
+            seen(block.top + y - positions.top, positions.rows, pattern_->size.rows);
         for (Index x = 0; x < own.columns; ++x)
-          scores[inset + x] = static_cast<float>(score_of(values[x], squares[x]));
+          scores[inset + x] =
+              static_cast<float>(score_of(values[x] * share * shares[x], squares[x]));
       }
       sink.take(y, scores);
     }

@@ -1,9 +1,9 @@
 #include "detector/response_design.hpp"
 
+#include <array>
 #include <cmath>
 
 #include "core/blas.hpp"
-#include "core/errors.hpp"
 #include "core/lapack.hpp"
 #include "core/threads.hpp"
 #include "features/gradients.hpp"
@@ -20,10 +20,6 @@ constexpr Index small_room = 5;
 constexpr double large_room = 1.2;
 constexpr Index most_cells = 324;
 constexpr Index most_values = 1024;
-
-constexpr double linear_ridge = 1;
-/// For each normalisation: the filters for each class, and their ridge. A spot has one shape.
-constexpr std::array<std::pair<Index, double>, 2> quadratic_settings = {{{6, 0.1}, {1, 0.3}}};
 
 /// Few examples are also shown this far off the grid of cells.
 constexpr std::array<double, 3> shifts = {0, -0.4, 0.4};
@@ -62,7 +58,7 @@ Image<float> linear_kernel(const Statistics& statistics) {
   Image<double> penalty = widened(statistics.clutter_moments);
   // The windows have unit length, and so the matrix has unit trace.
   for (Index i = 0; i < penalty.rows(); ++i)
-    penalty(i, i) += linear_ridge / static_cast<double>(penalty.rows());
+    penalty(i, i) += statistics.ridge / static_cast<double>(penalty.rows());
   const std::vector<double> weights =
       SemidefiniteSolver(std::move(penalty)).solve(widened(statistics.mean_window).pixels());
   return quadratic::kernels_of({weights.data(), 1, std::ssize(weights)},
@@ -73,9 +69,9 @@ Image<float> linear_kernel(const Statistics& statistics) {
 Image<float> quadratic_kernel(const Pattern& pattern) {
   quadratic::Sums sums{widened(pattern.statistics.example_moments),
                        widened(pattern.statistics.clutter_moments), 1, 1};
-  const auto [most, ridge] = quadratic_settings[static_cast<std::size_t>(pattern.normalization)];
-  sums.regularize(ridge);
-  const Index count = std::clamp<Index>(std::min(pattern.examples, sums.target.rows() / 4), 1, most);
+  sums.regularize(pattern.statistics.ridge);
+  const Index count = std::clamp<Index>(std::min(pattern.examples, sums.target.rows() / 4), 1,
+                                        pattern.statistics.filters);
   auto [values, rows] = quadratic::filters_of(quadratic::solve_afresh(sums, count), 1, 1);
   // A filter that hardly tells the classes apart counts for as little.
   for (Index i = 0; i < rows.rows(); ++i) {
@@ -83,30 +79,30 @@ Image<float> quadratic_kernel(const Pattern& pattern) {
     copy(row, row, std::abs(values[i]) / static_cast<double>(count));
   }
   quadratic::remove_means(rows, pattern.kernel.shape());
-  return quadratic::kernels_of({rows.row(0), 1, std::ssize(rows.pixels())}, pattern.kernel.shape())
-      .front();
+  // The surround tells how strong the clutter is, and its own filters would only blur that.
+  const Index first = pattern.normalization == ScoreScale::surround ? count : 0;
+  const ConstMatrix kept{rows.row(first), 1, (rows.rows() - first) * rows.columns()};
+  return quadratic::kernels_of(kept, pattern.kernel.shape()).front();
 }
 
 }  // namespace
 
-Pattern response_pattern(const ExampleSet& set, Method method, ScoreScale normalization,
-                         bool in_scenes) {
+Pattern response_pattern(const ExampleSet& set, bool in_scenes) {
   Pattern pattern;
   pattern.size = set.size;
   pattern.features = Features::intensity;
-  pattern.method = method;
-  pattern.normalization = normalization;
   pattern.appearance = set.appearance;
   pattern.examples = 0;
   const Index bands = set.appearance.bands();
   const auto cells_along = [&](Index side) {
-    const Index room = !in_scenes ? side
-                       : is_small(set.size)
-                           ? side + 2 * small_room
-                           : std::lround(large_room * static_cast<double>(side));
+    const Index room = !in_scenes           ? side
+                       : is_small(set.size) ? side + 2 * small_room
+                                            : std::lround(large_room * static_cast<double>(side));
     return std::max<Index>((room + pattern.cell / 2) / pattern.cell, 3);
   };
-  const auto window = [&] { return Shape{cells_along(set.size.rows), cells_along(set.size.columns)}; };
+  const auto window = [&] {
+    return Shape{cells_along(set.size.rows), cells_along(set.size.columns)};
+  };
   while (area(window()) > std::min(most_cells, most_values / bands)) ++pattern.cell;
   pattern.kernel = Image<float>(window(), bands, 0);
   pattern.statistics.mean_window = pattern.kernel;
@@ -121,12 +117,15 @@ Image<float> window_of(const Example& example, const Pattern& pattern, double sh
   // The start and length, along one axis, of the pixels under the window.
   const auto along = [&](double corner, double own, Index side, Index before, Index pixels) {
     const double step = stretches ? own / static_cast<double>(side) : 1;
-    const double start = corner + own / 2 - (static_cast<double>(side) / 2 + static_cast<double>(before)) * step;
-    return std::pair((stretches ? start : std::round(start)) + shift * static_cast<double>(pattern.cell) * step,
-                     static_cast<double>(pixels) * step);
+    const double start =
+        corner + own / 2 - (static_cast<double>(side) / 2 + static_cast<double>(before)) * step;
+    return std::pair(
+        (stretches ? start : std::round(start)) + shift * static_cast<double>(pattern.cell) * step,
+        static_cast<double>(pixels) * step);
   };
   const Box& box = example.box;
-  const auto [x, width] = along(box.x, box.width, pattern.size.columns, margin.columns, shape.columns);
+  const auto [x, width] =
+      along(box.x, box.width, pattern.size.columns, margin.columns, shape.columns);
   const auto [y, height] = along(box.y, box.height, pattern.size.rows, margin.rows, shape.rows);
   Image<float> window = shrink({example.cut({x, y, width, height}, shape), Bands::separate},
                                pattern.cell, whole(cells));
@@ -146,12 +145,14 @@ void add_examples(std::span<const Example> examples, Pattern& pattern) {
   pattern.examples += std::ssize(examples);
   const auto after = static_cast<double>(pattern.examples);
   add_scaled(statistics.mean_window, statistics.mean_window, before / after - 1);
-  for (const Image<float>& window : windows) add_scaled(statistics.mean_window, window, weight / after);
+  for (const Image<float>& window : windows)
+    add_scaled(statistics.mean_window, window, weight / after);
   if (pattern.method == Method::quadratic)
     add_moments(windows, before, weight, statistics.example_moments);
 }
 
-void add_clutter(std::span<const RowReader<float>> images, Index cell, Index most, Pattern& pattern) {
+void add_clutter(std::span<const RowReader<float>> images, Index cell, Index most,
+                 Pattern& pattern) {
   const Shape cells = pattern.kernel.shape();
   // Neighbouring windows overlap by half.
   const auto grid_of = [&](const RowReader<float>& image) {
@@ -170,8 +171,9 @@ void add_clutter(std::span<const RowReader<float>> images, Index cell, Index mos
     const RowReader<float>& image = images[end - ends.begin()];
     const Index index = *end - 1 - chosen;
     const Index across = grid_of(image).columns;
-    windows[i] = shrink(image, cell,
-                        whole(cells).moved(index / across * cells.rows / 2, index % across * cells.columns / 2));
+    windows[i] = shrink(
+        image, cell,
+        whole(cells).moved(index / across * cells.rows / 2, index % across * cells.columns / 2));
     standardize(windows[i]);
   });
   add_to_clutter(windows, 1, pattern);
@@ -180,7 +182,8 @@ void add_clutter(std::span<const RowReader<float>> images, Index cell, Index mos
 void add_false_alarms(std::span<const Example> places, Pattern& pattern) {
   std::vector<Image<float>> windows;
   for (const Example& place : places) windows.push_back(window_of(place, pattern));
-  const double share = std::min(false_alarm_share, most_false_alarm_share / static_cast<double>(places.size()));
+  const double share =
+      std::min(false_alarm_share, most_false_alarm_share / static_cast<double>(places.size()));
   add_to_clutter(windows, share * pattern.statistics.clutter_windows, pattern);
 }
 

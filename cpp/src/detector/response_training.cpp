@@ -1,5 +1,7 @@
 #include "detector/response_training.hpp"
 
+#include <array>
+
 #include "core/calibration.hpp"
 #include "detector/calibration.hpp"
 #include "detector/clutter.hpp"
@@ -24,6 +26,11 @@ constexpr double good_recall = 0.8;
 constexpr double least_gain = 0.1;
 
 constexpr double default_rate = 1;
+/// By the window, the threshold takes this share of the room between clutter and examples. It stays
+/// under that share of their low score, as long as synthetic clutter stays under that rate.
+constexpr double room_share = 0.35;
+constexpr double example_share = 0.9;
+constexpr double loosest_rate = 10;
 /// What scenes hold beside their boxes may be objects, so it raises the threshold only to this
 /// quantile of the examples' scores.
 constexpr double unboxed_quantile = 0.25;
@@ -31,13 +38,22 @@ constexpr double unboxed_quantile = 0.25;
 struct Kind {
   Method method;
   ScoreScale normalization;
+  Index filters;
+  double ridge;
 };
 
-std::vector<RowReader<float>> readers_of(const std::vector<Image<std::uint8_t>>& images) {
-  std::vector<RowReader<float>> readers;
-  for (const auto& image : images) readers.emplace_back(image, Bands::separate);
-  return readers;
-}
+constexpr Kind linear_spot = {Method::linear, ScoreScale::surround, 1, 1};
+constexpr Kind quadratic_spot = {Method::quadratic, ScoreScale::surround, 3, 0.3};
+/// Examples that are much alike need few filters, and more would only answer to clutter.
+constexpr std::array<Kind, 4> quadratic_windows = {{
+    {Method::quadratic, ScoreScale::window, 1, 1},
+    {Method::quadratic, ScoreScale::window, 2, 3},
+    {Method::quadratic, ScoreScale::window, 3, 0.3},
+    {Method::quadratic, ScoreScale::window, 6, 0.03},
+}};
+
+/// Of kinds that are as precise, the one whose examples stand furthest above clutter wins.
+constexpr double prominence_weight = 0.02;
 
 class Trainer {
  public:
@@ -51,34 +67,37 @@ class Trainer {
 
   /// The pattern of whichever kind validates best, and its average precision.
   [[nodiscard]] std::pair<Pattern, double> best_of(std::span<const Kind> kinds) const {
-    Pattern best;
-    SceneResults best_results;
-    double precision = -1;
-    for (const Kind kind : kinds) {
-      Pattern blank = with_clutter(kind);
-      SceneResults results = validate(blank);
-      if (results.average_precision() <= precision) continue;
-      precision = results.average_precision();
-      best = std::move(blank);
-      best_results = std::move(results);
+    Pattern blank = response_pattern(set_, !data_.scenes.empty());
+    add_real_clutter(data_.scenes, blank);
+    add_real_clutter(data_.background, blank);
+    const Index missing = least_windows - std::lround(blank.statistics.clutter_windows);
+    if (missing > 0)
+      add_clutter(readers_of(clutter_->leaves), synthetic_cell(blank.cell), missing, blank);
+
+    std::pair<Pattern, double> best;
+    double best_merit = -std::numeric_limits<double>::infinity();
+    for (const Kind& kind : kinds) {
+      Pattern pattern = blank;
+      pattern.method = kind.method;
+      pattern.normalization = kind.normalization;
+      pattern.statistics.filters = kind.filters;
+      pattern.statistics.ridge = kind.ridge;
+      const SceneResults results = validate(pattern);
+      add_examples(set_.examples, pattern);
+      solve_response(pattern);
+      calibrate(pattern, results);
+      const double prominence = std::atanh(quantile(results.hits, 0.25)) /
+                                std::atanh(std::max(pattern.rates.score_at(default_rate), 1e-3));
+      const double precision = data_.scenes.empty() ? 0 : results.average_precision();
+      const double merit = precision + prominence_weight * std::clamp(prominence, -3.0, 3.0);
+      if (merit <= best_merit) continue;
+      best_merit = merit;
+      best = {std::move(pattern), precision};
     }
-    add_examples(set_.examples, best);
-    solve_response(best);
-    calibrate(best, best_results);
-    return {std::move(best), precision};
+    return best;
   }
 
  private:
-  [[nodiscard]] Pattern with_clutter(Kind kind) const {
-    Pattern pattern = response_pattern(set_, kind.method, kind.normalization, !data_.scenes.empty());
-    add_real_clutter(data_.scenes, pattern);
-    add_real_clutter(data_.background, pattern);
-    const Index missing = least_windows - std::lround(pattern.statistics.clutter_windows);
-    if (missing > 0)
-      add_clutter(readers_of(clutter_->leaves), synthetic_cell(pattern.cell), missing, pattern);
-    return pattern;
-  }
-
   /// Neighbouring examples are held out together, since they may be from one scene or sequence.
   [[nodiscard]] SceneResults validate(const Pattern& blank) const {
     SceneResults all;
@@ -106,22 +125,18 @@ class Trainer {
     Design::Solution solution;
     solution.take(results.hits);
     pattern.example_score = solution.typical_score;
-    // The corners of dead leaves stand out of their flat surround as no real clutter does.
-    const bool by_surround = pattern.normalization == ScoreScale::surround;
-    Pattern small = pattern;
-    small.cell = std::min<Index>(pattern.cell, 2);
-    small.size = {ceil_div(pattern.size.rows * small.cell, pattern.cell),
-                  ceil_div(pattern.size.columns * small.cell, pattern.cell)};
-    small.appearance = {small.size, pattern.appearance.bands(), 0};
-    PeakSample sample =
-        scan_background(small, readers_of(by_surround ? clutter_->textures : clutter_->leaves)).sample;
-    sample.megapixels *= std::pow(static_cast<double>(pattern.cell) / static_cast<double>(small.cell), 2);
-    pattern.rates = RateCurve::of_clutter(sample);
+    pattern.rates = synthetic_rates(pattern, *clutter_);
     const double rate = rate_for(pattern, default_rate);
     pattern.threshold = pattern.rates.score_at(rate);
+    if (pattern.normalization == ScoreScale::window) {
+      pattern.threshold = std::min(
+          std::max(pattern.threshold, std::lerp(pattern.threshold, solution.low_score, room_share)),
+          std::max(example_share * solution.low_score, pattern.rates.score_at(loosest_rate)));
+    }
     pattern.rates = pattern.rates.with_background(results.others);
-    pattern.threshold = std::max(pattern.threshold, std::min(pattern.rates.score_at(rate),
-                                                             quantile(results.hits, unboxed_quantile)));
+    pattern.threshold =
+        std::max(pattern.threshold,
+                 std::min(pattern.rates.score_at(rate), quantile(results.hits, unboxed_quantile)));
     if (!data_.background.empty())
       allow_for_background(pattern, solution, scan_background(pattern, data_.background).sample);
   }
@@ -139,9 +154,8 @@ void add_real_clutter(std::span<const RowReader<float>> images, Pattern& pattern
 }
 
 Pattern learn_quadratic(const ExampleSet& set, const TrainingData& data, std::uint64_t seed) {
-  std::vector<Kind> kinds = {{Method::quadratic, ScoreScale::window}};
-  if (!data.scenes.empty() && is_small(set.size))
-    kinds.push_back({Method::quadratic, ScoreScale::surround});
+  std::vector<Kind> kinds(quadratic_windows.begin(), quadratic_windows.end());
+  if (!data.scenes.empty() && is_small(set.size)) kinds.push_back(quadratic_spot);
   return Trainer(set, data, seed).best_of(kinds).first;
 }
 
@@ -155,12 +169,14 @@ std::optional<Pattern> find_better(std::span<const Pattern> cosines, double reca
     return std::nullopt;
   }
   std::vector<Kind> kinds;
-  if (small) kinds.push_back({Method::linear, ScoreScale::surround});
-  if (options.method == Method::automatic)
-    kinds.push_back({Method::quadratic, small ? ScoreScale::surround : ScoreScale::window});
+  if (!small) kinds.assign(quadratic_windows.begin(), quadratic_windows.end());
+  if (small) kinds = {linear_spot, quadratic_spot};
+  if (options.method == Method::linear)
+    std::erase_if(kinds, [](const Kind& kind) { return kind.method != Method::linear; });
   if (kinds.empty()) return std::nullopt;
   const Trainer trainer(set, data, options.seed);
-  const double to_beat = try_in_scenes(cosines, trainer.tried(), data).average_precision() + least_gain;
+  const double to_beat =
+      try_in_scenes(cosines, trainer.tried(), data).average_precision() + least_gain;
   if (to_beat >= 1) return std::nullopt;
   auto [pattern, precision] = trainer.best_of(kinds);
   return precision > to_beat ? std::optional(std::move(pattern)) : std::nullopt;

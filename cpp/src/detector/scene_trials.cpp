@@ -28,8 +28,8 @@ bool is_on(const Box& found, const Box& truth) {
 
 void SceneResults::add(const SceneResults& more) {
   hits.insert(hits.end(), more.hits.begin(), more.hits.end());
-  const auto middle =
-      others.scores.insert(others.scores.end(), more.others.scores.begin(), more.others.scores.end());
+  const auto middle = others.scores.insert(others.scores.end(), more.others.scores.begin(),
+                                           more.others.scores.end());
   std::ranges::inplace_merge(others.scores, middle, std::greater{});
   others.megapixels += more.others.megapixels;
 }
@@ -54,7 +54,8 @@ SceneResults try_in_scenes(std::span<const Pattern> patterns, std::span<const Ex
   std::vector<SceneResults> parts(examples.size());
   parallel_for(std::ssize(examples), [&](Index i) {
     const auto& [image, box, scene] = examples[i];
-    const Rect centre = {std::lround(box.y + box.height / 2), std::lround(box.x + box.width / 2), 0, 0};
+    const Rect centre = {std::lround(box.y + box.height / 2), std::lround(box.x + box.width / 2), 0,
+                         0};
     const Rect part = intersection(centre.grown(reach), whole(image.shape()));
     const Image<float> pixels = image.copy(part);
     SceneResults& result = parts[i];
@@ -66,8 +67,9 @@ SceneResults try_in_scenes(std::span<const Pattern> patterns, std::span<const Ex
       found.box.y += static_cast<double>(part.top);
       if (is_on(found.box, box)) {
         result.hits[0] = std::max(result.hits[0], found.score);
-      } else if (std::ranges::none_of(data.boxes[scene],
-                                      [&](const Box& other) { return overlap(found.box, other) > 0; })) {
+      } else if (std::ranges::none_of(data.boxes[scene], [&](const Box& other) {
+                   return overlap(found.box, other) > 0;
+                 })) {
         result.others.scores.push_back(found.score);
       }
     }

@@ -51,7 +51,8 @@ std::vector<Detection> Search::survivors(std::size_t index, double bar,
     std::ranges::pop_heap(peaks, worse);
     const Candidate& peak = peaks.back();
     const Box box = pattern.box_at(peak.row, peak.column);
-    const Box claimed = {box.x - margin, box.y - margin, box.width + 2 * margin, box.height + 2 * margin};
+    const Box claimed = {box.x - margin, box.y - margin, box.width + 2 * margin,
+                         box.height + 2 * margin};
     if (!suppression.keep(claimed, pattern.label)) continue;
     kept.push_back({box, peak.score, index});
     if (peak.score < bar) ++rejects;

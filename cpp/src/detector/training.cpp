@@ -130,7 +130,8 @@ std::vector<Pattern> learn_cosines(Sorting& sorting) {
     const std::size_t first = patterns.size();
     patterns.push_back(sorting.trials[cluster].pattern);
     for (const Shape size : set.other_sizes())
-      patterns.push_back(learn(sorting.trainer, set.resized(size), patterns[first].features).pattern);
+      patterns.push_back(
+          learn(sorting.trainer, set.resized(size), patterns[first].features).pattern);
     for (Pattern& pattern : std::span(patterns).subspan(first)) pattern.cluster = cluster;
   }
   return patterns;
@@ -155,7 +156,8 @@ Model train(const TrainingData& data, const DetectorOptions& options) {
   const Index clusters = options.clusters.value_or(1);
   require(clusters >= 1 && clusters <= most_clusters, "clusters is ", clusters,
           " but must be from 1 to ", most_clusters);
-  require(options.method != Method::quadratic || (options.features != Features::gradients && clusters == 1),
+  require(options.method != Method::quadratic ||
+              (options.features != Features::gradients && clusters == 1),
           "a quadratic detector works on intensities, and has one cluster for each label");
   Model model{.image_bands = data.image_bands, .labels = {}, .patterns = {}};
   for (const ExampleSet& set : data.sets) {

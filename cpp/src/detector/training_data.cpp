@@ -26,9 +26,12 @@ Box with_room(Box box, const RowReader<float>& scene) {
     box = {box.x - across / 2, box.y - down / 2, box.width + across, box.height + down};
   };
   if (!(std::min(box.width, box.height) >= least_box_side)) return box;
-  widen(std::max(least_object_side - box.width, 0.0), std::max(least_object_side - box.height, 0.0));
-  const Box all = {0, 0, static_cast<double>(scene.shape().columns), static_cast<double>(scene.shape().rows)};
-  if (std::max(box.width, box.height) <= largest_flat_side && overlap(box, all) > 0 && is_flat(scene, box))
+  widen(std::max(least_object_side - box.width, 0.0),
+        std::max(least_object_side - box.height, 0.0));
+  const Box all = {0, 0, static_cast<double>(scene.shape().columns),
+                   static_cast<double>(scene.shape().rows)};
+  if (std::max(box.width, box.height) <= largest_flat_side && overlap(box, all) > 0 &&
+      is_flat(scene, box))
     widen(2, 2);
   return box;
 }
@@ -37,7 +40,9 @@ Box with_room(Box box, const RowReader<float>& scene) {
 class Collector {
  public:
   Collector(std::span<const ImageView> images, Purpose purpose) : model_(purpose.updates) {
-    data_.image_bands = model_ != nullptr ? model_->image_bands : purpose.color ? images.front().bands : 0;
+    data_.image_bands = model_ != nullptr ? model_->image_bands
+                        : purpose.color   ? images.front().bands
+                                          : 0;
     require(data_.image_bands <= most_bands, "the images have ", data_.image_bands,
             " bands but a colour model takes at most ", most_bands);
   }
@@ -141,7 +146,8 @@ TrainingData from_scenes(std::span<const ImageView> scenes, std::span<const std:
               " labels but must have one for each of its ", boxes[i].size(), " boxes");
     }
     for (std::size_t j = 0; j < boxes[i].size(); ++j) {
-      collector.add(readers.back(), with_room(boxes[i][j], readers.back()), labels.empty() ? collector.default_label() : labels[i][j],
+      collector.add(readers.back(), with_room(boxes[i][j], readers.back()),
+                    labels.empty() ? collector.default_label() : labels[i][j],
                     text("box ", j, " of scene ", i), static_cast<Index>(i));
     }
   }

@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "detector/pattern_update.hpp"
 #include "detector/calibration.hpp"
+#include "detector/pattern_update.hpp"
 #include "detector/training.hpp"
 
 namespace corrfilt::detector {
@@ -13,7 +13,9 @@ namespace {
 constexpr Index most_clusters = 32;
 /// An example joins a cluster if it scores this share of the threshold there, and fits its size.
 constexpr double related_share = 0.6;
-constexpr double most_stretch = 1.2;
+constexpr double most_stretch = 1.12;
+/// It counts as found at this share, which leaves room for the views between it and the last.
+constexpr double found_share = 1.15;
 
 double stretch(const Example& example, const Pattern& pattern) {
   const auto ratio = [](double side, Index own) {
@@ -29,13 +31,15 @@ struct Match {
   Index cluster = 0;
   bool fits = false;
   double share = -std::numeric_limits<double>::infinity();  ///< Of the threshold.
+  double attainable = 1;  ///< Midway from 1 to a perfect score's share.
 };
 
 Match best_match(const Example& example, std::span<const Pattern> patterns) {
   Match best;
   for (const Pattern& pattern : patterns) {
     const Match match{pattern.cluster, stretch(example, pattern) <= most_stretch,
-                      example_score(pattern, example) / pattern.threshold};
+                      example_score(pattern, example) / pattern.threshold,
+                      (1 + 1 / pattern.threshold) / 2};
     if (std::pair(match.fits, match.share) > std::pair(best.fits, best.share)) best = match;
   }
   return best;
@@ -67,14 +71,17 @@ void add_views(std::vector<Pattern>& patterns, const ExampleSet& set, const Trai
   std::vector<Example> missed;
   for (const Example& example : set.examples) {
     const Match match = best_match(example, patterns);
-    if (!match.fits || match.share < 1) missed.push_back(example);
+    if (!match.fits || match.share < std::min(found_share, match.attainable))
+      missed.push_back(example);
   }
   if (missed.empty() || room <= 0) return;
 
   ExampleSet views = gather(set.label, std::move(missed));
   views.share = 1 / static_cast<double>(clusters + 1);
-  options.method = Method::linear;
-  options.clusters = room < std::ssize(views.examples) && room < 16 ? std::optional(room) : std::nullopt;
+  options.method = patterns.front().method;
+  const bool must_limit =
+      options.method == Method::linear && room < std::min<Index>(std::ssize(views.examples), 16);
+  options.clusters = must_limit ? std::optional(room) : std::nullopt;
   TrainingData around = data;
   around.scenes.clear();  // Or it might get another kind of pattern than the label has.
   for (Pattern& pattern : learn_apart(std::move(views), around, options)) {
@@ -98,7 +105,7 @@ Model updated(Model model, const TrainingData& data, const DetectorOptions& opti
     }
     label->examples += set.given;
     std::vector<Pattern>& patterns = by_label[label - model.labels.begin()];
-    if (patterns.front().is_cosine()) {
+    if (patterns.front().normalization == ScoreScale::window) {
       add_views(patterns, set, data, options);
     } else {
       refine(patterns.front(), set.examples, options.seed);
@@ -108,13 +115,14 @@ Model updated(Model model, const TrainingData& data, const DetectorOptions& opti
   model.patterns.clear();
   for (std::size_t label = 0; label < by_label.size(); ++label) {
     std::vector<Index>& ignored = model.labels[label].ignored_background;
-    ignored = label < known ? images_with_object(by_label[label], data.background) : std::vector<Index>{};
+    ignored =
+        label < known ? images_with_object(by_label[label], data.background) : std::vector<Index>{};
     std::vector<RowReader<float>> background;
     for (Index i = 0; i < std::ssize(data.background) && label < known; ++i) {
       if (!std::ranges::binary_search(ignored, i)) background.push_back(data.background[i]);
     }
     for (Pattern& pattern : by_label[label]) {
-      if (!background.empty()) unlearn(pattern, background);
+      if (!background.empty()) unlearn(pattern, background, options.seed);
       pattern.label = label;
       model.patterns.push_back(std::move(pattern));
     }

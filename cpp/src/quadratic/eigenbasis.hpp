@@ -10,8 +10,8 @@ namespace corrfilt::quadratic {
 bool is_worth_updating(Index order, Index count, Index chips);
 
 /// So many pairs from each end once chips are added to the sums of which `basis` has all pairs.
-/// A row of `coordinates` holds a chip's product with each of those. Nothing if a pair may have been
-/// missed, or did not converge.
+/// A row of `coordinates` holds a chip's product with each of those. Nothing if a pair may have
+/// been missed, or did not converge.
 std::optional<Directions> update_in_basis(const Directions& basis, ConstMatrix coordinates,
                                           const std::vector<bool>& is_target, Index count);
 

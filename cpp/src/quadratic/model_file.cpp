@@ -13,8 +13,8 @@ using archive::number;
 
 constexpr std::array<std::string_view, 3> update_names = {"eigenbasis", "oaevd", "afresh"};
 
-/// Two symmetric matrices in one: the lower triangle of the targets', and beside it the upper one of
-/// the clutter's.
+/// Two symmetric matrices in one: the lower triangle of the targets', and beside it the upper one
+/// of the clutter's.
 Image<double> packed(const Sums& sums) {
   const Index order = sums.target.rows();
   Image<double> both({order, order + 1});
@@ -53,8 +53,9 @@ Saved model_from(const Json& document) {
   model.bands = number<Index>(document, "bands", 1, options.color ? QCF::most_pixels : 1);
   check(model.pixels() <= QCF::most_pixels && 2 * options.n_filters <= model.pixels(), "width");
   model.sums = std::make_shared<const Sums>(sums_from(document, model.pixels()));
-  model.filters = {document.at("eigenvalues").get<std::vector<double>>(),
-                   archive::matrix_from(document, "filters", {2 * options.n_filters, model.pixels()})};
+  model.filters = {
+      document.at("eigenvalues").get<std::vector<double>>(),
+      archive::matrix_from(document, "filters", {2 * options.n_filters, model.pixels()})};
   check(std::ssize(model.filters.values) == 2 * options.n_filters &&
             std::ranges::all_of(model.filters.values, [](double x) { return std::abs(x) <= 1; }),
         "eigenvalues");

@@ -37,7 +37,8 @@ class Iteration {
       const double square = dot(second.row(j), second.row(j), order);
       values[j] = dot(second.row(j), first.row(j), order) / square;
       double error = 0;
-      for (Index i = 0; i < order; ++i) error += std::pow(first(j, i) - values[j] * second(j, i), 2);
+      for (Index i = 0; i < order; ++i)
+        error += std::pow(first(j, i) - values[j] * second(j, i), 2);
       if (error > tolerance * tolerance * square) open.push_back(j);
     }
     if (open.empty() && has_mixed_) return false;
@@ -67,7 +68,8 @@ class Iteration {
   static MatrixBuffer combination(ConstMatrix a, double of_a, ConstMatrix b, double of_b) {
     MatrixBuffer total(a.rows, a.columns);
     for (Index i = 0; i < a.rows; ++i) {
-      for (Index j = 0; j < a.columns; ++j) total.row(i)[j] = of_a * a.row(i)[j] + of_b * b.row(i)[j];
+      for (Index j = 0; j < a.columns; ++j)
+        total.row(i)[j] = of_a * a.row(i)[j] + of_b * b.row(i)[j];
     }
     return total;
   }
@@ -97,8 +99,9 @@ class Iteration {
       return combination(small, 0.5, MatrixBuffer(small.transposed()), 0.5);
     };
     const MatrixBuffer metric = projected(s2_);
-    const linalg::Eigenpairs ritz = linalg::eigh(
-        view_of(projected(s1_)), {.k = count / 2, .which = linalg::Which::both, .b = view_of(metric)});
+    const linalg::Eigenpairs ritz =
+        linalg::eigh(view_of(projected(s1_)),
+                     {.k = count / 2, .which = linalg::Which::both, .b = view_of(metric)});
     values = ritz.values;
     vectors = linalg::product(span, MatrixBuffer(matrix_of(ritz.vectors)));
     has_mixed_ = true;

@@ -43,8 +43,9 @@ Directions solve_afresh(const Sums& sums, std::optional<Index> count) {
   try {
     pairs = linalg::eigh(sums.target, {.k = count, .which = linalg::Which::both, .b = both.view()});
   } catch (const std::invalid_argument&) {
-    fail("the chips' matrix is singular: either they do not span all of their pixels and "
-         "regularization is too small, or a new chip is vastly brighter than the first ones");
+    fail(
+        "the chips' matrix is singular: either they do not span all of their pixels and "
+        "regularization is too small, or a new chip is vastly brighter than the first ones");
   }
   Directions found{std::move(pairs.values),
                    Image<double>({pairs.vectors.columns(), pairs.vectors.rows()})};

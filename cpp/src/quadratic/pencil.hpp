@@ -34,7 +34,8 @@ struct Directions {
 /// So many pairs from each end, or all.
 Directions solve_afresh(const Sums& sums, std::optional<Index> count = std::nullopt);
 
-/// Pairs of (Rx - Ry) w = value (Rx + Ry) w, with w'(Rx + Ry) w = 1 and the largest element positive.
+/// Pairs of (Rx - Ry) w = value (Rx + Ry) w, with w'(Rx + Ry) w = 1 and the largest element
+/// positive.
 struct Filters {
   std::vector<double> values;
   Image<double> rows;

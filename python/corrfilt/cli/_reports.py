@@ -17,7 +17,11 @@ def info(model: Annotated[Path, typer.Argument(help="A model file.")]) -> None:
     """Describe a model."""
     from .. import _core
 
-    others = {"classifier": _describe_classifier, "eigenfaces": _describe_eigenfaces, "qcf": _describe_qcf}
+    others = {
+        "classifier": _describe_classifier,
+        "eigenfaces": _describe_eigenfaces,
+        "qcf": _describe_qcf,
+    }
     summary, table = others.get(_core.model_kind(model), _describe_detector)(model)
     print_table(summary)
     print()

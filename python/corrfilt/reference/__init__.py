@@ -7,7 +7,7 @@ check no arguments, and never load the extension.
 from . import filters, linalg
 from ._classifier import FilterClassifier, circular_peaks
 from ._correlation import correlate, match_template
-from ._detector import gradient_features, unconstrained_filter, window_scores
+from ._detector import gradient_features, response_scores, unconstrained_filter, window_scores
 from ._eigenfaces import Eigenfaces
 from ._peaks import find_peaks, pce, psr
 from ._qcf import QCF, oaevd_step
@@ -28,6 +28,7 @@ __all__ = [
     "pce",
     "psr",
     "register",
+    "response_scores",
     "unconstrained_filter",
     "window_scores",
 ]

@@ -102,3 +102,36 @@ def window_scores(features: Array, kernel: Array, variance_floor: float = 0) -> 
             scaled = cosine * np.sqrt(share * (1 + share) / 2)
             scores[y, x] = scaled / np.sqrt(1 - cosine**2 + scaled**2)
     return scores
+
+
+def response_scores(
+    scene: ArrayLike, kernel: ArrayLike, method: str, normalization: str, size: tuple[int, int]
+) -> Array:
+    """The score map of a template that is no plain cosine, for luminance and cells of one pixel."""
+    pixels, filters = (
+        channels_last(scene, None)[..., 0],
+        np.moveaxis(np.asarray(kernel, float), 2, 0),
+    )
+    pixels = pixels - pixels.mean()
+    responses = np.array([ndimage.correlate(pixels, one, mode="nearest") for one in filters])
+    is_clutter = (np.arange(len(filters)) < len(filters) / 2) & (normalization == "window")
+    response = (
+        responses[0] if method == "linear" else np.tensordot(1 - 2 * is_clutter, abs(responses), 1)
+    )
+    if normalization == "surround":
+        energy, count = (
+            ndimage.uniform_filter(x, 113, mode="constant") for x in (response**2, 0 * response + 1)
+        )
+        square = 16**2 * energy / count
+    else:
+        first, second = (
+            ndimage.uniform_filter(x, filters.shape[1:], mode="nearest")
+            for x in (pixels, pixels**2)
+        )
+        square = filters[0].size * (second - first**2)
+    rooms = (np.minimum(np.arange(n), np.arange(n)[::-1]) for n in pixels.shape)
+    down, across = (
+        np.minimum(0.5 + (room + 0.5) / n, 1) for room, n in zip(rooms, size, strict=True)
+    )
+    response = response * np.outer(down, across)
+    return np.asarray(response / np.sqrt(response**2 + square))
