@@ -91,7 +91,7 @@ def quadratic_chips(rng, count, side=16):
 
 
 def faint_spots(rng, count, shape=(160, 200)):
-    """Clouds of any contrast with a skyline and noise, a faint spot in each, and the spots' boxes."""
+    """Clouds of any contrast with a skyline and noise, a faint spot in each, and their boxes."""
     y, x = np.indices(shape)
     scenes, boxes = [], []
     for _ in range(count):

@@ -106,3 +106,19 @@ def test_such_a_model_is_saved_whole_and_can_be_updated(rng, spotter):
 def test_options_that_a_quadratic_detector_lacks_are_refused():
     with pytest.raises(ValueError, match="works on intensities"):
         cf.Detector("quadratic", "gradients").fit([np.eye(9)])
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_a_few_faint_spots_are_enough(rng, count):
+    detector = cf.Detector().fit_scenes(*faint_spots(rng, count))
+    scenes, boxes = faint_spots(rng, 20)
+    found = [detector.detect(scene, -np.inf, max_detections=1) for scene in scenes]
+    assert sum(map(is_found, found, boxes)) > 10  # The cosine finds at most 2.
+
+
+def test_a_spot_is_found_in_a_small_scene_and_a_large_crop_is_no_spot(rng, spotter):
+    y, x = np.indices((36, 36))
+    scene = rng.normal(size=y.shape) + 50 * np.exp(-((y - 18) ** 2 + (x - 17) ** 2) / 2)
+    assert is_found(spotter.detect(scene), [16, 17, 3, 3])
+    with pytest.raises(ValueError, match="is a spot of 3 x 3 pixels"):
+        spotter.update([data.coins()[16:72, 305:365]])

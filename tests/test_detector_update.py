@@ -131,3 +131,10 @@ def test_the_command_replaces_the_model_or_leaves_it_whole(rng, command):
     command("update m.corrfilt --boxes boxes.csv --background other.png")
     assert cf.evaluate(cf.load("m.corrfilt").detect(scene), [box]).f1 == 1
     assert "quadratic detector" in command("info m.corrfilt")[0]
+
+
+def test_a_copy_does_not_make_objects_in_the_background_pass_for_false_alarms():
+    coin = data.coins()[31:78, 19:70]
+    detector = cf.Detector().fit([coin]).update([coin])
+    with pytest.warns(UserWarning, match="seems to hold"):
+        assert len(detector.update(background=[data.coins()[90:]]).detect(data.coins())) >= 22

@@ -102,7 +102,8 @@ class Recognizer(NativeModel[Native]):
         self._names = np.array(typed(model.classes(), model.metadata))
         self._order = self._names.argsort()
         self.classes_ = self._names[self._order]
-        return super()._adopt(model)
+        self._model = model
+        return self
 
     def _answers(
         self, best: Array, known: Array, scores: Floats

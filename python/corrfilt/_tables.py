@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 
@@ -114,6 +115,8 @@ def _parse(lines: list[str]) -> BoxTable:
     return BoxTable(
         images=np.array([text_of(row["image"]) for _, row in records], dtype=str),
         boxes=numbers,
-        labels=np.array([text_of(row.get("label", "")) for _, row in records], dtype=str),
+        labels=np.array(
+            [normalize("NFC", text_of(row.get("label", ""))) for _, row in records], dtype=str
+        ),
         scores=scores,
     )

@@ -159,8 +159,7 @@ def reconstruction(model: FaceRecognizer, image: ArrayLike, *, ax: Axes | None =
 
 def quadratic_filters(model: QuadraticFilter, *, ax: Axes | None = None) -> Axes:
     """A `QCF`'s target filters over its clutter filters, the strongest first, with eigenvalues."""
-    model._trained()
-    count = len(model.filters_) // 2
+    count = _filter_count(model)
     rows = [range(2 * count - 1, count - 1, -1), range(count)]
     filters = [[model.filters_[i] / abs(model.filters_[i]).max() for i in row] for row in rows]
     titles = [[f"{model.eigenvalues_[i]:.3f}" for i in row] for row in rows]
@@ -169,7 +168,7 @@ def quadratic_filters(model: QuadraticFilter, *, ax: Axes | None = None) -> Axes
 
 def spectrum(model: QuadraticFilter, *, ax: Axes | None = None) -> Axes:
     """All of a `QCF`'s eigenvalues, with those of its filters marked."""
-    values, count = model.spectrum(), len(model.filters_) // 2
+    count, values = _filter_count(model), model.spectrum()
     ax = ax or _new_axes()
     ax.plot(values, color="grey")
     ax.plot(np.arange(len(values))[-count:], values[-count:], "o", label="target filters")
@@ -177,6 +176,12 @@ def spectrum(model: QuadraticFilter, *, ax: Axes | None = None) -> Axes:
     ax.set(xlabel="rank", ylabel="eigenvalue", ylim=(-1.05, 1.05))
     ax.legend(loc="upper left")
     return ax
+
+
+def _filter_count(model: QuadraticFilter) -> int:
+    if not isinstance(model, QuadraticFilter):
+        raise ValueError("model must be a QCF; for a detector, give a template to plot.filter")
+    return len(model._trained().solution()[1]) // 2
 
 
 def _gallery(

@@ -117,10 +117,11 @@ void refine(Pattern& pattern, std::span<const Example> examples, std::uint64_t s
     recalibrating(pattern, seed, [&] { solve_response(pattern); });
     return;
   }
-  // The new examples were held out. A lone first one had only scored itself.
+  // The new examples were held out. A lone first one had only scored itself. Copies of earlier
+  // ones must not raise the score, or real objects would pass for false alarms.
   double total = (before - 1) * pattern.example_score;
   for (const Example& example : examples) total += example_score(pattern, example);
-  pattern.example_score = std::clamp(total / (after - 1), -1.0, 1.0);
+  pattern.example_score = std::clamp(total / (after - 1), -1.0, pattern.example_score);
   const WindowMaker windows = windows_of(pattern);
   const Design design(pattern, windows, examples);
   recalibrating(pattern, seed, [&] {

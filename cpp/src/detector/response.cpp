@@ -1,5 +1,6 @@
 #include "detector/response.hpp"
 
+#include <array>
 #include <cmath>
 
 #include "core/statistics.hpp"
@@ -13,6 +14,9 @@ namespace {
 constexpr Shape largest_block = {560, 640};
 /// The surround reaches so many cells each way.
 constexpr Index surround_reach = 56;
+/// Within so many cells it is the spot's own. That counts as in a whole surround, however little of
+/// one the scene shows.
+constexpr Index own_reach = 7;
 /// A response of so many times its surround's deviation scores 0.71.
 constexpr double surround_unit = 16;
 /// These shares of a block's deviation keep the transform's rounding from scoring where it is flat.
@@ -168,15 +172,24 @@ void ResponseScanner::scan_block(const RowReader<float>& scene, const Rect& posi
   };
 
   if (by_surround) {
-    const Rect box = Rect{own.top, own.left, 1, 1}.grown(surround_reach);
-    BoxSums energies(response, 0, box, own.columns, squared);
-    BoxSums counts(response, 0, box, own.columns, counted);
+    const auto around = [&](Index reach, auto term) {
+      return BoxSums(response, 0, Rect{own.top, own.left, 1, 1}.grown(reach), own.columns, term);
+    };
+    std::array energies = {around(surround_reach, squared), around(own_reach, squared)};
+    std::array counts = {around(surround_reach, counted), around(own_reach, counted)};
+    constexpr double per_cell = 1.0 / ((2 * surround_reach + 1) * (2 * surround_reach + 1));
     const double least = surround_floor * surround_floor * power;
     emit([&] {
-      const std::vector<double>& energy = energies.next_row();
-      const std::vector<double>& count = counts.next_row();
-      for (Index x = 0; x < own.columns; ++x)
-        squares[x] = surround_unit * surround_unit * (std::max(energy[x], 0.0) / count[x] + least);
+      const double* energy = energies[0].next_row().data();
+      const double* own_energy = energies[1].next_row().data();
+      const double* count = counts[0].next_row().data();
+      const double* own_count = counts[1].next_row().data();
+      for (Index x = 0; x < own.columns; ++x) {
+        const double unseen = 1 - count[x] * per_cell;
+        const double mean =
+            (energy[x] - unseen * own_energy[x]) / (count[x] - unseen * own_count[x]);
+        squares[x] = surround_unit * surround_unit * (std::max(mean, 0.0) + least);
+      }
     });
     return;
   }

@@ -18,12 +18,16 @@ constexpr Index least_windows = 1500;
 constexpr Index most_tried_examples = 160;
 constexpr Index folds = 4;
 
-/// With fewer examples, or cosine patterns that find more of them, no others are tried.
-constexpr Index least_small_examples = 6;
+/// With fewer large examples, or cosine patterns that find more of them, no others are tried.
 constexpr Index least_large_examples = 20;
 constexpr double good_recall = 0.8;
 /// Another kind must raise the average precision by so much.
 constexpr double least_gain = 0.1;
+/// Fewer examples than this all but score themselves. A cosine is then judged by all that passes
+/// its threshold, and another kind by all that reaches that share of their scores.
+constexpr Index least_telling_examples = 6;
+constexpr double doubted_share = 0.8;
+constexpr double least_doubted_precision = 0.25;
 
 constexpr double default_rate = 1;
 /// By the window, the threshold takes this share of the room between clutter and examples. It stays
@@ -65,6 +69,8 @@ class Trainer {
 
   [[nodiscard]] const std::vector<Example>& tried() const { return tried_; }
 
+  [[nodiscard]] bool is_doubted() const { return std::ssize(tried_) < least_telling_examples; }
+
   /// The pattern of whichever kind validates best, and its average precision.
   [[nodiscard]] std::pair<Pattern, double> best_of(std::span<const Kind> kinds) const {
     Pattern blank = response_pattern(set_, !data_.scenes.empty());
@@ -82,12 +88,13 @@ class Trainer {
       pattern.normalization = kind.normalization;
       pattern.statistics.filters = kind.filters;
       pattern.statistics.ridge = kind.ridge;
-      const SceneResults results = validate(pattern);
+      SceneResults results = validate(pattern);
       add_examples(set_.examples, pattern);
       solve_response(pattern);
       calibrate(pattern, results);
       const double prominence = std::atanh(quantile(results.hits, 0.25)) /
                                 std::atanh(std::max(pattern.rates.score_at(default_rate), 1e-3));
+      for (double& hit : results.hits) hit *= is_doubted() ? doubted_share : 1;
       const double precision = data_.scenes.empty() ? 0 : results.average_precision();
       const double merit = precision + prominence_weight * std::clamp(prominence, -3.0, 3.0);
       if (merit <= best_merit) continue;
@@ -164,19 +171,22 @@ std::optional<Pattern> find_better(std::span<const Pattern> cosines, double reca
                                    const DetectorOptions& options) {
   const bool small = is_small(set.size);
   if (data.scenes.empty() || options.features == Features::gradients || options.clusters > 1 ||
-      recall >= good_recall ||
-      std::ssize(set.examples) < (small ? least_small_examples : least_large_examples)) {
+      (recall >= good_recall && std::ssize(set.examples) >= least_telling_examples) ||
+      (!small && std::ssize(set.examples) < least_large_examples)) {
     return std::nullopt;
   }
   std::vector<Kind> kinds;
   if (!small) kinds.assign(quadratic_windows.begin(), quadratic_windows.end());
   if (small) kinds = {linear_spot, quadratic_spot};
-  if (options.method == Method::linear)
+  if (options.method == Method::linear || std::ssize(set.examples) < least_telling_examples)
     std::erase_if(kinds, [](const Kind& kind) { return kind.method != Method::linear; });
   if (kinds.empty()) return std::nullopt;
   const Trainer trainer(set, data, options.seed);
-  const double to_beat =
-      try_in_scenes(cosines, trainer.tried(), data).average_precision() + least_gain;
+  SceneResults results = try_in_scenes(cosines, trainer.tried(), data);
+  for (double& hit : results.hits)
+    hit = std::min(hit, trainer.is_doubted() ? cosines.front().threshold : 1);
+  const double to_beat = std::max(results.average_precision() + least_gain,
+                                  trainer.is_doubted() ? least_doubted_precision : 0);
   if (to_beat >= 1) return std::nullopt;
   auto [pattern, precision] = trainer.best_of(kinds);
   return precision > to_beat ? std::optional(std::move(pattern)) : std::nullopt;

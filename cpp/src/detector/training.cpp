@@ -158,7 +158,7 @@ Model train(const TrainingData& data, const DetectorOptions& options) {
           " but must be from 1 to ", most_clusters);
   require(options.method != Method::quadratic ||
               (options.features != Features::gradients && clusters == 1),
-          "a quadratic detector works on intensities, and has one cluster for each label");
+          "a quadratic detector works on intensities, and takes no number of clusters");
   Model model{.image_bands = data.image_bands, .labels = {}, .patterns = {}};
   for (const ExampleSet& set : data.sets) {
     Label& label = model.labels.emplace_back(Label{set.label, set.given, {}, {}});

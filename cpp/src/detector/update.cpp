@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "core/errors.hpp"
 #include "detector/calibration.hpp"
 #include "detector/pattern_update.hpp"
 #include "detector/training.hpp"
@@ -43,6 +44,19 @@ Match best_match(const Example& example, std::span<const Pattern> patterns) {
     if (std::pair(match.fits, match.share) > std::pair(best.fits, best.share)) best = match;
   }
   return best;
+}
+
+/// A crop of a spot may have room around it, but a much larger one shows something else.
+void require_spots(const ExampleSet& set, const Pattern& pattern) {
+  const Shape window = pattern.kernel.shape();
+  const auto largest =
+      static_cast<double>(3 * pattern.cell * std::max(window.rows, window.columns));
+  for (const Example& example : set.examples) {
+    require(example.scene >= 0 || std::max(example.box.width, example.box.height) <= largest, "'",
+            set.label, "' is a spot of ", pattern.size,
+            " pixels, so a crop of it must be centred and at most ", largest,
+            " on a side, but one is ", example.image.shape());
+  }
 }
 
 /// Patterns for a set alone, with the same background.
@@ -108,6 +122,7 @@ Model updated(Model model, const TrainingData& data, const DetectorOptions& opti
     if (patterns.front().normalization == ScoreScale::window) {
       add_views(patterns, set, data, options);
     } else {
+      require_spots(set, patterns.front());
       refine(patterns.front(), set.examples, options.seed);
     }
   }

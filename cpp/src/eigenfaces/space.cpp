@@ -43,7 +43,7 @@ Axes axes_of(MatrixBuffer matrix, double rounding_scale, const EigenfacesOptions
   Axes axes;
   std::vector<Index> columns;
   double held = 0;
-  for (Index j = wanted.count(); j-- > 0 && pairs.list[j].value > least && held < enough;) {
+  for (Index j = wanted.count() - 1; j >= 0 && pairs.list[j].value > least && held < enough; --j) {
     axes.squares.push_back(pairs.list[j].value);
     held += pairs.list[j].value;
     columns.push_back(j);

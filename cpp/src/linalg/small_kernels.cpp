@@ -63,9 +63,8 @@ void update_and_multiply(const Reflections& a, Index first, const double* v, con
 
 void tridiagonalize(const Reflections& a, double* diagonal, double* off) {
   const Index end = (a.order + strip - 1) / strip * strip;
-  alignas(64) double w[largest_small_order];
-  alignas(64) double product[largest_small_order];
-  for (Index x = 0; x < end; x += width) store(w + x, V{});
+  alignas(64) double w[largest_small_order] = {};
+  alignas(64) double product[largest_small_order] = {};
   const double* v = w;
   for (Index k = 0;; ++k) {
     double* row = a.rows + k * a.row_step;

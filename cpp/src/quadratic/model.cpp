@@ -105,7 +105,7 @@ Image<double> Model::read(std::span<const ImageView> chips, const QcfOptions& op
       for (Index y = 0; y < size.rows; ++y)
         reader.read(band, y, 0, size.columns, values + y * size.columns);
       require(dot(values, values, area(size)) < largest_value * largest_value, "chip ", first + i,
-              " holds NaN, infinity or a no-data marker but must be finite");
+              " holds NaN, infinity or a huge value but must be finite, and under ", largest_value);
     }
   }
   if (options.remove_mean) remove_means(rows, size);

@@ -122,7 +122,8 @@ def train(
                 _train_eigenfaces(components, normalize, color, shown, labels, output)
         return
 
-    detector = cf.Detector(seed=seed, **settings | {"method": method.value})
+    settings["method"] = method.value
+    detector = cf.Detector(seed=seed, **settings)
     # What Python warns of is reported below, with the files' names.
     warnings.filterwarnings("ignore", "background image")
     with file_names(files, others):

@@ -1,6 +1,7 @@
 import warnings
 from pathlib import Path
 from typing import Annotated, Any
+from unicodedata import normalize
 
 import typer
 
@@ -67,7 +68,7 @@ def _label(text: str, known: list[Any]) -> Any:
     """One of the model's labels in any letter case, or a new one of their type."""
     if not text:
         raise ValueError(f"the model has {len(known)} labels, so name the examples' with --label")
-    for fold in (str, str.casefold):
+    for fold in (str, lambda name: normalize("NFC", name).casefold()):
         if len(same := [name for name in known if fold(str(name)) == fold(text)]) == 1:
             return same[0]
     return int(text) if isinstance(known[0], int) and text.isdecimal() else text

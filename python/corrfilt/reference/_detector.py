@@ -119,10 +119,13 @@ def response_scores(
         responses[0] if method == "linear" else np.tensordot(1 - 2 * is_clutter, abs(responses), 1)
     )
     if normalization == "surround":
-        energy, count = (
-            ndimage.uniform_filter(x, 113, mode="constant") for x in (response**2, 0 * response + 1)
+        energy, count, own_energy, own_count = (
+            side**2 * ndimage.uniform_filter(x, side, mode="constant")
+            for side in (113, 15)
+            for x in (response**2, np.ones(response.shape))
         )
-        square = 16**2 * energy / count
+        unseen = 1 - count / 113**2
+        square = 16**2 * (energy - unseen * own_energy) / (count - unseen * own_count)
     else:
         first, second = (
             ndimage.uniform_filter(x, filters.shape[1:], mode="nearest")

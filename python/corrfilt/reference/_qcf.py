@@ -85,9 +85,9 @@ def oaevd_step(
     is -mu w. The repair keeps the product of w with s2 w, and so forbids mere shrinking.
     """
     image = s2 @ w
-    value += mu * image @ (s1 @ w - value * image) / (image @ image)
+    value += mu * float(image @ (s1 @ w - value * image) / (image @ image))
     s = s1 - value * s2
     if not repaired:
         return value, w - mu * np.linalg.solve(s @ s, s @ (s @ w))
-    w = np.linalg.solve(s, image)
-    return value, w / np.sqrt(w @ s2 @ w)
+    turned = np.linalg.solve(s, image)
+    return value, turned / np.sqrt(turned @ s2 @ turned)
