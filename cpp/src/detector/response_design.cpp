@@ -6,7 +6,7 @@
 #include "core/blas.hpp"
 #include "core/lapack.hpp"
 #include "core/threads.hpp"
-#include "features/gradients.hpp"
+#include "detector/windows.hpp"
 #include "image/resampling.hpp"
 #include "image/standardize.hpp"
 #include "quadratic/pencil.hpp"
@@ -153,27 +153,11 @@ void add_examples(std::span<const Example> examples, Pattern& pattern) {
 
 void add_clutter(std::span<const RowReader<float>> images, Index cell, Index most,
                  Pattern& pattern) {
-  const Shape cells = pattern.kernel.shape();
-  // Neighbouring windows overlap by half.
-  const auto grid_of = [&](const RowReader<float>& image) {
-    const Shape room = cell_grid(image.shape(), cell);
-    return Shape{std::max<Index>(2 * room.rows / cells.rows - 1, 0),
-                 std::max<Index>(2 * room.columns / cells.columns - 1, 0)};
-  };
-  std::vector<Index> ends;
-  for (const RowReader<float>& image : images)
-    ends.push_back((ends.empty() ? 0 : ends.back()) + area(grid_of(image)));
-  const Index available = ends.empty() ? 0 : ends.back();
-  std::vector<Image<float>> windows(std::min(available, most));
+  const std::vector<Placement> places =
+      spread_windows(images, cell, pattern.kernel.shape(), 2, most);
+  std::vector<Image<float>> windows(places.size());
   parallel_for(std::ssize(windows), [&](Index i) {
-    const Index chosen = i * available / std::ssize(windows);
-    const auto end = std::ranges::upper_bound(ends, chosen);
-    const RowReader<float>& image = images[end - ends.begin()];
-    const Index index = *end - 1 - chosen;
-    const Index across = grid_of(image).columns;
-    windows[i] = shrink(
-        image, cell,
-        whole(cells).moved(index / across * cells.rows / 2, index % across * cells.columns / 2));
+    windows[i] = shrink(*places[i].image, cell, places[i].cells);
     standardize(windows[i]);
   });
   add_to_clutter(windows, 1, pattern);

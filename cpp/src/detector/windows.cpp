@@ -1,5 +1,7 @@
 #include "detector/windows.hpp"
 
+#include <cstdlib>
+
 #include "core/threads.hpp"
 #include "features/gradients.hpp"
 #include "image/resampling.hpp"
@@ -63,6 +65,29 @@ Index intensity_cell(const Image<float>& appearance) {
   return 1;
 }
 
+std::vector<Placement> spread_windows(std::span<const RowReader<float>> images, Index cell,
+                                      Shape window, Index density, Index most) {
+  const auto grid_of = [&](const RowReader<float>& image) {
+    const Shape room = cell_grid(image.shape(), cell);
+    return Shape{std::max<Index>(density * room.rows / window.rows - density + 1, 0),
+                 std::max<Index>(density * room.columns / window.columns - density + 1, 0)};
+  };
+  std::vector<Index> ends;
+  for (const RowReader<float>& image : images)
+    ends.push_back((ends.empty() ? 0 : ends.back()) + area(grid_of(image)));
+  const Index available = ends.empty() ? 0 : ends.back();
+  std::vector<Placement> places(std::min(available, most));
+  for (Index i = 0; i < std::ssize(places); ++i) {
+    const Index chosen = i * available / std::ssize(places);
+    const auto end = std::ranges::upper_bound(ends, chosen);
+    const RowReader<float>& image = images[end - ends.begin()];
+    const auto [down, across] = std::div(*end - 1 - chosen, grid_of(image).columns);
+    places[i] = {&image, whole(window).moved(down * window.rows / density,
+                                             across * window.columns / density)};
+  }
+  return places;
+}
+
 WindowMaker::WindowMaker(Features features, Shape size, Index cell)
     : features_(features),
       size_(size),
@@ -118,30 +143,12 @@ Image<float> WindowMaker::operator()(const Example& example, double zoom, double
 
 filters::CrossSpectrum WindowMaker::spectrum_of(std::span<const RowReader<float>> images,
                                                 Index cell, Index channels) const {
-  const auto windows_across = [&](const RowReader<float>& image) {
-    const Shape grid = cell_grid(image.shape(), cell);
-    return Shape{grid.rows / cells_.rows, grid.columns / cells_.columns};
-  };
-  std::vector<Index> ends;
-  for (const RowReader<float>& image : images) {
-    ends.push_back((ends.empty() ? 0 : ends.back()) + area(windows_across(image)));
-  }
-  const Index available = ends.empty() ? 0 : ends.back();
-  const Index count = std::min(available, spectrum_windows);
-
+  const std::vector<Placement> places = spread_windows(images, cell, cells_, 1, spectrum_windows);
   filters::CrossSpectrum total(cells_, channels);
   std::vector<filters::CrossSpectrum> parts(spectrum_groups, total);
   parallel_for(spectrum_groups, [&](Index group) {
-    for (Index i = group; i < count; i += spectrum_groups) {
-      const Index chosen = i * available / count;
-      const auto end = std::ranges::upper_bound(ends, chosen);
-      const RowReader<float>& image = images[end - ends.begin()];
-      const Index index = *end - 1 - chosen;
-      const Index across = windows_across(image).columns;
-      parts[group].add(as_scored(gradients_at(
-          image, cell,
-          whole(cells_).moved(index / across * cells_.rows, index % across * cells_.columns))));
-    }
+    for (Index i = group; i < std::ssize(places); i += spectrum_groups)
+      parts[group].add(as_scored(gradients_at(*places[i].image, cell, places[i].cells)));
   });
   for (const filters::CrossSpectrum& part : parts) total.add(part, 1);
   return total;

@@ -19,6 +19,15 @@ Index gradient_cell(Shape size);
 /// The largest cell at which an appearance still matches itself when it lies between the cells.
 Index intensity_cell(const Image<float>& appearance);
 
+struct Placement {
+  const RowReader<float>* image;
+  Rect cells;
+};
+
+/// At most so many windows, spread evenly over images, on a grid with `density` of them to a side.
+std::vector<Placement> spread_windows(std::span<const RowReader<float>> images, Index cell,
+                                      Shape window, Index density, Index most);
+
 /// Cuts the feature windows of objects of one size, as a scan would see them.
 class WindowMaker {
  public:

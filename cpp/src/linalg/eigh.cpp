@@ -105,10 +105,12 @@ Eigenpairs eigh(const ImageView& a, const EighOptions& options) {
     Symmetric matrix(member(a, "a"));
     MatrixBuffer start;
     if (options.start && !options.start->empty()) start = member(*options.start, "start").read();
-    publish(options.b
-                ? solve_pencil(std::move(matrix), member(*options.b, "b"), wanted, std::move(start))
-                : solve(std::move(matrix), wanted, start),
-            index, result);
+    if (options.b) {
+      const Argument b = member(*options.b, "b");
+      publish(solve_pencil(std::move(matrix), b, wanted, std::move(start)), index, result);
+    } else {
+      publish(solve(std::move(matrix), wanted, start), index, result);
+    }
   };
   const double each = 1e3 + 20.0 * static_cast<double>(order * order);
   const auto batch = static_cast<Index>(std::ceil(nanoseconds_per_task / each));
