@@ -29,6 +29,29 @@ TEST_CASE("every way of updating a QCF gives the same filters, and its map their
   }
 }
 
+TEST_CASE("faint spots are learned from boxes, and sought in scenes of any size") {
+  Image<float> pixels = noise<float>({150, 900}, 6);
+  // A quiet band holds specks of the same shape, which only their contrast tells from the spots.
+  for (Index y = 125; y < pixels.rows(); ++y) {
+    for (Index x = 0; x < pixels.columns(); ++x) pixels(y, x) = y == 138 && x % 20 == 0 ? 158 : 128;
+  }
+  std::vector<std::vector<Box>> boxes(1);
+  for (Index x = 2; x < pixels.columns(); x += 128) {
+    pixels(x / 8, x) += 3000;
+    boxes[0].push_back({static_cast<double>(x), std::floor(static_cast<double>(x) / 8), 1, 1});
+  }
+  const std::vector<ImageView> scenes = {pixels};
+  Detector detector({.method = Method::quadratic});
+  detector.fit_scenes(scenes, boxes).update_scenes(scenes, boxes);
+  REQUIRE(detector.labels()[0].templates[0].normalization == ScoreScale::surround);
+  CHECK(detector.detect(pixels).objects.size() >= boxes[0].size() - 1);
+  for (const Index side : {1, 3, 8, 17, 40}) {
+    const ImageView part = pixels.view().crop(70, 20, side, side + 1);
+    CHECK(detector.score_map(part).shape() == part.shape());
+    CHECK(detector.detect(part).objects.empty());
+  }
+}
+
 TEST_CASE("an updated detector finds the old object and the new one") {
   const Image<float> pixels = noise<float>({200, 200}, 5);
   const std::vector<ImageView> first = {pixels.view().crop(20, 30, 17, 17)};
