@@ -10,7 +10,7 @@ from skimage import data
 
 import corrfilt as cf
 from helpers import paste, texture
-from jobs import faint_spots
+from jobs import LETTERS, faint_spots, with_margin
 
 
 @pytest.fixture(scope="module", params=["auto", "quadratic"])
@@ -122,3 +122,9 @@ def test_a_spot_is_found_in_a_small_scene_and_a_large_crop_is_no_spot(rng, spott
     assert is_found(spotter.detect(scene), [16, 17, 3, 3])
     with pytest.raises(ValueError, match="is a spot of 3 x 3 pixels"):
         spotter.update([data.coins()[16:72, 305:365]])
+
+
+def test_a_letter_on_a_page_is_not_taken_for_a_spot():
+    for box in with_margin(LETTERS, 1):
+        detector = cf.Detector().fit_scenes([data.page()], [[box]])
+        assert detector.labels_[0].templates[0].normalization == "window"

@@ -28,6 +28,8 @@ constexpr double least_gain = 0.1;
 constexpr Index least_telling_examples = 6;
 constexpr double doubted_share = 0.8;
 constexpr double least_doubted_precision = 0.25;
+/// Any lone example stands out somewhat to its own filter, as a letter on a page does.
+constexpr double least_lone_score = 0.6;
 
 constexpr double default_rate = 1;
 /// By the window, the threshold takes this share of the room between clutter and examples. It stays
@@ -189,6 +191,7 @@ std::optional<Pattern> find_better(std::span<const Pattern> cosines, double reca
                                   trainer.is_doubted() ? least_doubted_precision : 0);
   if (to_beat >= 1) return std::nullopt;
   auto [pattern, precision] = trainer.best_of(kinds);
+  if (set.examples.size() == 1 && pattern.example_score < least_lone_score) return std::nullopt;
   return precision > to_beat ? std::optional(std::move(pattern)) : std::nullopt;
 }
 
