@@ -102,12 +102,6 @@ std::optional<std::vector<Example>> aligned_copies(std::vector<Example> examples
   return examples;
 }
 
-Image<float> standard_view(const Example& example, Shape size) {
-  Image<float> view = example.cut(example.box, size);
-  standardize(view);
-  return view;
-}
-
 void find_appearance(ExampleSet& set) {
   const Index count = std::ssize(set.examples);
   const double nanoseconds = 10.0 * static_cast<double>(count * area(set.size));
@@ -156,6 +150,12 @@ Image<float> Example::cut(const Box& part, Shape shape) const {
                   {part.x - static_cast<double>(around.left),
                    part.y - static_cast<double>(around.top), part.width, part.height},
                   shape);
+}
+
+Image<float> standard_view(const Example& example, Shape size) {
+  Image<float> view = example.cut(example.box, size);
+  standardize(view);
+  return view;
 }
 
 bool ExampleSet::has_picture(const Example& place) const {

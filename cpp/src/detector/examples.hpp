@@ -19,6 +19,9 @@ struct Example {
   [[nodiscard]] Image<float> cut(const Box& part, Shape shape) const;
 };
 
+/// Its box, stretched to `size` and standardised.
+Image<float> standard_view(const Example& example, Shape size);
+
 /// The examples of one label, brought to a common size.
 struct ExampleSet {
   std::string label;

@@ -106,11 +106,8 @@ void refine(Pattern& pattern, std::span<const Example> examples, std::uint64_t s
   const auto after = before + static_cast<double>(examples.size());
   Image<float> appearance(pattern.size, pattern.appearance.bands(), 0);
   add_scaled(appearance, pattern.appearance, before);
-  for (const Example& example : examples) {
-    Image<float> view = example.cut(example.box, pattern.size);
-    standardize(view);
-    add_scaled(appearance, view, 1);
-  }
+  for (const Example& example : examples)
+    add_scaled(appearance, standard_view(example, pattern.size), 1);
   if (standardize(appearance)) pattern.appearance = std::move(appearance);
   if (!pattern.is_cosine()) {
     add_examples(examples, pattern);

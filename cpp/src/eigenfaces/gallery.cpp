@@ -7,6 +7,7 @@
 #include "core/blas.hpp"
 #include "core/blas_threads.hpp"
 #include "core/statistics.hpp"
+#include "image/placing.hpp"
 
 namespace corrfilt::eigenfaces {
 
@@ -18,9 +19,7 @@ void Gallery::add(const Image<double>& more, std::span<const std::string> names)
     if (is_new) classes.push_back(name);
     labels.push_back(place->second);
   }
-  Image<double> all({std::ssize(labels), more.columns()});
-  std::ranges::copy(more.pixels(), std::ranges::copy(weights.pixels(), all.pixels().begin()).out);
-  weights = std::move(all);
+  append_rows(weights, more);
   std::ranges::copy(squares_of(matrix_of(more)), std::back_inserter(squares));
 }
 

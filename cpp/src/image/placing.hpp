@@ -40,4 +40,11 @@ Image<T> rolled(const Image<T>& image, Index down, Index across) {
   return result;
 }
 
+/// Both have one band, and `rows` is empty or as wide as `more`.
+inline void append_rows(Image<double>& rows, const Image<double>& more) {
+  Image<double> all({rows.rows() + more.rows(), more.columns()});
+  std::ranges::copy(more.pixels(), std::ranges::copy(rows.pixels(), all.pixels().begin()).out);
+  rows = std::move(all);
+}
+
 }  // namespace corrfilt

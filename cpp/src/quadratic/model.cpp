@@ -5,6 +5,7 @@
 #include "core/blas.hpp"
 #include "core/errors.hpp"
 #include "core/statistics.hpp"
+#include "image/placing.hpp"
 #include "image/row_reader.hpp"
 #include "quadratic/eigenbasis.hpp"
 #include "quadratic/oaevd.hpp"
@@ -56,18 +57,12 @@ Model settled(const Model& like, Sums sums, const QcfOptions& options,
   return model;
 }
 
-void append(Image<double>& rows, const Image<double>& more) {
-  Image<double> all({rows.rows() + more.rows(), more.columns()});
-  std::ranges::copy(more.pixels(), std::ranges::copy(rows.pixels(), all.pixels().begin()).out);
-  rows = std::move(all);
-}
-
 std::optional<Model> updated_in_basis(Model model, const Chips& chips, Index count) {
   Image<double> coordinates(chips.rows.shape());
   multiply_few_rows(matrix_of(chips.rows), matrix_of(model.basis->rows).transposed(),
                     matrix_of(coordinates));
-  append(model.coordinates, coordinates);
-  append(model.pending.rows, chips.rows);
+  append_rows(model.coordinates, coordinates);
+  append_rows(model.pending.rows, chips.rows);
   std::ranges::copy(chips.is_target, std::back_inserter(model.pending.is_target));
   std::optional<Directions> found =
       update_in_basis(*model.basis, matrix_of(model.coordinates), model.pending.is_target, count);
