@@ -9,7 +9,8 @@ PACKAGES := g++ python3-dev python3-venv libfftw3-dev nlohmann-json3-dev
 CPP_PACKAGES := libopenblas-dev doctest-dev
 CPP_FILES := $(shell find cpp bench -name '*.[ch]pp')
 BUILD_INPUTS := $(filter-out cpp/tests/% cpp/examples/% bench/%,$(CPP_FILES)) pyproject.toml \
-	CMakeLists.txt cpp/CMakeLists.txt cpp/bindings/CMakeLists.txt $(wildcard cmake/*)
+	CMakeLists.txt cpp/CMakeLists.txt cpp/bindings/CMakeLists.txt \
+	$(wildcard cmake/* cpp/src/*/CMakeLists.txt)
 JOBS := $(shell getconf _NPROCESSORS_ONLN)
 WERROR ?= OFF
 

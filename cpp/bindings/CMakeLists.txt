@@ -9,10 +9,13 @@ pybind11_add_module(
   correlation.cpp
   detector.cpp
   eigenfaces.cpp
+  fields.cpp
   filters.cpp
   linalg.cpp
+  pulse.cpp
   qcf.cpp
-  scipy_lapack.cpp)
+  scipy_lapack.cpp
+  windows.cpp)
 corrfilt_configure(_core)
 target_link_libraries(_core PRIVATE corrfilt)
 target_link_options(_core PRIVATE ${hide_linked_symbols})

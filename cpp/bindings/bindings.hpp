@@ -5,7 +5,10 @@
 #include <pybind11/stl.h>
 #include <pybind11/stl/filesystem.h>
 
-#include <corrfilt/corrfilt.hpp>
+#include <algorithm>
+#include <corrfilt/correlation.hpp>
+#include <corrfilt/image.hpp>
+#include <corrfilt/runtime.hpp>
 
 namespace corrfilt::python {
 
@@ -20,6 +23,9 @@ void bind_classifier(py::module_& module);
 void bind_linalg(py::module_& module);
 void bind_eigenfaces(py::module_& module);
 void bind_qcf(py::module_& module);
+void bind_fields(py::module_& module);
+void bind_pulse(py::module_& module);
+void bind_windows(py::module_& module);
 
 Mode mode_of(std::string_view name);
 

@@ -1,3 +1,5 @@
+#include <corrfilt/classifier.hpp>
+
 #include "bindings.hpp"
 
 namespace corrfilt::python {

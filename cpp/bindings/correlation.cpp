@@ -1,3 +1,7 @@
+#include <corrfilt/features.hpp>
+#include <corrfilt/peaks.hpp>
+#include <corrfilt/registration.hpp>
+
 #include "bindings.hpp"
 #include "core/errors.hpp"
 #include "image/row_reader.hpp"

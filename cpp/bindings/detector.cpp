@@ -1,5 +1,8 @@
 #include <pybind11/native_enum.h>
 
+#include <corrfilt/detector.hpp>
+#include <corrfilt/evaluation.hpp>
+
 #include "bindings.hpp"
 
 namespace corrfilt::python {

@@ -1,3 +1,5 @@
+#include <corrfilt/eigenfaces.hpp>
+
 #include "bindings.hpp"
 
 namespace corrfilt::python {

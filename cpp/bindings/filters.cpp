@@ -1,5 +1,7 @@
 #include <pybind11/complex.h>
 
+#include <corrfilt/filters.hpp>
+
 #include "bindings.hpp"
 #include "image/row_reader.hpp"
 

@@ -1,5 +1,7 @@
 #include <pybind11/native_enum.h>
 
+#include <corrfilt/linalg.hpp>
+
 #include "bindings.hpp"
 
 namespace corrfilt::python {

@@ -1,3 +1,6 @@
+#include <corrfilt/linalg.hpp>
+#include <corrfilt/models.hpp>
+
 #include "archive/files.hpp"
 #include "bindings.hpp"
 
@@ -33,6 +36,9 @@ PYBIND11_MODULE(_core, module) {
   bind_linalg(module);
   bind_eigenfaces(module);
   bind_qcf(module);
+  bind_fields(module);
+  bind_pulse(module);
+  bind_windows(module);
 }
 
 }  // namespace corrfilt::python

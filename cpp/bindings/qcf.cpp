@@ -1,5 +1,7 @@
 #include <pybind11/native_enum.h>
 
+#include <corrfilt/qcf.hpp>
+
 #include "bindings.hpp"
 
 namespace corrfilt::python {

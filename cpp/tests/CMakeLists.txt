@@ -1,6 +1,5 @@
-add_executable(corrfilt_tests main.cpp classifier_test.cpp correlation_test.cpp detector_test.cpp
-                              filters_test.cpp linalg_test.cpp
-                              quadratic_test.cpp runtime_test.cpp)
+file(GLOB tests CONFIGURE_DEPENDS *_test.cpp)
+add_executable(corrfilt_tests main.cpp ${tests})
 corrfilt_configure(corrfilt_tests)
 target_link_libraries(corrfilt_tests PRIVATE corrfilt doctest::doctest Threads::Threads)
 

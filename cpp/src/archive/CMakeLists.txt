@@ -1,0 +1,6 @@
+target_sources(
+  corrfilt PRIVATE
+  calibration.cpp
+  container.cpp
+  files.cpp
+  models.cpp)

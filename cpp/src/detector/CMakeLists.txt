@@ -1,0 +1,29 @@
+target_sources(
+  corrfilt PRIVATE
+  alignment.cpp
+  appearance_fit.cpp
+  calibration.cpp
+  clutter.cpp
+  design.cpp
+  detector.cpp
+  evaluation.cpp
+  examples.cpp
+  feature_choice.cpp
+  model_file.cpp
+  pattern_trainer.cpp
+  pattern_update.cpp
+  peak_collector.cpp
+  picture_kind.cpp
+  rate_curve.cpp
+  response.cpp
+  response_design.cpp
+  response_training.cpp
+  scanner.cpp
+  scene_trials.cpp
+  score_map.cpp
+  search.cpp
+  training.cpp
+  training_data.cpp
+  update.cpp
+  views.cpp
+  windows.cpp)

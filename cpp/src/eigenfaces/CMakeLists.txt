@@ -1,0 +1,9 @@
+target_sources(
+  corrfilt PRIVATE
+  eigenfaces.cpp
+  faces.cpp
+  gallery.cpp
+  gram.cpp
+  model_file.cpp
+  space.cpp
+  validation.cpp)

@@ -1,0 +1,5 @@
+target_sources(
+  corrfilt PRIVATE
+  contrast.cpp
+  gradients.cpp)
+corrfilt_add_kernels(kernels.cpp)
