@@ -34,23 +34,99 @@ Detector learn_scenes(Detector detector, const Arrays& scenes,
   return detector;
 }
 
-py::tuple detect(const Detector& detector, const py::array& array, std::optional<double> threshold,
-                 std::optional<double> false_alarms, std::optional<Index> max_detections,
-                 double max_overlap) {
-  const Detections found = released([&, scene = view_of(array, "scene")] {
-    return detector.detect(scene, {threshold, false_alarms, max_detections, max_overlap});
-  });
+using Ends = std::optional<std::array<double, 2>>;
+using Mask = std::optional<py::array>;
+using Pair = std::array<Index, 2>;
+
+/// A candidate is a row: its object, its peak, and whether it is settled.
+constexpr Index detection_columns = 7;
+constexpr Index candidate_columns = 2 * detection_columns + 1;
+
+std::optional<Range> range_of(const Ends& ends) {
+  return ends ? std::optional<Range>({(*ends)[0], (*ends)[1]}) : std::nullopt;
+}
+
+DetectOptions masked(DetectOptions options, const Mask& mask) {
+  if (mask) options.mask = view_of(*mask, "mask");
+  return options;
+}
+
+double* write(const Detection& detection, double* out) {
+  const auto& [box, score, label, angle] = detection;
+  return std::ranges::copy(std::array{box.x, box.y, box.width, box.height, score,
+                                      static_cast<double>(label), angle},
+                           out)
+      .out;
+}
+
+Detection read(const double* row) {
+  return {{row[0], row[1], row[2], row[3]}, row[4], static_cast<std::size_t>(row[5]), row[6]};
+}
+
+py::array_t<double> candidates(const Detector& detector, const py::array& array, const Mask& mask,
+                               Pair origin, Pair scene, std::array<Index, 4> part,
+                               const DetectOptions& options) {
+  const Window window = {{scene[0], scene[1]}, origin[0], origin[1], part[0], part[1],
+                         {part[2], part[3]}};
+  const std::vector<Candidate> found =
+      released([&, pixels = view_of(array, "scene"), all = masked(options, mask)] {
+        return detector.candidates(pixels, window, all);
+      });
+  py::array_t<double> table({std::ssize(found), candidate_columns});
+  for (Index i = 0; i < std::ssize(found); ++i) {
+    *write(found[i].peak, write(found[i].object, table.mutable_data(i))) =
+        found[i].is_settled ? 1 : 0;
+  }
+  return table;
+}
+
+py::tuple to_tuple(const Detections& found) {
   const Index count = std::ssize(found.objects);
   py::array_t<double> boxes({count, Index{4}});
-  py::array_t<double> scores(count);
-  py::array_t<Index> labels(count);
   for (Index i = 0; i < count; ++i) {
-    const auto& [box, score, label] = found.objects[i];
+    const Box& box = found.objects[i].box;
     std::ranges::copy(std::array{box.x, box.y, box.width, box.height}, boxes.mutable_data(i));
-    scores.mutable_at(i) = score;
-    labels.mutable_at(i) = static_cast<Index>(label);
   }
-  return py::make_tuple(boxes, scores, labels, found.threshold, found.best_rejected_score);
+  return py::make_tuple(
+      boxes, column(found.objects, &Detection::score), column(found.objects, &Detection::label),
+      column(found.objects, &Detection::angle), found.threshold, found.best_rejected_score);
+}
+
+py::tuple merge(const Detector& detector, const std::vector<BoxArray>& tables,
+                const DetectOptions& options) {
+  std::vector<Candidate> all;
+  for (const BoxArray& table : tables) {
+    if (table.ndim() != 2 || table.shape(1) != candidate_columns)
+      throw py::value_error("a table of candidates is not as a window gave it");
+    for (Index i = 0; i < table.shape(0); ++i) {
+      const double* row = table.data(i);
+      all.push_back({read(row), read(row + detection_columns), row[candidate_columns - 1] != 0});
+    }
+  }
+  return to_tuple(released([&] { return detector.merge(std::move(all), options); }));
+}
+
+void bind_search(py::module_& module, py::class_<Detector>& type) {
+  using Number = std::optional<double>;
+  module.attr("default_max_overlap") = DetectOptions{}.max_overlap;
+  py::class_<DetectOptions>(module, "DetectOptions")
+      .def(py::init([](Number threshold, Number false_alarms, std::optional<Index> max_detections,
+                       double max_overlap, const Ends& angles, Number angle_step,
+                       const Ends& scales, Number scale_step) {
+        return DetectOptions{threshold,        false_alarms, max_detections,   max_overlap, {},
+                             range_of(angles), angle_step,   range_of(scales), scale_step};
+      }));
+  type.def("detect",
+           [](const Detector& detector, const py::array& array, const Mask& mask,
+              const DetectOptions& options) {
+             return to_tuple(
+                 released([&, scene = view_of(array, "scene"), all = masked(options, mask)] {
+                   return detector.detect(scene, all);
+                 }));
+           })
+      .def("margin", &Detector::margin)
+      .def("candidates", candidates)
+      .def("merge", merge);
 }
 
 py::list describe_labels(const Detector& detector) {
@@ -129,7 +205,6 @@ void bind_detector(py::module_& module) {
       .def("fit_scenes", learn_scenes<&Detector::fit_scenes>)
       .def("update", learn<&Detector::update>)
       .def("update_scenes", learn_scenes<&Detector::update_scenes>)
-      .def("detect", detect)
       .def("score_map",
            [](const Detector& detector, const py::array& array, std::optional<std::size_t> label) {
              return to_array(released([&, scene = view_of(array, "scene")] {
@@ -144,7 +219,7 @@ void bind_detector(py::module_& module) {
       .def("threshold", &Detector::threshold)
       .def("labels", describe_labels);
 
-  module.attr("default_max_overlap") = DetectOptions{}.max_overlap;
+  bind_search(module, type);
   module.def("evaluate", evaluate_boxes);
   module.def("gradient_features", [](const py::array& array, Index cell, bool separate) {
     return to_array(released([&, image = view_of(array, "image")] {

@@ -11,9 +11,10 @@ from numpy.typing import ArrayLike
 
 from . import _core
 from ._arrays import as_array, as_boxes, as_count, as_images, choice
+from ._detect_options import DetectOptions, as_mask
 from ._detections import Detections
 from ._labels import note_on, typed
-from ._types import Array, FilePath, Images
+from ._types import Array, FilePath, Floats, Images
 
 Name: TypeAlias = str | int
 
@@ -172,6 +173,11 @@ class Detector:
         false_alarms: float | None = None,
         max_detections: int | None = None,
         max_overlap: float = _core.default_max_overlap,
+        mask: ArrayLike | None = None,
+        angle_range: tuple[float, float] | None = None,
+        angle_step: float | None = None,
+        scale_range: tuple[float, float] | None = None,
+        scale_step: float | None = None,
     ) -> Detections:
         """Find the objects in a scene. NaN pixels are no data.
 
@@ -181,15 +187,40 @@ class Detector:
             max_detections: Report only the best so many.
             max_overlap: Of two boxes with a larger intersection over union, only the better is
                 reported, whatever their labels.
+            mask: In the scene's shape. Only objects whose centre is on a true pixel are found.
+            angle_range: The angles to search, in degrees counter-clockwise: (-180, 180) for all.
+            angle_step: The most degrees between the angles that are scanned.
+            scale_range: The sizes to search, as multiples of the examples' median size.
+            scale_step: The largest ratio between the scales that are scanned, such as 1.1.
         """
-        boxes, scores, labels, applied, rejected = self._trained().detect(
-            _scene(scene),
-            threshold,
-            false_alarms,
-            as_count(max_detections, "max_detections"),
-            max_overlap,
+        ranges = angle_range, angle_step, scale_range, scale_step
+        options = DetectOptions(threshold, false_alarms, max_detections, max_overlap, *ranges)
+        model = self._trained()
+        return self._detections(model.detect(_scene(scene), as_mask(mask), options.native()))
+
+    def _margin(self, options: DetectOptions) -> int:
+        """The pixels that a window needs around the part that it answers for."""
+        return self._trained().margin(options.native())
+
+    def _candidates(
+        self,
+        pixels: ArrayLike,
+        mask: ArrayLike | None,
+        origin: tuple[int, int],
+        scene: tuple[int, int],
+        part: tuple[int, int, int, int],
+        options: DetectOptions,
+    ) -> Floats:
+        """A row for each find in `part`: top, left, rows, columns of a scene of shape `scene`."""
+        return self._trained().candidates(
+            _scene(pixels), as_mask(mask), origin, scene, part, options.native()
         )
-        angles = np.zeros(len(scores))
+
+    def _merge(self, candidates: Iterable[Floats], options: DetectOptions) -> Detections:
+        return self._detections(self._trained().merge(list(candidates), options.native()))
+
+    def _detections(self, found: "_core.Found") -> Detections:
+        boxes, scores, labels, angles, applied, rejected = found
         return Detections(boxes, scores, self._names[labels], angles, applied, rejected)
 
     def score_map(self, scene: ArrayLike, label: Name | None = None) -> Array:

@@ -28,6 +28,14 @@ struct DetectorOptions {
   Method method = Method::automatic;
 };
 
+/// From `low` to `high`, both included.
+struct Range {
+  double low = 0;
+  double high = 0;
+
+  bool operator==(const Range&) const = default;
+};
+
 struct DetectOptions {
   /// The least score of a detection; the model's own if absent. -infinity lists every peak.
   std::optional<double> threshold = std::nullopt;
@@ -36,12 +44,23 @@ struct DetectOptions {
   std::optional<Index> max_detections = std::nullopt;
   /// Of two boxes with a larger intersection over union, only the better is reported.
   double max_overlap = 0.2;
+  /// Bytes in the scene's shape. Only objects whose centre is on one that is not 0 are found.
+  std::optional<ImageView> mask = std::nullopt;
+  /// The angles to search, in degrees counter-clockwise from the examples'.
+  std::optional<Range> angle_range = std::nullopt;
+  /// The most degrees between two angles that are scanned; chosen from the model if absent.
+  std::optional<double> angle_step = std::nullopt;
+  /// The sizes to search, as multiples of the examples' median size.
+  std::optional<Range> scale_range = std::nullopt;
+  /// The largest ratio between two scales that are scanned; chosen from the model if absent.
+  std::optional<double> scale_step = std::nullopt;
 };
 
 struct Detection {
   Box box;
   double score = 0;       ///< From 0 to 1; higher is better.
   std::size_t label = 0;  ///< An index into Detector::labels().
+  double angle = 0;       ///< Turns the box about its centre: degrees counter-clockwise.
 };
 
 struct Detections {
@@ -49,6 +68,23 @@ struct Detections {
   double threshold = 0;            ///< The one that was applied.
   /// The best score below the threshold away from the objects, if there was any peak at all.
   std::optional<double> best_rejected_score;
+};
+
+/// Where some pixels lie in a scene that is searched piece by piece. All is in the scene's pixels.
+struct Window {
+  Shape scene;
+  Index row = 0;  ///< Of the first pixel that is given.
+  Index column = 0;
+  Index part_row = 0;  ///< The part that this window answers for. Parts must not overlap.
+  Index part_column = 0;
+  Shape part;
+};
+
+/// What a window found, before it meets the other windows' finds. Keep it as it is for merge().
+struct Candidate {
+  Detection object;
+  Detection peak;           ///< As the scan saw it. Its `label` counts the model's templates.
+  bool is_settled = false;  ///< No peak of another window can overlap it.
 };
 
 /// How a peak of the scan gets its final score.
@@ -120,6 +156,15 @@ class Detector {
 
   /// NaN and infinity in the scene are no data: nothing is found in the windows that they reach.
   [[nodiscard]] Detections detect(const ImageView& scene, const DetectOptions& options = {}) const;
+
+  /// detect() in pieces, with the same result. A window's pixels must reach margin() past its
+  /// part on each side, or to the scene's edge. A mask has the shape of those pixels. Windows may
+  /// come in any order, and all three calls must get the same other options.
+  [[nodiscard]] Index margin(const DetectOptions& options = {}) const;
+  [[nodiscard]] std::vector<Candidate> candidates(const ImageView& pixels, const Window& window,
+                                                  const DetectOptions& options = {}) const;
+  [[nodiscard]] Detections merge(std::vector<Candidate> candidates,
+                                 const DetectOptions& options = {}) const;
 
   /// For each pixel, the score of an object centred there: of one label, or the best of all.
   [[nodiscard]] Image<float> score_map(const ImageView& scene,

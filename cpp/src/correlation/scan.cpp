@@ -122,7 +122,11 @@ void scan(const RowReader<T>& image, const FilterBank<T>& bank, const Rect& posi
   const Shape window = bank.window();
   const Tiling tiling =
       options.tiling ? *options.tiling : choose_tiling(workload(bank, positions.shape(), options));
-  const Partition pieces(positions, tiling.tile);
+  const Partition all(positions, tiling.tile);
+  std::vector<Rect> pieces;
+  for (Index index = 0; index < all.size(); ++index) {
+    if (!options.is_wanted || options.is_wanted(all[index])) pieces.push_back(all[index]);
+  }
   const auto tile_at = [&](Index index) {
     // Plain direct sums gain nothing from a level, and without one they are exact more often.
     const bool centred = options.normalized || !tiling.is_direct();
@@ -132,7 +136,7 @@ void scan(const RowReader<T>& image, const FilterBank<T>& bank, const Rect& posi
   };
 
   if (tiling.is_direct()) {
-    parallel_for(pieces.size(), tiling.nanoseconds, [&](Index index) {
+    parallel_for(std::ssize(pieces), tiling.nanoseconds, [&](Index index) {
       scan_directly(tile_at(index), bank, options.signs, make_sink);
     });
     return;
@@ -140,11 +144,11 @@ void scan(const RowReader<T>& image, const FilterBank<T>& bank, const Rect& posi
 
   const auto spectra = bank.spectra(tiling.transform);
   const TileTransforms<T> transforms(tiling.transform);
-  parallel_for(ceil_div(pieces.size(), 2), tiling.nanoseconds, [&](Index pair_index) {
+  parallel_for(ceil_div(std::ssize(pieces), 2), tiling.nanoseconds, [&](Index pair_index) {
     std::vector<Tile<T>> tiles;
     tiles.reserve(2);
     tiles.push_back(tile_at(2 * pair_index));
-    if (2 * pair_index + 1 < pieces.size()) tiles.push_back(tile_at(2 * pair_index + 1));
+    if (2 * pair_index + 1 < std::ssize(pieces)) tiles.push_back(tile_at(2 * pair_index + 1));
     TilePair<T> pair(tiles, transforms, bank.size() > 1);
     std::array<TileSinks<T>, 2> owners = {TileSinks<T>(tiles.front(), options.signs, make_sink),
                                           TileSinks<T>(tiles.back(), options.signs, make_sink)};

@@ -19,6 +19,8 @@ struct ScanOptions {
   std::optional<Tiling> tiling = std::nullopt;  ///< If the caller has chosen it, from workload().
   /// If there is one for each filter, a tile has one sink, for the sum of sign * |correlation|.
   std::span<const float> signs = {};
+  /// If given, tiles whose positions it refuses are skipped.
+  std::function<bool(const Rect&)> is_wanted = {};
 };
 
 template <Real T>

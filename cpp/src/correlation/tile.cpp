@@ -17,8 +17,7 @@ Tile<T>::Tile(const RowReader<T>& image, const Rect& positions, Shape window, Ou
     : image_(&image),
       positions_(positions),
       pixels_(covered(positions, window).shape()),
-      visible_(intersection(whole(pixels_),
-                            whole(image.shape()).moved(-positions.top, -positions.left))),
+      visible_(intersection(whole(pixels_), image.held().moved(-positions.top, -positions.left))),
       outside_(outside) {
   if (!centred || visible_.empty()) return;
   for (Index channel = 0; channel < channels(); ++channel)
@@ -51,7 +50,7 @@ const T* Tile<T>::read_row(Index channel, Index y, T* scratch) const {
     return scratch;
   }
   // Where the image goes on, it supplies the padding too.
-  const Index end = std::min(length, image_->shape().columns - positions_.left);
+  const Index end = std::min(length, image_->held().right() - positions_.left);
   if (visible_.left == 0 && end == length) {
     return image_->view(channel, positions_.top + y, positions_.left, length, scratch);
   }
@@ -67,7 +66,7 @@ template <Real T>
 void Tile<T>::keep_rows() {
   const Index size = channels() * (visible_.rows + 1) * row_length();
   const bool as_they_are = image_->is_in_place() && visible_.left == 0 &&
-                           positions_.left + row_length() <= image_->shape().columns;
+                           positions_.left + row_length() <= image_->held().right();
   if (as_they_are || size * Index{sizeof(T)} > most_kept_bytes) return;
   Buffer<T> rows(size);
   T* out = rows.data();

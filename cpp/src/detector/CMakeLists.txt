@@ -14,6 +14,7 @@ target_sources(
   pattern_update.cpp
   peak_collector.cpp
   picture_kind.cpp
+  ranking.cpp
   rate_curve.cpp
   response.cpp
   response_design.cpp
@@ -22,6 +23,8 @@ target_sources(
   scene_trials.cpp
   score_map.cpp
   search.cpp
+  search_area.cpp
+  suppression.cpp
   training.cpp
   training_data.cpp
   update.cpp

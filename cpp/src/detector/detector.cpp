@@ -11,6 +11,30 @@
 #include "detector/update.hpp"
 
 namespace corrfilt {
+namespace {
+
+detector::SearchArea area_of(const Window& window, const Rect& given, Index margin,
+                             const std::optional<ImageView>& mask) {
+  const Rect scene = whole(window.scene);
+  const Rect part = whole(window.part).moved(window.part_row, window.part_column);
+  const auto holds = [](const Rect& outer, const Rect& inner) {
+    return inner.empty() || intersection(outer, inner) == inner;
+  };
+  require(holds(scene, given) && holds(scene, part), "the window reaches past its scene of ",
+          window.scene, " but must lie inside");
+  require(part.empty() || holds(given, intersection(part.grown(margin), scene)), "the window's ",
+          given.shape(), " pixels must reach ", margin, " past its part of ", window.part,
+          ", or to the scene's edge");
+  if (mask) {
+    require(mask->shape() == given.shape(), "mask is ", mask->shape(),
+            " but must have the scene's shape, ", given.shape());
+    require(mask->type == PixelType::uint8 && mask->bands == 1, "mask must be one band of bytes");
+    if (!given.empty()) require_pixels(*mask, "mask");
+  }
+  return {window.scene, part, mask, given};
+}
+
+}  // namespace
 
 /// A model, and what is derived from it to scan with.
 struct Detector::State {
@@ -33,6 +57,24 @@ struct Detector::State {
             " bands but must have the ", bands, " that this colour model was trained on");
     require(scene.bands > 0, "scene has ", scene.bands, " bands but must have at least one");
     return contrast_reader(scene, detector::bands_for(bands));
+  }
+
+  [[nodiscard]] detector::Request request(const DetectOptions& options) const {
+    require(!options.threshold || !options.false_alarms,
+            "both threshold and false_alarms are given but only one may be");
+    require(!options.angle_range && !options.scale_range, "ranges cannot be searched yet");
+    detector::Request wanted;
+    wanted.threshold = options.false_alarms
+                           ? detector::threshold_for_rate(model, *options.false_alarms)
+                           : options.threshold.value_or(model.threshold);
+    wanted.max_overlap = options.max_overlap;
+    wanted.max_detections = options.max_detections.value_or(wanted.max_detections);
+    require(!std::isnan(wanted.threshold), "threshold is NaN but must be a number");
+    require(wanted.max_overlap >= 0 && wanted.max_overlap <= 1, "max_overlap is ",
+            wanted.max_overlap, " but must be from 0 to 1");
+    require(wanted.max_detections >= 0, "max_detections is ", wanted.max_detections,
+            " but must not be negative");
+    return wanted;
   }
 
   detector::Model model;
@@ -82,21 +124,34 @@ Detector& Detector::update_scenes(std::span<const ImageView> scenes,
 }
 
 Detections Detector::detect(const ImageView& scene, const DetectOptions& options) const {
+  const Shape shape = scene.shape();
+  return merge(candidates(scene, {.scene = shape, .part = shape}, options), options);
+}
+
+Index Detector::margin(const DetectOptions& options) const {
+  std::ignore = state().request(options);
+  return state().search.margin();
+}
+
+std::vector<Candidate> Detector::candidates(const ImageView& pixels, const Window& window,
+                                            const DetectOptions& options) const {
   const State& fitted = state();
-  require(!options.threshold || !options.false_alarms,
-          "both threshold and false_alarms are given but only one may be");
-  detector::Search::Request request;
-  request.threshold = options.false_alarms
-                          ? detector::threshold_for_rate(fitted.model, *options.false_alarms)
-                          : options.threshold.value_or(fitted.model.threshold);
-  request.max_overlap = options.max_overlap;
-  request.max_detections = options.max_detections.value_or(request.max_detections);
-  require(!std::isnan(request.threshold), "threshold is NaN but must be a number");
-  require(request.max_overlap >= 0 && request.max_overlap <= 1, "max_overlap is ",
-          request.max_overlap, " but must be from 0 to 1");
-  require(request.max_detections >= 0, "max_detections is ", request.max_detections,
-          " but must not be negative");
-  return fitted.search(fitted.reader(scene), request);
+  const detector::Request request = fitted.request(options);
+  const RowReader<float> scene =
+      fitted.reader(pixels).placed(window.row, window.column, window.scene);
+  return fitted.search.candidates(
+      scene, area_of(window, scene.held(), fitted.search.margin(), options.mask), request);
+}
+
+Detections Detector::merge(std::vector<Candidate> candidates, const DetectOptions& options) const {
+  const State& fitted = state();
+  for (const auto& [object, peak, is_settled] : candidates) {
+    require(peak.label < fitted.model.patterns.size() &&
+                fitted.model.patterns[peak.label].label == object.label &&
+                !std::isnan(object.score + peak.score),
+            "a candidate is not of this detector, but all must be from its candidates()");
+  }
+  return fitted.search.merge(std::move(candidates), fitted.request(options));
 }
 
 Image<float> Detector::score_map(const ImageView& scene, std::optional<std::size_t> label) const {

@@ -19,7 +19,7 @@ constexpr float least_sample_share = 0.8F;
 }  // namespace
 
 PeakCollector::PeakCollector(const Rect& tile, const Rect& wanted, float bar,
-                             std::function<void(std::span<const Candidate>)> deliver)
+                             std::function<void(std::span<const ScanPeak>)> deliver)
     : tile_(tile),
       own_(intersection(tile.grown(-1), wanted).moved(-tile.top, -tile.left)),
       bar_(std::max(bar, least_score)),
@@ -52,8 +52,8 @@ void PeakCollector::search_row(Index y) {
     const Vertex across = parabola_top(row[x - 1], row[x], row[x + 1]);
     const double top =
         std::min({row[x] + down.rise + across.rise, 1.0 * row[x] / least_sample_share, 1.0});
-    const Candidate peak = {top, static_cast<double>(tile_.top + y) + down.offset,
-                            static_cast<double>(tile_.left + x) + across.offset};
+    const ScanPeak peak = {top, static_cast<double>(tile_.top + y) + down.offset,
+                           static_cast<double>(tile_.left + x) + across.offset};
     (peak.score >= bar_ ? passed_ : runners_up_).push_back(peak);
   }
   if (runners_up_.size() >= 2 * runners_up_per_tile) drop_weakest_runners_up();
@@ -62,7 +62,7 @@ void PeakCollector::search_row(Index y) {
 void PeakCollector::drop_weakest_runners_up() {
   if (runners_up_.size() <= runners_up_per_tile) return;
   std::ranges::nth_element(runners_up_, runners_up_.begin() + runners_up_per_tile, std::greater{},
-                           &Candidate::score);
+                           &ScanPeak::score);
   runner_up_bar_ = static_cast<float>(runners_up_[runners_up_per_tile].score);
   runners_up_.resize(runners_up_per_tile);
 }

@@ -13,7 +13,7 @@ namespace corrfilt::detector {
 class PeakCollector final : public RowSink<float> {
  public:
   PeakCollector(const Rect& tile, const Rect& wanted, float bar,
-                std::function<void(std::span<const Candidate>)> deliver);
+                std::function<void(std::span<const ScanPeak>)> deliver);
 
   float* place(Index y, float* /*scratch*/) override { return line(y); }
   void take(Index y, float* values) override;
@@ -27,13 +27,13 @@ class PeakCollector final : public RowSink<float> {
   Rect own_;
   float bar_;
   float runner_up_bar_;
-  std::function<void(std::span<const Candidate>)> deliver_;
+  std::function<void(std::span<const ScanPeak>)> deliver_;
   Index count_;
   Index stride_;
   Buffer<float> lines_;
   Buffer<int> columns_;
-  std::vector<Candidate> passed_;
-  std::vector<Candidate> runners_up_;
+  std::vector<ScanPeak> passed_;
+  std::vector<ScanPeak> runners_up_;
 };
 
 }  // namespace corrfilt::detector

@@ -12,8 +12,6 @@ namespace corrfilt::detector {
 namespace {
 
 constexpr Shape largest_block = {560, 640};
-/// The surround reaches so many cells each way.
-constexpr Index surround_reach = 56;
 /// Within so many cells it is the spot's own. That counts as in a whole surround, however little of
 /// one the scene shows.
 constexpr Index own_reach = 7;
@@ -120,12 +118,12 @@ ResponseScanner::ResponseScanner(const Pattern& pattern)
   if (pattern.normalization == ScoreScale::surround) std::ranges::fill(signs_, 1);
 }
 
-void ResponseScanner::scan(const RowReader<float>& scene, const Rect& positions, Index rim,
-                           const SinkMaker& make_sink) const {
-  const Partition blocks = Partition::even(positions, largest_block);
+void ResponseScanner::scan(const RowReader<float>& scene, const Rect& positions, const Rect& wanted,
+                           Index rim, const SinkMaker& make_sink) const {
+  const Partition blocks = Partition::even(wanted, largest_block);
   parallel_for(blocks.size(), [&](Index index) {
     const Rect block = blocks[index].grown(rim);
-    scan_block(scene, positions, block, *make_sink(block));
+    if (const auto sink = make_sink(block)) scan_block(scene, positions, block, *sink);
   });
 }
 

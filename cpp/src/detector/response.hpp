@@ -8,6 +8,9 @@
 
 namespace corrfilt::detector {
 
+/// The surround reaches so many cells each way.
+constexpr Index surround_reach = 56;
+
 /// Scores a scene for a pattern that is no plain cosine: its filters' response, over the deviation
 /// of the window or of the response around it.
 class ResponseScanner {
@@ -15,8 +18,10 @@ class ResponseScanner {
   /// The pattern must outlive the scanner.
   explicit ResponseScanner(const Pattern& pattern);
 
+  /// Gives no sink for a block that is to be skipped.
   using SinkMaker = std::function<std::unique_ptr<RowSink<float>>(const Rect& positions)>;
-  void scan(const RowReader<float>& scene, const Rect& positions, Index rim,
+  /// Scores those that are `wanted` of all the scene's `positions`.
+  void scan(const RowReader<float>& scene, const Rect& positions, const Rect& wanted, Index rim,
             const SinkMaker& make_sink) const;
 
  private:

@@ -23,7 +23,21 @@ Rect bounding(const Rect& a, const Rect& b) {
   return {top, left, std::max(a.bottom(), b.bottom()) - top, std::max(a.right(), b.right()) - left};
 }
 
+/// The pixels where peaks at these positions can have their centres.
+Rect centres(const Rect& positions, const Pattern& pattern) {
+  const Rect cells =
+      positions.moved(pattern.kernel.rows() / 2, pattern.kernel.columns() / 2).grown(1);
+  const Index cell = pattern.cell;
+  return Rect{cells.top * cell, cells.left * cell, cells.rows * cell, cells.columns * cell}.grown(
+      1);
+}
+
 }  // namespace
+
+Index halo_of(const Pattern& pattern) {
+  if (pattern.normalization == ScoreScale::surround) return surround_reach;
+  return pattern.features == Features::gradients ? gradient_halo : 0;
+}
 
 Scanner::Scanner(std::span<const Pattern> patterns) : patterns_(patterns) {
   std::map<std::pair<Features, Index>, std::vector<std::size_t>> by_features;
@@ -57,19 +71,36 @@ Rect Scanner::positions(Shape scene, std::size_t pattern) const {
       .moved(-(object.kernel.rows() / 2), -(object.kernel.columns() / 2));
 }
 
-void Scanner::scan(const RowReader<float>& scene, Index rim, const SinkMaker& make_sink) const {
-  for (const Group& group : groups_) scan_group(group, scene, rim, make_sink);
+Rect Scanner::positions(Shape scene, std::size_t pattern, const SearchArea& area) const {
+  const Pattern& object = patterns_[pattern];
+  return intersection(
+      positions(scene, pattern),
+      area.cells(object.cell).moved(-(object.kernel.rows() / 2), -(object.kernel.columns() / 2)));
+}
+
+void Scanner::scan(const RowReader<float>& scene, const SearchArea& area, Index rim,
+                   const SinkMaker& make_sink) const {
+  for (const Group& group : groups_) scan_group(group, scene, area, rim, make_sink);
   for (const auto& [pattern, response] : responses_) {
-    response.scan(scene, positions(scene.shape(), pattern), rim,
-                  [&, index = pattern](const Rect& block) { return make_sink(index, block); });
+    response.scan(scene, positions(scene.shape(), pattern), positions(scene.shape(), pattern, area),
+                  rim, [&, index = pattern](const Rect& block) -> std::unique_ptr<RowSink<float>> {
+                    return area.is_open(centres(block, patterns_[index])) ? make_sink(index, block)
+                                                                          : nullptr;
+                  });
   }
 }
 
-void Scanner::scan_group(const Group& group, const RowReader<float>& scene, Index rim,
-                         const SinkMaker& make_sink) const {
+void Scanner::scan_group(const Group& group, const RowReader<float>& scene, const SearchArea& area,
+                         Index rim, const SinkMaker& make_sink) const {
   Rect all;
   for (const std::size_t pattern : group.patterns)
-    all = bounding(all, positions(scene.shape(), pattern));
+    all = bounding(all, positions(scene.shape(), pattern, area));
+  const auto is_open = [&](const Rect& block) {
+    Rect pixels;
+    for (const std::size_t pattern : group.patterns)
+      pixels = bounding(pixels, centres(block, patterns_[pattern]));
+    return area.is_open(pixels);
+  };
 
   if (all.empty()) return;
   ScanOptions options = {.outside = Outside::level, .rim = rim, .normalized = true};
@@ -91,6 +122,7 @@ void Scanner::scan_group(const Group& group, const RowReader<float>& scene, Inde
 
   const bool gradients = group.features == Features::gradients;
   if (!gradients && group.cell == 1) {
+    options.is_wanted = is_open;
     scan_features(scene, {}, all);
     return;
   }
@@ -105,6 +137,7 @@ void Scanner::scan_group(const Group& group, const RowReader<float>& scene, Inde
   // Asking now has the spectra made once, and not once per thread.
   if (!tiling.is_direct()) std::ignore = group.bank.spectra(tiling.transform);
   parallel_for(blocks.size(), tiling.nanoseconds, [&](Index index) {
+    if (!is_open(blocks[index])) return;
     const Rect cells = intersection(covered(blocks[index].grown(rim), group.bank.window()),
                                     whole(cell_grid(scene.shape(), group.cell)));
     if (gradients) {
@@ -116,16 +149,20 @@ void Scanner::scan_group(const Group& group, const RowReader<float>& scene, Inde
   });
 }
 
-std::vector<std::vector<Candidate>> Scanner::peaks(const RowReader<float>& scene,
-                                                   std::span<const double> bars) const {
-  std::vector<std::vector<Candidate>> found(patterns_.size());
+std::vector<std::vector<ScanPeak>> Scanner::peaks(const RowReader<float>& scene,
+                                                  std::span<const double> bars,
+                                                  const SearchArea& area) const {
+  std::vector<std::vector<ScanPeak>> found(patterns_.size());
   std::mutex mutex;
-  scan(scene, 1, [&](std::size_t pattern, const Rect& tile) {
+  scan(scene, area, 1, [&](std::size_t pattern, const Rect& tile) {
     return std::make_unique<PeakCollector>(
-        tile, positions(scene.shape(), pattern), static_cast<float>(bars[pattern]),
-        [&, pattern](std::span<const Candidate> peaks) {
+        tile, positions(scene.shape(), pattern, area), static_cast<float>(bars[pattern]),
+        [&, pattern](std::span<const ScanPeak> peaks) {
           const std::lock_guard lock(mutex);
-          found[pattern].insert(found[pattern].end(), peaks.begin(), peaks.end());
+          for (const ScanPeak& peak : peaks) {
+            if (area.is_open(patterns_[pattern].box_at(peak.row, peak.column)))
+              found[pattern].push_back(peak);
+          }
         });
   });
   return found;

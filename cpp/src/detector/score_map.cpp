@@ -44,7 +44,7 @@ Image<float> score_map(const Model& model, const Scanner& scanner, const RowRead
         model.patterns.size() == 1 ? scanner : own.emplace(std::span(&pattern, 1));
     const Rect positions = alone.positions(scene.shape(), 0);
     Image<float> scores(positions.shape());
-    alone.scan(scene, 0, [&](std::size_t, const Rect& tile) {
+    alone.scan(scene, SearchArea(scene.shape()), 0, [&](std::size_t, const Rect& tile) {
       return std::make_unique<PlaneWriter<float>>(tile, positions, scores.row(0));
     });
     Image<float> map = in_pixels(std::move(scores), positions, pattern, scene.shape());

@@ -8,6 +8,8 @@
 namespace corrfilt::detector {
 namespace {
 
+using Fate = Suppression::Fate;
+
 /// Peaks of each label below the threshold that are followed up, to report the best of them.
 constexpr Index rejects_per_label = 4;
 
@@ -22,95 +24,142 @@ double least_scan_share(const Pattern& pattern) {
   return pattern.cell == 1 ? 0.7 : 0.8;
 }
 
+double bar_for(const Pattern& pattern, const Request& request) {
+  // Just under the threshold, so that rounding cannot cost a peak that meets it exactly.
+  return least_scan_share(pattern) *
+         (rescale_coefficient(std::clamp(request.threshold, 0.0, 1.0), 1 / pattern.gain) - 1e-6);
+}
+
+/// Offered one pattern's peaks best first, picks those to follow up.
+class Shortlist {
+ public:
+  Shortlist(const Pattern& pattern, const Request& request, bool simple)
+      : bar_(bar_for(pattern, request)),
+        room_(pattern.normalization == ScoreScale::surround ? 3 : 0),
+        suppression_(whole(pattern.size).grown(room_).shape(), request.max_overlap),
+        rejects_(simple ? 1 : rejects_per_label),
+        places_(bar_ <= 0 && request.max_detections < request.most_peaks / (2 * spare_factor)
+                    ? spare_factor * request.max_detections + spare_peaks
+                    : request.most_peaks) {}
+
+  [[nodiscard]] bool is_full() const { return rejects_ == 0 || places_ == 0; }
+
+  Fate offer(Detection peak, bool near_seam) {
+    const auto room = static_cast<double>(room_);
+    const Box& box = peak.box;
+    peak.box = {box.x - room, box.y - room, box.width + 2 * room, box.height + 2 * room};
+    const Fate fate = suppression_.offer(peak, near_seam);
+    if (fate == Fate::kept) count(peak);
+    return fate;
+  }
+
+  void count(const Detection& kept) {
+    --places_;
+    if (kept.score < bar_) --rejects_;
+  }
+
+ private:
+  double bar_;
+  Index room_;  ///< A spot that is larger than most has several peaks.
+  Suppression suppression_;
+  Index rejects_;
+  Index places_;
+};
+
 }  // namespace
 
 Search::Search(std::span<const Pattern> patterns)
     : patterns_(patterns), scanner_(patterns), aligners_(patterns.begin(), patterns.end()) {}
 
-std::vector<Detection> Search::survivors(std::size_t index, double bar,
-                                         std::vector<Candidate> peaks,
-                                         const Request& request) const {
-  const Pattern& pattern = patterns_[index];
-  // The order is total, because tiles deliver their peaks in any order.
-  const auto worse = [](const Candidate& a, const Candidate& b) {
-    return std::tie(a.score, b.row, b.column) < std::tie(b.score, a.row, a.column);
-  };
-  std::ranges::make_heap(peaks, worse);
-  // A spot that is larger than most has several peaks.
-  const Index room = pattern.normalization == ScoreScale::surround ? 3 : 0;
-  const auto margin = static_cast<double>(room);
-  Suppression suppression(whole(pattern.size).grown(room).shape(), request.max_overlap);
-  std::vector<Detection> kept;
-  const Index most_rejects =
-      patterns_.size() > 1 || pattern.scoring != Scoring::scan ? rejects_per_label : 1;
-  const bool few_of_all = bar <= 0 && request.max_detections < std::ssize(peaks);
-  const Index most =
-      few_of_all ? spare_factor * request.max_detections + spare_peaks : request.most_peaks;
-  for (Index rejects = 0; !peaks.empty() && rejects < most_rejects && std::ssize(kept) < most;
-       peaks.pop_back()) {
-    std::ranges::pop_heap(peaks, worse);
-    const Candidate& peak = peaks.back();
-    const Box box = pattern.box_at(peak.row, peak.column);
-    const Box claimed = {box.x - margin, box.y - margin, box.width + 2 * margin,
-                         box.height + 2 * margin};
-    if (!suppression.keep(claimed, pattern.label)) continue;
-    kept.push_back({box, peak.score, index});
-    if (peak.score < bar) ++rejects;
+Index Search::margin() const {
+  Index margin = 0;
+  for (const Pattern& pattern : patterns_) {
+    const Index side =
+        std::max({pattern.size.rows, pattern.size.columns, pattern.kernel.rows() * pattern.cell,
+                  pattern.kernel.columns() * pattern.cell});
+    // The cells to spare are for a peak's neighbours, and for how far aligning moves it.
+    margin = std::max(margin, side / 2 + (halo_of(pattern) + 4) * pattern.cell + 8);
   }
-  return kept;
+  return margin;
 }
 
-Detections Search::operator()(const RowReader<float>& scene, const Request& request) const {
+void Search::align(const RowReader<float>& scene, std::span<Candidate* const> chosen) const {
+  double nanoseconds = 0;
+  for (const Candidate* candidate : chosen)
+    nanoseconds += 3 * (candidate->peak.box.width * candidate->peak.box.height + 1000);
+  parallel_for(std::ssize(chosen), nanoseconds,
+               [&](Index i) { aligners_[chosen[i]->peak.label].refine(scene, chosen[i]->object); });
+}
+
+std::vector<Candidate> Search::candidates(const RowReader<float>& scene, const SearchArea& area,
+                                          const Request& request) const {
   std::vector<double> bars;
-  for (const Pattern& pattern : patterns_) {
-    // Just under the threshold, so that rounding cannot cost a peak that meets it exactly.
-    const double bar =
-        rescale_coefficient(std::clamp(request.threshold, 0.0, 1.0), 1 / pattern.gain) - 1e-6;
-    bars.push_back(least_scan_share(pattern) * bar);
-  }
-  std::vector<std::vector<Candidate>> peaks = scanner_.peaks(scene, bars);
-  std::vector<Detection> found;  // Until the end, their `label` is the index of a pattern.
-  Shape largest;
+  for (const Pattern& pattern : patterns_) bars.push_back(bar_for(pattern, request));
+  std::vector<std::vector<ScanPeak>> all_peaks = scanner_.peaks(scene, bars, area);
+
+  // The order is total, because tiles deliver their peaks in any order.
+  const auto worse = [](const ScanPeak& a, const ScanPeak& b) {
+    return std::tie(a.score, b.row, b.column) < std::tie(b.score, a.row, a.column);
+  };
+  const double reach = seam_reach(patterns_);
+  std::vector<Candidate> found;
   for (std::size_t i = 0; i < patterns_.size(); ++i) {
-    const std::vector<Detection> kept = survivors(i, bars[i], std::move(peaks[i]), request);
-    found.insert(found.end(), kept.begin(), kept.end());
-    largest = {std::max(largest.rows, patterns_[i].size.rows),
-               std::max(largest.columns, patterns_[i].size.columns)};
+    std::vector<ScanPeak> peaks = std::move(all_peaks[i]);
+    std::ranges::make_heap(peaks, worse);
+    for (Shortlist list(patterns_[i], request, is_simple()); !peaks.empty() && !list.is_full();
+         peaks.pop_back()) {
+      std::ranges::pop_heap(peaks, worse);
+      const auto [score, row, column] = peaks.back();
+      const Detection peak = {patterns_[i].box_at(row, column), score, i};
+      const Fate fate = list.offer(peak, area.is_near_seam(peak.box, reach));
+      if (fate != Fate::dropped)
+        found.push_back({{peak.box, score, patterns_[i].label}, peak, fate == Fate::kept});
+    }
   }
 
   // Where aligning sets the score, it comes before the ranking. Other peaks wait until it is known
-  // which of them are reported.
-  const auto align = [&](std::vector<Detection>& detections, bool rescored) {
-    std::vector<Detection*> chosen;
-    for (Detection& detection : detections) {
-      if ((patterns_[detection.label].scoring != Scoring::scan) == rescored)
-        chosen.push_back(&detection);
-    }
-    parallel_for(std::ssize(chosen),
-                 3.0 * static_cast<double>(std::ssize(chosen) * (area(largest) + 1000)),
-                 [&](Index i) { aligners_[chosen[i]->label].refine(scene, *chosen[i]); });
+  // which of them may be reported.
+  const auto keeps_score = [&](const Candidate* candidate) {
+    return patterns_[candidate->peak.label].scoring == Scoring::scan;
   };
-  align(found, true);
-  for (Detection& detection : found) {
-    detection.score = rescale_coefficient(detection.score, patterns_[detection.label].gain);
+  std::vector<Candidate*> chosen;
+  for (Candidate& candidate : found) {
+    if (!keeps_score(&candidate)) chosen.push_back(&candidate);
   }
-  std::ranges::stable_sort(found, std::greater{}, &Detection::score);
+  const bool all_aligned = chosen.size() == found.size();
+  align(scene, chosen);
+  for (Candidate& candidate : found) {
+    candidate.object.score =
+        rescale_coefficient(candidate.object.score, patterns_[candidate.peak.label].gain);
+  }
+  if (request.precise_boxes && !all_aligned) {
+    chosen = rank(found, patterns_, request, is_simple(), &area).reported;
+    std::erase_if(chosen, std::not_fn(keeps_score));
+    align(scene, chosen);
+  }
+  return found;
+}
 
-  Detections result{.objects = {}, .threshold = request.threshold, .best_rejected_score = {}};
-  Suppression suppression(largest, request.max_overlap);
-  for (const Detection& detection : found) {
-    if ((patterns_.size() > 1 || patterns_[0].scoring != Scoring::scan) &&
-        !suppression.keep(detection.box, patterns_[detection.label].label))
-      continue;
-    if (detection.score < request.threshold) {
-      result.best_rejected_score = detection.score;
-      break;
-    }
-    if (std::ssize(result.objects) < request.max_detections) result.objects.push_back(detection);
+Detections Search::merge(std::vector<Candidate> candidates, const Request& request) const {
+  const auto before = [](const Candidate& first, const Candidate& second) {
+    const Detection& a = first.peak;
+    const Detection& b = second.peak;
+    return std::tie(a.label, b.score, a.box.y, a.box.x) <
+           std::tie(b.label, a.score, b.box.y, b.box.x);
+  };
+  if (!std::ranges::is_sorted(candidates, before)) std::ranges::sort(candidates, before);
+  std::vector<Shortlist> lists;
+  for (const Pattern& pattern : patterns_) lists.emplace_back(pattern, request, is_simple());
+  std::vector<Candidate> kept;
+  for (const Candidate& candidate : candidates) {
+    Shortlist& list = lists[candidate.peak.label];
+    if (list.is_full()) continue;
+    // Whatever overlaps a settled peak was dropped in its window.
+    if (candidate.is_settled) list.count(candidate.peak);
+    if (candidate.is_settled || list.offer(candidate.peak, false) == Fate::kept)
+      kept.push_back(candidate);
   }
-  if (request.precise_boxes) align(result.objects, false);
-  for (Detection& detection : result.objects) detection.label = patterns_[detection.label].label;
-  return result;
+  return detections_of(rank(kept, patterns_, request, is_simple()), request);
 }
 
 }  // namespace corrfilt::detector

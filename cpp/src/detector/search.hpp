@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "detector/alignment.hpp"
+#include "detector/ranking.hpp"
 #include "detector/scanner.hpp"
 
 namespace corrfilt::detector {
@@ -14,23 +15,31 @@ class Search {
   /// The patterns must outlive the search.
   explicit Search(std::span<const Pattern> patterns);
 
-  struct Request {
-    double threshold = 0;
-    double max_overlap = DetectOptions{}.max_overlap;
-    Index max_detections = std::numeric_limits<Index>::max();
-    /// Calibration needs only the scores, and only of so many peaks.
-    bool precise_boxes = true;
-    Index most_peaks = std::numeric_limits<Index>::max();
-  };
+  using Request = detector::Request;
 
-  [[nodiscard]] Detections operator()(const RowReader<float>& scene, const Request& request) const;
+  /// The pixels that `scene` must hold around the area.
+  [[nodiscard]] Index margin() const;
+
+  /// Drops only what the whole scene would drop, whatever lies in its other parts.
+  [[nodiscard]] std::vector<Candidate> candidates(const RowReader<float>& scene,
+                                                  const SearchArea& area,
+                                                  const Request& request) const;
+
+  [[nodiscard]] Detections merge(std::vector<Candidate> candidates, const Request& request) const;
+
+  [[nodiscard]] Detections operator()(const RowReader<float>& scene, const Request& request) const {
+    return merge(candidates(scene, SearchArea(scene.shape()), request), request);
+  }
 
   [[nodiscard]] const Scanner& scanner() const { return scanner_; }
 
  private:
-  [[nodiscard]] std::vector<Detection> survivors(std::size_t index, double bar,
-                                                 std::vector<Candidate> peaks,
-                                                 const Request& request) const;
+  /// One pattern whose peaks keep their places needs no second suppression.
+  [[nodiscard]] bool is_simple() const {
+    return patterns_.size() == 1 && patterns_[0].scoring == Scoring::scan;
+  }
+
+  void align(const RowReader<float>& scene, std::span<Candidate* const> chosen) const;
 
   std::span<const Pattern> patterns_;
   Scanner scanner_;

@@ -56,9 +56,8 @@ ShrunkRows::ShrunkRows(const RowReader<float>& image, Index factor, Index left, 
 
 void ShrunkRows::read(Index channel, Index y, float* out) {
   if (const Index ahead = (y + prefetch_rows) * factor_;
-      ahead >= 0 && ahead + factor_ <= image_.shape().rows) {
-    const Rect span =
-        intersection({0, left_ * factor_, 1, count_ * factor_}, whole(image_.shape()));
+      ahead >= image_.held().top && ahead + factor_ <= image_.held().bottom()) {
+    const Rect span = intersection({0, left_ * factor_, 1, count_ * factor_}, image_.held());
     for (Index i = 0; i < factor_; ++i)
       image_.prefetch(channel, ahead + i, span.left, span.columns);
   }

@@ -147,9 +147,9 @@ void RowReader<T>::read(Index channel, Index y, Index x, Index count, T* out) co
 
 template <Real T>
 void RowReader<T>::read_clamped(Index channel, Index y, Index x, Index count, T* out) const {
-  const Index row = std::clamp<Index>(y, 0, image_.rows - 1);
-  const Index first = std::clamp<Index>(x, 0, image_.columns - 1);
-  const Index inside = std::clamp<Index>(x + count, first + 1, image_.columns) - first;
+  const Index row = std::clamp<Index>(y, held_.top, held_.bottom() - 1);
+  const Index first = std::clamp<Index>(x, held_.left, held_.right() - 1);
+  const Index inside = std::clamp<Index>(x + count, first + 1, held_.right()) - first;
   const Index before = std::clamp<Index>(first - x, 0, count - inside);
   read(channel, row, first, inside, out + before);
   std::fill_n(out, before, out[before]);
@@ -159,7 +159,7 @@ void RowReader<T>::read_clamped(Index channel, Index y, Index x, Index count, T*
 template <Real T>
 Image<T> RowReader<T>::copy(const Rect& part) const {
   Image<T> out(part.shape(), channels());
-  const bool inside = intersection(part, whole(shape())) == part;
+  const bool inside = intersection(part, held_) == part;
   for (Index channel = 0; channel < channels(); ++channel) {
     for (Index y = 0; y < part.rows; ++y) {
       if (inside) {

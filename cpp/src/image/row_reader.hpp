@@ -23,7 +23,17 @@ class RowReader {
  public:
   RowReader(const ImageView& image, Bands bands, Levels levels = {});
 
-  [[nodiscard]] Shape shape() const { return image_.shape(); }
+  /// These pixels as the part of a larger image that starts at (top, left). Places are then that
+  /// image's, and only those in held() can be read.
+  [[nodiscard]] RowReader placed(Index top, Index left, Shape larger) const {
+    RowReader part = *this;
+    part.held_ = whole(image_.shape()).moved(top, left);
+    part.shape_ = larger;
+    return part;
+  }
+
+  [[nodiscard]] Shape shape() const { return shape_; }
+  [[nodiscard]] const Rect& held() const { return held_; }
   [[nodiscard]] Index channels() const { return luminance_ ? 1 : image_.bands; }
 
   [[nodiscard]] bool is_in_place() const { return in_place_; }
@@ -43,7 +53,7 @@ class RowReader {
       prefetch_bytes(address(channel, y, x), count * image_.column_stride);
   }
 
-  /// Like read(), but for any place: outside, the nearest pixel of the image repeats.
+  /// Like read(), but for any place: outside, the nearest pixel that is held repeats.
   void read_clamped(Index channel, Index y, Index x, Index count, T* out) const;
 
   /// A copy of any part, as read_clamped() sees it.
@@ -53,10 +63,12 @@ class RowReader {
  private:
   [[nodiscard]] const std::byte* address(Index band, Index y, Index x) const {
     return static_cast<const std::byte*>(image_.data) + band * image_.band_stride +
-           y * image_.row_stride + x * image_.column_stride;
+           (y - held_.top) * image_.row_stride + (x - held_.left) * image_.column_stride;
   }
 
   ImageView image_;
+  Shape shape_ = image_.shape();
+  Rect held_ = whole(shape_);
   Levels levels_;
   bool luminance_;
   bool in_place_ = false;
