@@ -5,19 +5,21 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
+from .._listing import ErrorHandler, list_files
+
 
 def image_files(paths: Iterable[Path]) -> list[Path]:
     """The images that files and folders stand for, each once."""
-    from .._images import list_images
+    from .._images import SUFFIXES
 
-    files: dict[Path, Path] = {}
-    for path in paths:
-        found = list_images(path)
-        if not found:
-            raise ValueError(f"there are no images in {path}")
-        for file in found:
-            files.setdefault(file.absolute(), file)
-    return list(files.values())
+    return list_files(paths, SUFFIXES, patterns=False)
+
+
+def scene_files(paths: Iterable[Path], on_error: ErrorHandler | None = None) -> list[Path]:
+    """The same with videos and patterns. What cannot be listed goes to any `on_error`."""
+    from .._frames import SCENE_SUFFIXES
+
+    return list_files(paths, SCENE_SUFFIXES, on_error=on_error)
 
 
 def classes_by_file(paths: Iterable[Path]) -> dict[Path, str]:
@@ -46,10 +48,10 @@ def write_result(contents: bytes, output: Path | None) -> None:
 
 def check_not_an_image(output: Path) -> None:
     """`-o scenes/*` would take the first scene for the output."""
-    from .._images import SUFFIXES
+    from .._frames import SCENE_SUFFIXES
 
-    if output.suffix.lower() in SUFFIXES:
-        raise ValueError(f"{output} is named like an image, so it cannot be the output")
+    if output.suffix.lower() in SCENE_SUFFIXES:
+        raise ValueError(f"{output} is named like an image or video, so it cannot be the output")
 
 
 def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
