@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "core/errors.hpp"
+#include "core/thread_limit.hpp"
 
 #ifdef _OPENMP
 #include <omp.h>
@@ -53,7 +54,7 @@ void set_num_threads(int count) {
 int get_num_threads() {
 #ifdef _OPENMP
   const int chosen = chosen_threads;
-  return chosen > 0 ? chosen : omp_get_max_threads();
+  return ThreadLimit::applied_to(chosen > 0 ? chosen : omp_get_max_threads());
 #else
   return 1;
 #endif
