@@ -1,0 +1,27 @@
+"""Pictures of filters and of results. They need Matplotlib: `pip install corrfilt[plot]`.
+
+Each function draws on `ax`, or else on a new figure, and returns the axes.
+"""
+
+from importlib import import_module
+
+try:
+    import_module("matplotlib")
+except ImportError as error:
+    raise ImportError("corrfilt.plot needs Matplotlib; run: pip install matplotlib") from error
+
+from ._evaluation import precision_recall
+from ._filters import energies, filter, plane
+from ._subspaces import eigenfaces, mean_face, quadratic_filters, reconstruction, spectrum
+
+__all__ = [
+    "eigenfaces",
+    "energies",
+    "filter",
+    "mean_face",
+    "plane",
+    "precision_recall",
+    "quadratic_filters",
+    "reconstruction",
+    "spectrum",
+]
