@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <corrfilt/detector.hpp>
 #include <vector>
 
@@ -36,7 +37,8 @@ struct Pattern : Template {
   std::size_t label = 0;
   /// Added to a window's variance, so that nearly featureless windows do not score by chance.
   float variance_floor = 0;
-  Image<float> appearance;  ///< The mean example, which detections are aligned with.
+  Image<float> appearance;   ///< The mean example, which detections are aligned with.
+  Image<float> window_mask;  ///< The cells that count, if it has a mask. The kernel is 0 elsewhere.
   RateCurve rates;
   double rate_share = 1;  ///< Of its label's default rate of false alarms. Not saved.
   double threshold = 0;
@@ -78,6 +80,14 @@ struct Model {
   std::vector<Label> labels;  ///< Without their templates, which are the patterns.
   std::vector<Pattern> patterns;
   double threshold = 0;
+
+  /// A colour model that took its examples' alpha for their masks takes images with alpha too.
+  [[nodiscard]] ImageView without_alpha(ImageView image) const {
+    const auto is_masked = [](const Pattern& pattern) { return pattern.window_mask.bands() > 0; };
+    if (image_bands == 3 && image.bands == 4 && std::ranges::any_of(patterns, is_masked))
+      image.bands = 3;
+    return image;
+  }
 };
 
 }  // namespace corrfilt::detector

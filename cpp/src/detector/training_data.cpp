@@ -111,7 +111,9 @@ class Collector {
 }  // namespace
 
 TrainingData from_examples(std::span<const ImageView> examples, std::span<const std::string> labels,
-                           std::span<const ImageView> background, Purpose purpose) {
+                           std::span<const ImageView> background, Purpose purpose,
+                           std::span<const ImageView> /*masks*/,
+                           const DetectorOptions& /*options*/) {
   require(!examples.empty() || (purpose.updates != nullptr && !background.empty()),
           "examples is empty but must hold at least one image");
   require(labels.empty() || labels.size() == examples.size(), "there are ", labels.size(),

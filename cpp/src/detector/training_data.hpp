@@ -24,7 +24,9 @@ struct Purpose {
 };
 
 TrainingData from_examples(std::span<const ImageView> examples, std::span<const std::string> labels,
-                           std::span<const ImageView> background, Purpose purpose);
+                           std::span<const ImageView> background, Purpose purpose,
+                           std::span<const ImageView> masks = {},
+                           const DetectorOptions& options = {});
 
 TrainingData from_scenes(std::span<const ImageView> scenes, std::span<const std::vector<Box>> boxes,
                          std::span<const std::vector<std::string>> labels,

@@ -1,0 +1,109 @@
+#include "detector/masks.hpp"
+
+#include "detector/model.hpp"
+#include "image/resampling.hpp"
+#include "image/standardize.hpp"
+
+namespace corrfilt::detector {
+namespace {
+
+constexpr double least_inner_share = 0.3;
+/// A cell counts as wholly or not at all covered within this share, which allows for rounding.
+constexpr float slack = 1e-3F;
+
+Image<float> at_least(Image<float> values, float least) {
+  for (float& value : values.pixels()) value = value >= least ? 1 : 0;
+  return values;
+}
+
+/// The least or greatest within one pixel.
+template <class Pick>
+Image<float> spread(Image<float> mask, Pick pick) {
+  for (const auto& [down, across] : {std::pair<Index, Index>(0, 1), {0, -1}, {1, 0}, {-1, 0}}) {
+    const Image<float> moved = copy_of(mask, whole(mask.shape()).moved(down, across));
+    std::ranges::transform(mask.pixels(), moved.pixels(), mask.pixels().begin(), pick);
+  }
+  return mask;
+}
+
+Image<float> coverage(const Image<float>& mask, Index factor) {
+  return shrink({mask, Bands::separate}, factor,
+                whole({mask.rows() / factor, mask.columns() / factor}));
+}
+
+}  // namespace
+
+Image<float> as_mask(Image<float> weights) {
+  const auto [least, greatest] = std::ranges::minmax(weights.pixels());
+  return least >= greatest / 2 ? Image<float>() : at_least(std::move(weights), greatest / 2);
+}
+
+double masked_area(const Image<float>& mask, Shape shape) {
+  return is_mask(mask) ? sum(mask.row(0), area(shape)) : static_cast<double>(area(shape));
+}
+
+Rect extent_of(const Image<float>& mask, Shape shape) {
+  if (!is_mask(mask)) return whole(shape);
+  Shape first = shape;
+  Shape end;
+  for (Index y = 0; y < shape.rows; ++y) {
+    for (Index x = 0; x < shape.columns; ++x) {
+      if (mask(y, x) == 0) continue;
+      first = {std::min(first.rows, y), std::min(first.columns, x)};
+      end = {y + 1, std::max(end.columns, x + 1)};
+    }
+  }
+  return {first.rows, first.columns, end.rows - first.rows, end.columns - first.columns};
+}
+
+Image<float> mask_part(const Image<float>& mask, const Rect& part) {
+  return is_mask(mask) ? copy_of(mask, part) : mask;
+}
+
+Image<float> shrunk_mask(const Image<float>& mask, Index factor) {
+  return is_mask(mask) ? at_least(coverage(mask, factor), slack) : mask;
+}
+
+Image<float> inner_mask(const Image<float>& mask, Index margin, Index factor) {
+  if (!is_mask(mask)) return mask;
+  Image<float> inner = at_least(coverage(mask, factor), 1 - slack);
+  const double least = least_inner_share * masked_area(inner, inner.shape());
+  for (Index step = 0; step < margin; ++step) {
+    Image<float> less = spread(inner, std::ranges::min);
+    if (masked_area(less, less.shape()) < least) break;
+    inner = std::move(less);
+  }
+  return inner;
+}
+
+Image<float> window_mask(const Image<float>& mask, Features features, Index cell) {
+  if (!is_mask(mask)) return mask;
+  const Shape cells = Pattern::window_cells(features, mask.shape(), cell);
+  const Shape margin = Pattern::window_margin(cells, cell, mask.shape());
+  const Rect window = {-margin.rows, -margin.columns, cells.rows * cell, cells.columns * cell};
+  if (features != Features::intensity)
+    return shrunk_mask(copy_of(spread(mask, std::ranges::max), window), cell);
+  // The object may lie half a cell off the grid.
+  return inner_mask(copy_of(inner_mask(mask, 1 + cell / 2), window), 0, cell);
+}
+
+bool standardize(Image<float>& image, const Image<float>& mask) {
+  if (!is_mask(mask)) return corrfilt::standardize(image);
+  const Index count = area(mask.shape());
+  const float* weights = mask.row(0);
+  const Index first = std::max_element(weights, weights + count) - weights;
+  const double inside = std::max(sum(weights, count), 1.0);
+  for (Index band = 0; band < image.bands(); ++band) {
+    float* values = image.row(0, band);
+    const float level = values[first];  // Going by way of one pixel makes a flat band exactly zero.
+    for (Index i = 0; i < count; ++i) values[i] = weights[i] > 0 ? values[i] - level : 0;
+    const auto mean = static_cast<float>(sum(values, count) / inside);
+    for (Index i = 0; i < count; ++i) values[i] -= weights[i] * mean;
+  }
+  const double length = std::sqrt(dot(image, image));
+  if (length == 0) return false;
+  for (float& value : image.pixels()) value = static_cast<float>(value / length);
+  return true;
+}
+
+}  // namespace corrfilt::detector
