@@ -14,9 +14,13 @@ Parsed = TypeVar("Parsed")
 
 _SEPARATORS = ",;\t|"
 _ALIASES = {
-    "file": "image", "filename": "image", "path": "image", "imagename": "image",
+    "imagepath": "image", "filepath": "image", "filename": "image", "imagename": "image",
+    "file": "image", "path": "image",
+    "bboxx": "x", "bboxy": "y", "bboxwidth": "width", "bboxheight": "height",
     "w": "width", "h": "height", "left": "x", "top": "y",
-    "class": "label", "confidence": "score",
+    "x1": "xmin", "y1": "ymin", "x2": "xmax", "y2": "ymax",
+    "labelname": "label", "classname": "label", "class": "label", "category": "label",
+    "confidence": "score",
 }  # fmt: skip
 _SUMMARY_ROWS = ("total", "sum", "mean", "average")
 
@@ -56,9 +60,12 @@ def read_table(path: FilePath, parse: Callable[[list[str]], Parsed]) -> Parsed:
         raise ValueError(f"{path}: {error}") from None
 
 
-def _column_name(cell: str) -> str:
-    name = re.sub(r"\(.*\)|[\W_]", "", cell).lower()
-    return _ALIASES.get(name, name)
+def _column_names(cells: list[str]) -> list[str]:
+    """Of several names for one thing, our own counts, or else the first of the aliases."""
+    names = [re.sub(r"\(.*\)|\[.*\]|[\W_]", "", cell).lower() for cell in cells]
+    for alias in (alias for alias in _ALIASES if alias in names and _ALIASES[alias] not in names):
+        names = [_ALIASES[alias] if name == alias else name for name in names]
+    return names
 
 
 class Sheet:
@@ -69,7 +76,7 @@ class Sheet:
         for index, line in enumerate(lines[:100]):
             for separator in _SEPARATORS:
                 cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-                names = [_column_name(cell) for cell in cells]
+                names = _column_names(cells)
                 if any(set(layout) <= set(names) for layout in layouts):
                     self.names, self.separator = names, separator
                     self._header_line, self._body = index + 1, lines[index + 1 :]
@@ -92,7 +99,7 @@ class Sheet:
                 line = self._header_line + reader.line_num
                 cells = [cell.strip() for cell in row]
                 # Tables that were joined end to end repeat their header.
-                if not any(cells) or all(map(str.__eq__, map(_column_name, cells), names)):
+                if not any(cells) or all(map(str.__eq__, _column_names(cells), names)):
                     continue
                 if any(cells[len(names) :]):
                     raise ValueError(f"line {line}: {len(cells)} cells, but {len(names)} columns")

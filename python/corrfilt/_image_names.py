@@ -17,6 +17,11 @@ def _shared(a: tuple[str, ...], b: tuple[str, ...]) -> int:
     )
 
 
+def ends_alike(a: str, b: str) -> bool:
+    """Whether one path is the other with more folders before it."""
+    return all(x == y for x, y in zip(_parts(a), _parts(b), strict=False))
+
+
 def match_names(names: Iterable[str], known: Iterable[str]) -> dict[str, str]:
     """For each name that has one, the known name of the same file that shares most of its path.
 
@@ -45,7 +50,6 @@ def match_names(names: Iterable[str], known: Iterable[str]) -> dict[str, str]:
         if len(set(map(_parts, best))) > 1:
             raise ValueError(f"the image {other!r} could be {best[0]!r} or {best[-1]!r}")
         for _, name in claimants:
-            parts, winner = _parts(name), _parts(best[0])
-            if _shared(parts, winner) == min(len(parts), len(winner)):
+            if ends_alike(name, best[0]):
                 matches[name] = other
     return matches

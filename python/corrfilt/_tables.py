@@ -1,14 +1,16 @@
-"""The one table of boxes and detections: image,x,y,width,height,label[,angle,score]."""
+"""The one table of boxes and detections: image,x,y,width,height,label[,angle,score,frame]."""
 
 import math
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 from unicodedata import normalize
 
 import numpy as np
 
+from ._coco import annotations_in
 from ._csv import Record, Sheet, format_rows, inert, read_table, text_of, two_places
 from ._types import Array, FilePath, Floats
 
@@ -43,28 +45,60 @@ class BoxTable:
     """(n,): empty strings where there are none."""
     scores: Floats | None
     """(n,), if the table has them."""
+    frames: Array | None = None
+    """(n,): likewise, the frame of a video or stack, from 0."""
+    angles: Floats | None = None
+    """(n,): likewise, in degrees counter-clockwise about the box's centre."""
+    places: Sequence[str] = field(default=(), repr=False)
+    """Where the file has each row, such as "line 7"."""
 
     def __len__(self) -> int:
         return len(self.boxes)
 
 
-def format_table(rows: Iterable[Row]) -> bytes:
-    """The CSV file, in UTF-8."""
-    cells: list[tuple[str, ...]] = [Row._fields]
+def format_table(rows: Iterable[Row], *, header: bool = True, frame: int | None = None) -> bytes:
+    """The CSV file, in UTF-8. The rows of a `frame` have that in a last column."""
+    last = () if frame is None else (str(frame),)
+    cells: list[tuple[str, ...]] = [Row._fields + ("frame",) * len(last)] if header else []
     for image, *box, label, angle, score in rows:
         place = map(two_places, box)
-        cells.append((inert(image), *place, inert(label), two_places(angle), f"{score:.6f}"))
+        cells.append((inert(image), *place, inert(label), two_places(angle), f"{score:.6f}", *last))
     return format_rows(cells)
 
 
 def read_boxes(path: FilePath) -> BoxTable:
-    """Read a table of boxes or detections from a CSV file in UTF-8.
+    """Read a table of boxes or detections from a CSV file in UTF-8, or a COCO .json file.
 
-    It needs the columns image, x, y, width and height, or xmin, ymin, xmax and ymax in place of the
-    last four; label and score are optional. Their order and letter case, other columns, empty rows
-    and a title above the header do not matter, nor does the separator or a decimal comma.
+    A CSV file needs the columns image, x, y, width and height, or xmin, ymin, xmax and ymax in
+    place of the last four; label, angle, score and frame are optional. Their order and letter case,
+    other columns, empty rows and a title above the header do not matter, nor does the separator or
+    a decimal comma.
     """
-    return read_table(path, _parse)
+    table = read_table(path, _parse_coco if Path(path).suffix.lower() == ".json" else _parse)
+    for place, (width, height) in zip(table.places, table.boxes[:, 2:], strict=True):
+        if width <= 0 or height <= 0:
+            raise ValueError(
+                f"{path}: {place}: the box is {width:g} wide and {height:g} high "
+                "but both must be positive"
+            )
+    return table
+
+
+def _labels(names: Iterable[str]) -> Array:
+    return np.array([normalize("NFC", name) for name in names], dtype=str)
+
+
+def _parse_coco(lines: list[str]) -> BoxTable:
+    rows = list(annotations_in("".join(lines)))
+    scores, angles = np.array([row.score for row in rows]), np.array([row.angle for row in rows])
+    return BoxTable(
+        images=np.array([row.image for row in rows], dtype=str),
+        boxes=np.array([row.box for row in rows]).reshape(-1, 4),
+        labels=_labels(row.label for row in rows),
+        scores=None if np.isnan(scores).all() else scores,
+        angles=angles if angles.any() else None,
+        places=[row.place for row in rows],
+    )
 
 
 def _numbers(records: list[Record], columns: tuple[str, ...], separator: str) -> Floats:
@@ -89,34 +123,46 @@ def _numbers(records: list[Record], columns: tuple[str, ...], separator: str) ->
 def _parse(lines: list[str]) -> BoxTable:
     sheet = Sheet(lines, [("image", *_SIZES), ("image", *_CORNERS)])
     separator, names = sheet.separator, sheet.names
-    rows = sheet.records(("image", "label", "score", *BOX_COLUMNS))
+    rows = sheet.records(("image", "label", "score", "angle", "frame", *BOX_COLUMNS))
     # Tools that give corners use width and height for the size of the image.
     geometry = _CORNERS if set(_CORNERS) <= set(names) else _SIZES
     # A row that only names an image says that it has no objects.
     records = [(line, row) for line, row in rows if any(row[name] for name in geometry)]
-    scored = any(row.get("score") for _, row in records) or ("score" in names and not records)
     numbers = _numbers(records, geometry, separator)
     if geometry is _CORNERS:
         numbers[:, 2:] -= numbers[:, :2]
-    for (line, _), (width, height) in zip(records, numbers[:, 2:], strict=True):
-        if width <= 0 or height <= 0:
-            raise ValueError(
-                f"line {line}: the box is {width:g} wide and {height:g} high "
-                "but both must be positive"
-            )
-    scores = None
-    if scored:
-        # Rows that someone added to a table of detections have no score.
-        known = [record for record in records if record[1]["score"]]
-        scores = np.full(len(records), np.nan)
-        scores[[bool(row["score"]) for _, row in records]] = _numbers(known, ("score",), separator)[
-            :, 0
-        ]
+    scores, angles = (_optional(records, name, separator) for name in ("score", "angle"))
     return BoxTable(
         images=np.array([text_of(row["image"]) for _, row in records], dtype=str),
         boxes=numbers,
-        labels=np.array(
-            [normalize("NFC", text_of(row.get("label", ""))) for _, row in records], dtype=str
-        ),
-        scores=scores,
+        labels=_labels(text_of(row.get("label", "")) for _, row in records),
+        scores=np.empty(0) if "score" in names and not records else scores,
+        frames=_frames(records, separator),
+        angles=None if angles is None else np.nan_to_num(angles),
+        places=[f"line {line}" for line, _ in records],
     )
+
+
+def _optional(records: list[Record], name: str, separator: str) -> Floats | None:
+    """NaN in rows that someone added without it, and None if no row has it."""
+    known = [index for index, (_, row) in enumerate(records) if row.get(name)]
+    values = np.full(len(records), np.nan)
+    values[known] = _numbers([records[index] for index in known], (name,), separator)[:, 0]
+    return values if known else None
+
+
+def _frames(records: list[Record], separator: str) -> Array | None:
+    frames = _optional(records, "frame", separator)
+    if frames is None:
+        return None
+    sequences = {row["image"] for _, row in records if row["frame"]}
+    for (line, row), frame in zip(records, frames, strict=True):
+        if not row["frame"] and row["image"] in sequences:
+            raise ValueError(
+                f"line {line}: the frame is missing, which this image's other rows have"
+            )
+        if row["frame"] and not (0 <= frame < 2**53 and frame.is_integer()):
+            raise ValueError(
+                f"line {line}: frame is {row['frame']!r} but must be a whole number from 0"
+            )
+    return np.nan_to_num(frames).astype(np.int64)
