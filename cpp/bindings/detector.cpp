@@ -13,10 +13,11 @@ using Names = std::vector<std::string>;
 /// These return a new model, so that other threads may go on using the old one.
 template <auto Learn>
 Detector learn(Detector detector, const Arrays& examples, const Names& labels,
-               const Arrays& background) {
+               const Arrays& background, const Arrays& masks) {
   released([&, objects = views_of(examples, "an example"),
-            others = views_of(background, "a background image")] {
-    (detector.*Learn)(objects, labels, others);
+            others = views_of(background, "a background image"),
+            outlines = views_of(masks, "a mask")] {
+    (detector.*Learn)(objects, labels, others, outlines);
   });
   return detector;
 }
@@ -138,7 +139,10 @@ py::list describe_labels(const Detector& detector) {
           learned.size.columns, learned.size.rows, py::cast(learned.features).attr("name"),
           learned.cell, py::cast(learned.scoring).attr("name"), learned.example_score,
           to_array(std::move(learned.kernel), true), learned.cluster,
-          py::cast(learned.method).attr("name"), py::cast(learned.normalization).attr("name")));
+          py::cast(learned.method).attr("name"), py::cast(learned.normalization).attr("name"),
+          learned.mask.pixels().empty()
+              ? py::none()
+              : to_array(std::move(learned.mask)).attr("astype")("bool")));
     }
     labels.append(py::make_tuple(label.name, label.examples, templates, label.ignored_background));
   }
@@ -198,9 +202,10 @@ void bind_detector(py::module_& module) {
 
   py::class_<Detector> type(module, "Detector");
   bind_saving(type);
-  type.def(py::init(
-               [](Features features, bool color, std::uint64_t seed, std::optional<Index> clusters,
-                  Method method) { return Detector({features, color, seed, clusters, method}); }))
+  type.def(py::init([](Features features, bool color, std::uint64_t seed,
+                       std::optional<Index> clusters, Method method, bool mirror) {
+        return Detector({features, color, seed, clusters, method, mirror});
+      }))
       .def("fit", learn<&Detector::fit>)
       .def("fit_scenes", learn_scenes<&Detector::fit_scenes>)
       .def("update", learn<&Detector::update>)
@@ -213,8 +218,8 @@ void bind_detector(py::module_& module) {
            })
       .def("options",
            [](const Detector& detector) {
-             const auto& [features, color, seed, clusters, method] = detector.options();
-             return py::make_tuple(features, color, seed, clusters, method);
+             const auto& [features, color, seed, clusters, method, mirror] = detector.options();
+             return py::make_tuple(features, color, seed, clusters, method, mirror);
            })
       .def("threshold", &Detector::threshold)
       .def("labels", describe_labels);

@@ -17,6 +17,7 @@ from ._labels import note_on, typed
 from ._types import Array, FilePath, Floats, Images
 
 Name: TypeAlias = str | int
+Masks: TypeAlias = Iterable[ArrayLike | None]
 
 _FEATURES = ("auto", "intensity", "gradients")
 
@@ -41,6 +42,8 @@ class Template:
     method: str
     normalization: str
     """What the response is divided by: the deviation of its "window" or of its "surround"."""
+    mask: Array | None = field(repr=False)
+    """(height, width): True on the object, if its examples had masks."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +70,7 @@ class Detector:
         seed: Of the synthetic clutter that training compares the object with.
         clusters: The most clusters that each label's views are sorted into, with a filter for each.
             If None, there is one unless held-out examples show that more find more.
+        mirror: Also learn each example with left and right exchanged, in updates too.
 
     Attributes:
         threshold_: The calibrated least score of a detection.
@@ -88,12 +92,14 @@ class Detector:
         color: bool = False,
         seed: int = 0,
         clusters: int | None = None,
+        mirror: bool = False,
     ) -> None:
         self.method = method
         self.features = features
         self.color = color
         self.seed = seed
         self.clusters = clusters
+        self.mirror = mirror
         self._model: _core.Detector | None = None
 
     def fit(
@@ -101,6 +107,7 @@ class Detector:
         examples: Images,
         labels: Name | Iterable[Name] | None = None,
         background: Images | None = None,
+        masks: Masks | None = None,
     ) -> Self:
         """Learn from images that are cropped to the object.
 
@@ -108,9 +115,13 @@ class Detector:
             examples: One or many, of any sizes.
             labels: A string or integer for each example, or one for all; "object" if None.
             background: Images without the object. They may be, or hold, near misses.
+            masks: For each example, an array of its shape that is true on the object, or None.
+                What lies around the object then plays no part. A cut-out's alpha is its mask.
         """
         images, given = _examples(examples, labels)
-        model = self._untrained(given).fit(images, list(map(str, given)), _background(background))
+        model = self._untrained(given).fit(
+            images, list(map(str, given)), _background(background), _masks(masks)
+        )
         return self._adopt(model)._warn_of_ignored_background()
 
     def fit_scenes(
@@ -138,6 +149,7 @@ class Detector:
         examples: Images | None = None,
         labels: Name | Iterable[Name] | None = None,
         background: Images | None = None,
+        masks: Masks | None = None,
     ) -> Self:
         """Learn more, without the earlier examples. If it fails, the detector is as it was.
 
@@ -145,10 +157,11 @@ class Detector:
             examples: Crops, as for `fit`: more views of a known label, or a new label.
             labels: They may be left out if the detector has only one.
             background: Images that hold false alarms, or that are like the scenes to come.
+            masks: As for `fit`.
         """
         images, given = _examples([] if examples is None else examples, labels)
         model = self._ready_for(given).update(
-            images, list(map(str, given)), _background(background)
+            images, list(map(str, given)), _background(background), _masks(masks)
         )
         return self._adopt(model)._warn_of_ignored_background()
 
@@ -242,14 +255,14 @@ class Detector:
     @classmethod
     def _load(cls, path: FilePath) -> Self:
         model = _core.Detector.load(path)
-        features, color, seed, clusters, method = model.options()
+        features, color, seed, clusters, method, mirror = model.options()
         names: Any = method.name, features.name
-        return cls(*names, color=color, seed=seed, clusters=clusters)._adopt(model)
+        return cls(*names, color=color, seed=seed, clusters=clusters, mirror=mirror)._adopt(model)
 
     def __repr__(self) -> str:
         return (
             f"Detector(method={self.method!r}, features={self.features!r}, color={self.color}, "
-            f"seed={self.seed}, clusters={self.clusters})"
+            f"seed={self.seed}, clusters={self.clusters}, mirror={self.mirror})"
         )
 
     def __getstate__(self) -> dict[str, Any]:
@@ -258,7 +271,7 @@ class Detector:
         return state | {"_model": self._model and self._model.to_bytes()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        vars(self).update({"mirror": False} | state)
         if state["_model"] is not None:
             self._adopt(_core.Detector.from_bytes(state["_model"]))
 
@@ -267,8 +280,9 @@ class Detector:
         features = _core.Features[choice(self.features, "features", _FEATURES)]
         if not isinstance(self.seed, Integral) or not 0 <= int(self.seed) < 2**64:
             raise ValueError(f"seed is {self.seed!r} but must be an integer from 0 to 2**64 - 1")
+        clusters = as_count(self.clusters, "clusters")
         model = _core.Detector(
-            features, bool(self.color), self.seed, as_count(self.clusters, "clusters"), method
+            features, bool(self.color), self.seed, clusters, method, bool(self.mirror)
         )
         model.metadata = note_on(labels)
         return model
@@ -346,6 +360,12 @@ def _for_each(labels: Any, count: int) -> list[Any]:
     if labels is None:
         return []
     return [labels] * count if np.isscalar(labels) else list(labels)
+
+
+def _masks(masks: Any) -> list[Array]:
+    if isinstance(masks, list | tuple):
+        masks = [np.empty((0, 0)) if mask is None else mask for mask in masks]
+    return [] if masks is None else as_images(masks, "masks")
 
 
 def _background(images: Images | None) -> list[Array]:

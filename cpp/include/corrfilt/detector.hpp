@@ -26,6 +26,7 @@ struct DetectorOptions {
   /// there is one unless held-out examples show that more find more.
   std::optional<Index> clusters = std::nullopt;
   Method method = Method::automatic;
+  bool mirror = false;  ///< Also learns each example with left and right exchanged.
 };
 
 /// From `low` to `high`, both included.
@@ -113,6 +114,8 @@ struct Template {
   Index cluster = 0;  ///< The largest is 0. Those from updates come last.
   Method method = Method::linear;
   ScoreScale normalization = ScoreScale::window;
+  /// Of `size`: 1 on the object and 0 around it. Empty if the examples had no masks.
+  Image<float> mask;
 };
 
 /// What was learned about one kind of object.
@@ -136,8 +139,10 @@ class Detector {
 
   /// Learns from images cropped to the object. `labels` has a name for each, or is empty for one
   /// label, "object". `background` images hold no object; they may hold near misses.
+  /// `masks` has one for each example, or is empty. The object is where a mask reaches half of its
+  /// largest value. Without one, or with an empty view, a cut-out's alpha is the mask.
   Detector& fit(std::span<const ImageView> examples, std::span<const std::string> labels = {},
-                std::span<const ImageView> background = {});
+                std::span<const ImageView> background = {}, std::span<const ImageView> masks = {});
 
   /// Learns from boxes in scenes. Objects that are left unboxed do no harm.
   Detector& fit_scenes(std::span<const ImageView> scenes, std::span<const std::vector<Box>> boxes,
@@ -148,7 +153,8 @@ class Detector {
   /// `background`. Examples without labels belong to the model's only one. If it throws, the model
   /// is as it was.
   Detector& update(std::span<const ImageView> examples, std::span<const std::string> labels = {},
-                   std::span<const ImageView> background = {});
+                   std::span<const ImageView> background = {},
+                   std::span<const ImageView> masks = {});
   Detector& update_scenes(std::span<const ImageView> scenes,
                           std::span<const std::vector<Box>> boxes,
                           std::span<const std::vector<std::string>> labels = {},

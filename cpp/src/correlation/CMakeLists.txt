@@ -18,5 +18,6 @@ target_sources(
   tile.cpp
   tile_pair.cpp
   tiling.cpp
+  window_mask.cpp
   window_statistics.cpp)
-corrfilt_add_kernels(kernels.cpp plane_kernels.cpp)
+corrfilt_add_kernels(kernels.cpp mask_kernels.cpp plane_kernels.cpp)

@@ -12,7 +12,9 @@ namespace {
 
 template <Real T>
 Division<T> division_for(const Tile<T>& tile, const Normalization<T>& how) {
-  const auto pixels = static_cast<T>(area(how.kernel.shape()));
+  const Shape window = how.kernel.shape();
+  const auto pixels =
+      static_cast<T>(how.mask() != nullptr ? how.mask()->count(whole(window)) : area(window));
   const T scale = how.variance_floor > 0 ? 1 : unit_scale(tile.magnitude);
   return {
       .correlations = nullptr,
@@ -41,7 +43,8 @@ Normalizer<T>::Normalizer(const Tile<T>& tile, const Normalization<T>& how,
       exact_(tile, kernel_.shape()),
       count_(round_up(tile.positions().columns, row_padding)),
       division_(division_for(tile, how)),
-      statistics_(tile, kernel_.shape(), division_.scale, how.variance_floor == 0, overhangs(tile)),
+      statistics_(tile, kernel_.shape(), division_.scale, how.variance_floor == 0, overhangs(tile),
+                  how.mask()),
       scores_(count_) {
   if (overhangs(tile)) overhang_.emplace(*how.parts, kernel_, tile.visible(), count_);
 }
@@ -83,13 +86,13 @@ void Normalizer<T>::settle_quiet_windows(Index y, T* scores) {
     }
   }
   if (!quiet_) {
-    quiet_.emplace(tile_, exact_, kernel_, nullptr,
-                   [this](const Image<T>& pixels, const Rect& positions, T* out) {
-                     coefficients_into(
-                         RowReader<T>(pixels, Bands::separate), FilterBank<T>({kernel_}),
-                         {.kernel = kernel_, .parts = how_.parts, .discount_overhang = false},
-                         positions, out);
-                   });
+    quiet_.emplace(
+        tile_, exact_, kernel_, how_.mask() != nullptr ? &how_.mask()->weights() : nullptr,
+        [this](const Image<T>& pixels, const Rect& positions, T* out) {
+          coefficients_into(RowReader<T>(pixels, Bands::separate), FilterBank<T>({kernel_}),
+                            {.kernel = kernel_, .parts = how_.parts, .discount_overhang = false},
+                            positions, out);
+        });
   }
   for (Index x = 0; x < tile_.positions().columns; ++x) {
     if (std::isnan(scores[x]) && !(tile_.has_gaps && exact_.has_gap(y, x))) {

@@ -18,6 +18,10 @@ struct Normalization {
   const KernelParts<T>* parts = nullptr;  ///< Needed if windows reach past the image's edge.
   T variance_floor = 0;  ///< Added to each window's variance. Only for values of about 1.
   bool discount_overhang = true;
+
+  [[nodiscard]] const WindowMask<T>* mask() const {
+    return parts != nullptr ? parts->mask() : nullptr;
+  }
 };
 
 /// Writes the correlation coefficients with a bank's only kernel, `how.kernel`, to `out`.

@@ -8,8 +8,9 @@ constexpr double least_visible_energy = 0.4;
 }  // namespace
 
 template <Real T>
-KernelParts<T>::KernelParts(const Image<T>& kernel)
+KernelParts<T>::KernelParts(const Image<T>& kernel, const Image<T>& mask)
     : above_left_({kernel.rows() + 1, kernel.columns() + 1}, kernel.bands() + 1, 0.0) {
+  if (!mask.pixels().empty()) mask_.emplace(mask);
   const Index squares = kernel.bands();
   for (Index y = 0; y < kernel.rows(); ++y) {
     std::vector<double> in_row(squares + 1);
@@ -40,7 +41,8 @@ double KernelParts<T>::measure(const Rect& part, T* sums, Index stride) const {
     sums[channel * stride] = static_cast<T>(sum);
     squared_sums += sum * sum;
   }
-  return total(channels) - squared_sums / static_cast<double>(area(part.shape()));
+  const Index count = mask_ ? std::max<Index>(mask_->count(part), 1) : area(part.shape());
+  return total(channels) - squared_sums / static_cast<double>(count);
 }
 
 template <Real T>

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cmath>
+#include <optional>
 #include <vector>
 
 #include "core/geometry.hpp"
 #include "correlation/kernels.hpp"
+#include "correlation/window_mask.hpp"
 
 namespace corrfilt {
 
@@ -19,13 +21,18 @@ inline double rescale_coefficient(double coefficient, double gain) {
 template <Real T>
 class KernelParts {
  public:
-  explicit KernelParts(const Image<T>& kernel);
+  /// With a `mask` of 0 and 1, only the pixels under it count, and the kernel is 0 elsewhere.
+  explicit KernelParts(const Image<T>& kernel, const Image<T>& mask = {});
+
+  /// Null if there is none.
+  [[nodiscard]] const WindowMask<T>* mask() const { return mask_ ? &*mask_ : nullptr; }
 
   /// Writes each channel's sum `stride` apart, and returns the part's energy less its means.
   double measure(const Rect& part, T* sums, Index stride) const;
 
  private:
   Image<double> above_left_;  ///< A plane for each channel, then one for all squares.
+  std::optional<WindowMask<T>> mask_;
 };
 
 /// Scores a row of such windows on their visible parts alone. The less of the kernel's energy is

@@ -41,12 +41,10 @@ template <Real T>
 std::vector<T> QuietWindows<T>::own_levels(Index y, Index x, const Rect& part) {
   Index row = part.top;
   Index column = part.left;
-  if (weights_ != nullptr) {
-    const auto weights = weights_->pixels();
-    const Index first =
-        std::ranges::find_if(weights, [](T weight) { return weight > 0; }) - weights.begin();
-    row = y + first / kernel_.columns();
-    column = x + first % kernel_.columns();
+  for (Index i = 1; weights_ != nullptr && i < area(part.shape()); ++i) {
+    if ((*weights_)(row - y, column - x) > 0) break;
+    row = part.top + i / part.columns;
+    column = part.left + i % part.columns;
   }
   std::vector<T> levels(tile_.channels());
   for (Index channel = 0; channel < tile_.channels(); ++channel) {

@@ -15,7 +15,7 @@ double share(Index start, Index length, Index visible_start, Index visible_end) 
 
 template <Real T>
 WindowStatistics<T>::WindowStatistics(const Tile<T>& tile, Shape window, T scale, bool exacting,
-                                      bool with_means)
+                                      bool with_means, const WindowMask<T>* mask)
     : tile_(tile),
       window_(window),
       scale_(scale),
@@ -36,6 +36,10 @@ WindowStatistics<T>::WindowStatistics(const Tile<T>& tile, Shape window, T scale
     for (Index x = 0; x < count_; ++x) {
       column_shares_[x] = share(x, window.columns, visible.left, visible.right());
     }
+  }
+  if (mask != nullptr) {
+    masked_.emplace(tile, *mask, scale);
+    return;
   }
   for (Index channel = 0; channel < tile.channels(); ++channel) {
     for (Index y = visible.top; y < window.rows - 1; y += kernel_.rows) {
@@ -62,6 +66,14 @@ Slide<T> WindowStatistics<T>::slide_for(Index channel, Index entering, Index end
 
 template <Real T>
 void WindowStatistics<T>::compute_batch(Index top) {
+  if (masked_) {
+    for (Index i = 0; i < kernel_.rows; ++i) {
+      masked_->compute(top + i, &energies_[i * count_],
+                       means_.data() != nullptr ? &means_[i * count_] : nullptr,
+                       kernel_.rows * count_);
+    }
+    return;
+  }
   const Rect& visible = tile_.visible();
   WindowRows<T> rows{.row_shares = {},
                      .column_shares = column_shares_.data(),

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <optional>
+
 #include "core/buffer.hpp"
 #include "correlation/tile.hpp"
+#include "correlation/window_mask.hpp"
 
 namespace corrfilt {
 
@@ -11,7 +14,8 @@ template <Real T>
 class WindowStatistics {
  public:
   /// Unless `exacting`, sums are kept in T: enough for bounded values with a floor on the energy.
-  WindowStatistics(const Tile<T>& tile, Shape window, T scale, bool exacting, bool with_means);
+  WindowStatistics(const Tile<T>& tile, Shape window, T scale, bool exacting, bool with_means,
+                   const WindowMask<T>* mask = nullptr);
 
   /// Must be called for each row in turn before it is asked for.
   void move_to(Index y) {
@@ -43,6 +47,7 @@ class WindowStatistics {
   Buffer<T> lines_;
   Buffer<T> energies_;
   Buffer<T> means_;
+  std::optional<MaskedSums<T>> masked_;
 };
 
 }  // namespace corrfilt

@@ -4,11 +4,14 @@ target_sources(
   appearance_fit.cpp
   calibration.cpp
   clutter.cpp
+  cutouts.cpp
   design.cpp
   detector.cpp
   evaluation.cpp
   examples.cpp
   feature_choice.cpp
+  masks.cpp
+  mirroring.cpp
   model_file.cpp
   pattern_trainer.cpp
   pattern_update.cpp

@@ -5,6 +5,7 @@
 
 #include "correlation/kernels.hpp"
 #include "correlation/overhang.hpp"
+#include "detector/masks.hpp"
 #include "image/resampling.hpp"
 #include "image/standardize.hpp"
 
@@ -45,9 +46,10 @@ float centre_on(Image<float>& pixels, Index y, Index x) {
 
 /// The fit to use where only `part` is seen: the prepared one if that is all of it.
 const AppearanceFit& fit_for(Rect part, const AppearanceFit& prepared,
-                             const Image<float>& appearance, const Pattern& pattern,
-                             std::optional<AppearanceFit>& partial) {
-  return part == prepared.part() ? prepared : partial.emplace(appearance, part, kind_for(pattern));
+                             const Image<float>& appearance, const Image<float>& mask,
+                             const Pattern& pattern, std::optional<AppearanceFit>& partial) {
+  return part == prepared.part() ? prepared
+                                 : partial.emplace(appearance, part, kind_for(pattern), mask);
 }
 
 double share_of(const Rect& part, const Rect& all) {
@@ -58,22 +60,26 @@ bool is_alignable(const Rect& part) { return std::min(part.rows, part.columns) >
 
 }  // namespace
 
-Aligner::Aligner(const Pattern& pattern) : pattern_(pattern) {
+Aligner::Aligner(const Pattern& pattern) : pattern_(pattern), mask_(inner_mask(pattern.mask, 2)) {
   if (pattern.scoring == Scoring::exact)
-    edge_to_edge_.emplace(pattern.appearance, whole(pattern.size), AppearanceFit::Kind::exact);
+    edge_to_edge_.emplace(pattern.appearance, whole(pattern.size), AppearanceFit::Kind::exact,
+                          mask_);
   // A peak is good to about a third of a cell, and a fit converges from about a pixel away.
   const RowReader<float> appearance(pattern.appearance, Bands::separate);
   for (Index factor = std::max<Index>(pattern.cell / 3, 1); factor >= 1; factor /= 2) {
     const Shape shape = {pattern.size.rows / factor, pattern.size.columns / factor};
     if (!is_alignable(interior(shape))) continue;
     Image<float> shrunk = shrink(appearance, factor, whole(shape));
+    Image<float> mask = factor == 1 ? mask_ : inner_mask(pattern.mask, 1, factor);
     standardize(shrunk);
     // Where all the contrast is in the outline, the inside has nothing to align by.
     const Image<float> inside = copy_of(shrunk, interior(shape));
     Image<float> pattern_inside = inside;
-    if (!standardize(pattern_inside) || dot(inside, pattern_inside) < least_inside_length) continue;
-    AppearanceFit fit(shrunk, interior(shape), kind_for(pattern));
-    levels_.push_back({factor, std::move(shrunk), std::move(fit)});
+    if (!standardize(pattern_inside, mask_part(mask, interior(shape))) ||
+        dot(inside, pattern_inside) < least_inside_length)
+      continue;
+    AppearanceFit fit(shrunk, interior(shape), kind_for(pattern), mask);
+    levels_.push_back({factor, std::move(shrunk), std::move(mask), std::move(fit)});
   }
 }
 
@@ -88,7 +94,8 @@ AppearanceFit::Result Aligner::settle(const Level& level, const RowReader<float>
       intersection(level.whole_fit.part(), whole(scene_shape).grown(-1).moved(-top, -left));
   if (!is_alignable(part)) return {};
   std::optional<AppearanceFit> partial;
-  const AppearanceFit& fit = fit_for(part, level.whole_fit, level.appearance, pattern_, partial);
+  const AppearanceFit& fit =
+      fit_for(part, level.whole_fit, level.appearance, level.mask, pattern_, partial);
 
   Rect around = part.moved(top, left).grown(reach + 2);
   around.columns = round_up(around.columns, row_padding);
@@ -124,8 +131,10 @@ AppearanceFit::Result Aligner::compare_whole(const RowReader<float>& scene, cons
   std::optional<AppearanceFit> partial;
   const Image<float> seen_appearance =
       part == whole(pattern_.size) ? Image<float>() : copy_of(pattern_.appearance, part);
+  const Image<float> seen_mask =
+      part == whole(pattern_.size) ? Image<float>() : mask_part(mask_, part);
   const AppearanceFit& fit =
-      fit_for(whole(part.shape()), *edge_to_edge_, seen_appearance, pattern_, partial);
+      fit_for(whole(part.shape()), *edge_to_edge_, seen_appearance, seen_mask, pattern_, partial);
   // The box's own edge repeats outwards, as the appearance's does, so its surroundings play no
   // part.
   Rect padded = whole(part.shape()).grown(2);

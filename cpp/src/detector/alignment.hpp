@@ -22,6 +22,7 @@ class Aligner {
   struct Level {
     Index factor;
     Image<float> appearance;
+    Image<float> mask;
     AppearanceFit whole_fit;
   };
 
@@ -31,6 +32,7 @@ class Aligner {
                                                     const Box& box) const;
 
   const Pattern& pattern_;
+  Image<float> mask_;                          ///< The pixels that are compared, if not all.
   std::optional<AppearanceFit> edge_to_edge_;  ///< For exact patterns.
   std::vector<Level> levels_;  ///< Coarsest first; none for an object too small or plain to align.
 };

@@ -79,14 +79,22 @@ Image<float> local_ranges(const Image<float>& image) {
   return ranges;
 }
 
+Image<float> taper_for(Shape shape, const Rect& part, AppearanceFit::Kind kind,
+                       const Image<float>& mask) {
+  if (!mask.pixels().empty()) return copy_of(mask, part);
+  return kind == AppearanceFit::Kind::tapered ? copy_of(sine_taper(shape, taper_power), part)
+                                              : Image<float>(part.shape(), 1, 1);
+}
+
 }  // namespace
 
-AppearanceFit::AppearanceFit(const Image<float>& appearance, const Rect& part, Kind kind)
+AppearanceFit::AppearanceFit(const Image<float>& appearance, const Rect& part, Kind kind,
+                             const Image<float>& mask)
     : part_(part),
       kind_(kind),
-      taper_(kind == Kind::tapered ? copy_of(sine_taper(appearance.shape(), taper_power), part)
-                                   : Image<float>(part.shape(), 1, 1)),
-      taper_energy_(dot(taper_, taper_)) {
+      is_weighted_(kind == Kind::tapered || !mask.pixels().empty()),
+      taper_(taper_for(appearance.shape(), part, kind, mask)),
+      taper_energy_(std::max(dot(taper_, taper_), 1e-30)) {
   const Image<float> pixels = copy_of(appearance, part.grown(1));
   const Taps value = spline_taps(0);
   const Taps slope = {-0.5F, 0, 0.5F, 0};
@@ -118,7 +126,7 @@ AppearanceFit::AppearanceFit(const Image<float>& appearance, const Rect& part, K
 }
 
 void AppearanceFit::weigh(Image<float>& pixels) const {
-  if (kind_ == Kind::tapered) apply_taper(taper_, pixels);
+  if (is_weighted_) apply_taper(taper_, pixels);
 }
 
 double AppearanceFit::means_energy(Image<float>& pixels, bool remove) const {
@@ -172,8 +180,10 @@ AppearanceFit::Result AppearanceFit::fit(const Image<float>& pixels, float scale
 double AppearanceFit::mismatch(const Image<float>& errors, double gain) const {
   const std::span<const float> all = errors.pixels();
   std::vector<float> sample;
-  for (std::size_t i = 0; i < all.size(); i += all.size() / noise_samples + 1)
-    sample.push_back(std::abs(all[i]));
+  for (std::size_t i = 0; i < all.size(); i += all.size() / noise_samples + 1) {
+    if (taper_.pixels()[i % taper_.pixels().size()] > 0) sample.push_back(std::abs(all[i]));
+  }
+  if (sample.empty()) sample.push_back(0);
   const auto noise = static_cast<float>(
       std::min(noise_medians * median(sample), most_noise_share * gain * contrast_));
   const float* strictness = strictness_.row(0);

@@ -17,7 +17,9 @@ class AppearanceFit {
     exact,    ///< The mismatch is measured too.
   };
 
-  AppearanceFit(const Image<float>& appearance, const Rect& part, Kind kind);
+  /// A `mask` of 0 and 1, of the appearance's shape, leaves pixels out.
+  AppearanceFit(const Image<float>& appearance, const Rect& part, Kind kind,
+                const Image<float>& mask = {});
 
   struct Result {
     double down = 0;  ///< How far the appearance should move to fit better.
@@ -43,6 +45,7 @@ class AppearanceFit {
 
   Rect part_;
   Kind kind_;
+  bool is_weighted_;
   Image<float> taper_;  ///< The square roots of the weights, at most 1.
   double taper_energy_;
   std::array<Image<float>, terms> basis_;                   ///< Orthonormal, or zero.

@@ -2,6 +2,7 @@
 
 #include "core/errors.hpp"
 #include "core/threads.hpp"
+#include "detector/masks.hpp"
 #include "detector/search.hpp"
 #include "features/gradients.hpp"
 #include "image/resampling.hpp"
@@ -82,6 +83,7 @@ RateCurve synthetic_rates(const Pattern& pattern, std::span<const RowReader<floa
   small.features = pattern.features;
   small.variance_floor = pattern.variance_floor;
   small.kernel = pattern.kernel;
+  small.window_mask = pattern.window_mask;
   const Shape window = pattern.kernel.shape();
   if (pattern.features == Features::gradients) {
     small.cell = synthetic_cell(pattern.cell);
@@ -94,6 +96,7 @@ RateCurve synthetic_rates(const Pattern& pattern, std::span<const RowReader<floa
     small.cell = factor > 1 ? 1 : pattern.cell;
     small.kernel = shrink({pattern.kernel, Bands::separate}, factor,
                           whole({window.rows / factor, window.columns / factor}));
+    small.window_mask = shrunk_mask(pattern.window_mask, factor);
   }
   // A part of a very long filter stands in for it, and errs towards higher scores.
   const Index longest = longest_synthetic_side / small.cell;
@@ -101,13 +104,15 @@ RateCurve synthetic_rates(const Pattern& pattern, std::span<const RowReader<floa
   const Rect middle =
       whole({longest, longest}).moved((all.rows - longest) / 2, (all.columns - longest) / 2);
   small.kernel = copy_of(small.kernel, intersection(all, middle));
-  standardize(small.kernel);
+  small.window_mask = mask_part(small.window_mask, intersection(all, middle));
+  standardize(small.kernel, small.window_mask);
   small.size = {small.kernel.rows() * small.cell, small.kernel.columns() * small.cell};
   small.appearance = {small.size, pattern.appearance.bands(), 0};
   // Alignment changes the scores of tiny objects much, and those of others hardly at all.
   if (pattern.is_tiny() && small.size == pattern.size) {
     small.scoring = pattern.scoring;
     small.appearance = pattern.appearance;
+    small.mask = pattern.mask;
   }
 
   PeakSample sample = scan_background(small, clutter).sample;
@@ -157,8 +162,9 @@ double clutter_threshold(const Pattern& pattern, const Design::Solution& solutio
   const double loose = in_leaves(loose_rate);
 
   if (pattern.features == Features::intensity) {
-    const double noise = std::tanh(noise_deviations /
-                                   std::sqrt(static_cast<double>(pattern.kernel.pixels().size())));
+    const double values = masked_area(pattern.window_mask, pattern.kernel.shape()) *
+                          static_cast<double>(pattern.kernel.bands());
+    const double noise = std::tanh(noise_deviations / std::sqrt(values));
     const double worst = std::max(loose, in_textures(loose_rate));
     const double wanted = std::max(worst, std::lerp(worst, solution.low_score, room_share));
     // Plain shapes have look-alikes in any clutter, which must not keep them from being found.

@@ -50,7 +50,8 @@ struct Detector::State {
     return restored;
   }
 
-  [[nodiscard]] RowReader<float> reader(const ImageView& scene) const {
+  [[nodiscard]] RowReader<float> reader(ImageView scene) const {
+    scene = model.without_alpha(scene);
     if (!scene.empty()) require_pixels(scene, "scene");
     const Index bands = model.image_bands;
     require(bands == 0 || scene.bands == bands || scene.empty(), "scene has ", scene.bands,
@@ -87,9 +88,11 @@ const Detector::State& Detector::state() const {
 }
 
 Detector& Detector::fit(std::span<const ImageView> examples, std::span<const std::string> labels,
-                        std::span<const ImageView> background) {
-  state_ = std::make_shared<const State>(detector::train(
-      detector::from_examples(examples, labels, background, {.color = options_.color}), options_));
+                        std::span<const ImageView> background, std::span<const ImageView> masks) {
+  state_ = std::make_shared<const State>(
+      detector::train(detector::from_examples(examples, labels, background,
+                                              {.color = options_.color}, masks, options_),
+                      options_));
   return *this;
 }
 
@@ -104,11 +107,14 @@ Detector& Detector::fit_scenes(std::span<const ImageView> scenes,
 }
 
 Detector& Detector::update(std::span<const ImageView> examples, std::span<const std::string> labels,
-                           std::span<const ImageView> background) {
+                           std::span<const ImageView> background,
+                           std::span<const ImageView> masks) {
   const detector::Model& model = state().model;
-  state_ = std::make_shared<const State>(detector::updated(
-      model, detector::from_examples(examples, labels, background, {options_.color, &model}),
-      options_));
+  state_ = std::make_shared<const State>(
+      detector::updated(model,
+                        detector::from_examples(examples, labels, background,
+                                                {options_.color, &model}, masks, options_),
+                        options_));
   return *this;
 }
 

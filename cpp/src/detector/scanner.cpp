@@ -53,7 +53,7 @@ Scanner::Scanner(std::span<const Pattern> patterns) : patterns_(patterns) {
     std::vector<KernelParts<float>> parts;
     for (const std::size_t member : members) {
       kernels.push_back(patterns[member].kernel);
-      parts.emplace_back(kernels.back());
+      parts.emplace_back(kernels.back(), patterns[member].window_mask);
     }
     groups_.push_back({kind.first, kind.second, members,
                        FilterBank<float>(std::move(kernels), true), std::move(parts)});
