@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from . import filters as filters
     from . import linalg as linalg
     from . import plot as plot
+    from . import pulse as pulse
     from . import reference as reference
     from ._classifier import ClassFilters as ClassFilters
     from ._classifier import Classification as Classification
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from ._estimators import QCF as QCF
     from ._estimators import Eigenfaces as Eigenfaces
     from ._estimators import FilterClassifier as FilterClassifier
+    from ._estimators import PulseSignature as PulseSignature
     from ._evaluation import Evaluation as Evaluation
     from ._evaluation import evaluate as evaluate
     from ._features import gradient_features as gradient_features
@@ -37,6 +39,7 @@ if TYPE_CHECKING:
     from ._runtime import get_num_threads as get_num_threads
     from ._runtime import instruction_set as instruction_set
     from ._runtime import set_num_threads as set_num_threads
+    from ._signatures import SignatureMatches as SignatureMatches
     from ._tables import BoxTable as BoxTable
     from ._tables import read_boxes as read_boxes
     from ._types import Peaks as Peaks
@@ -44,14 +47,14 @@ if TYPE_CHECKING:
 
 # Names load on first use, so a program pays only for what it needs, and the reference runs
 # without the extension.
-_SUBMODULES = ("filters", "linalg", "plot", "reference")
+_SUBMODULES = ("filters", "linalg", "plot", "pulse", "reference")
 _NAMES = {
     "_classifier": ("ClassFilters", "Classification"),
     "_correlation": ("correlate", "match_template"),
     "_detections": ("Detections",),
     "_detector": ("Detector", "Label", "Template"),
     "_eigenfaces": ("Recognition",),
-    "_estimators": ("QCF", "Eigenfaces", "FilterClassifier"),
+    "_estimators": ("QCF", "Eigenfaces", "FilterClassifier", "PulseSignature"),
     "_evaluation": ("Evaluation", "evaluate"),
     "_features": ("gradient_features",),
     "_images": ("read_image",),
@@ -59,6 +62,7 @@ _NAMES = {
     "_peaks": ("find_peaks", "pce", "psr"),
     "_registration": ("register",),
     "_runtime": ("__version__", "get_num_threads", "instruction_set", "set_num_threads"),
+    "_signatures": ("SignatureMatches",),
     "_tables": ("BoxTable", "read_boxes"),
     "_types": ("Peaks", "Registration"),
 }

@@ -46,7 +46,7 @@ class Classifier(Recognizer[_core.FilterClassifier]):
 
     def __init__(
         self,
-        features: Literal["auto", "intensity", "contrast", "gradients"] = "auto",
+        features: Literal["auto", "intensity", "contrast", "gradients", "pulse"] = "auto",
         *,
         cell: int | None = None,
         alpha: float | None = None,

@@ -8,6 +8,7 @@ from sklearn.exceptions import NotFittedError
 from ._classifier import Classifier
 from ._eigenfaces import FaceRecognizer
 from ._qcf import QuadraticFilter
+from ._signatures import SignatureRecognizer
 
 
 class _OnImages(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -27,7 +28,7 @@ class FilterClassifier(Classifier, _OnImages):
 
     Args:
         features: "gradients" suit objects that vary, "contrast" speckle and shading, and
-            "intensity" copies.
+            "intensity" copies. "pulse" is never chosen by "auto".
         cell: The pixels along the side of one feature.
         alpha: The trade-off, above 0 and up to 1: small for sharp peaks, large for tolerance.
         clusters: The most that a class's views are sorted into.
@@ -63,6 +64,30 @@ class Eigenfaces(FaceRecognizer, TransformerMixin, _OnImages):  # type: ignore[m
         size_: The images' rows and columns.
         classes_: The labels, sorted.
         enrolled_: The label of each enrolled image.
+    """
+
+    _not_fitted = NotFittedError
+
+
+class PulseSignature(SignatureRecognizer, TransformerMixin, _OnImages):  # type: ignore[misc]
+    """Describes images of any sizes by their pulse signatures, and names them by the nearest one.
+
+    Signatures hardly change when an image is turned, scaled or skewed, but do with its brightness.
+
+    Args:
+        kind: "time", "entropy" or "deviation"; see `pulse.signature`.
+        model: "scm", "icm" or "pcnn"; or a `pulse.SCM`, `ICM` or `PCNN` with constants of your own.
+        steps: The length of a signature.
+        data_range: (low, high): the pixels that become stimuli of 0 and 1. If None, `fit` learns
+            it, and later images that overstep it a little are clipped.
+        metric: The distance between signatures: "manhattan" or "euclidean".
+
+    Attributes:
+        data_range_: As it was given or learned.
+        classes_: The labels, sorted.
+        signatures_: (n, steps): the training images', if they had labels.
+        enrolled_: The label of each of those.
+        validation_accuracy_: The share of held-out training images that got their class, or None.
     """
 
     _not_fitted = NotFittedError

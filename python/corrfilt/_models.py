@@ -13,5 +13,10 @@ def load(path: FilePath) -> Any:
 
     No code in the file runs.
     """
-    names = {"classifier": "FilterClassifier", "eigenfaces": "Eigenfaces", "qcf": "QCF"}
+    names = {
+        "classifier": "FilterClassifier",
+        "eigenfaces": "Eigenfaces",
+        "pulse": "PulseSignature",
+        "qcf": "QCF",
+    }
     return getattr(corrfilt, names.get(_core.model_kind(path), "Detector"))._load(path)

@@ -12,7 +12,7 @@ from ._labels import typed
 from ._native_model import NativeModel
 from ._types import Array, Floats, Images
 
-Native = TypeVar("Native", _core.FilterClassifier, _core.Eigenfaces)
+Native = TypeVar("Native", _core.FilterClassifier, _core.Eigenfaces, _core.PulseSignature)
 
 # `predict` holds about so many classes' scores at a time.
 _MOST_SCORES = 1 << 21

@@ -4,7 +4,7 @@
 #include <corrfilt/classifier.hpp>
 
 #include "correlation/plane_bank.hpp"
-#include "features/gradients.hpp"
+#include "features/pooled.hpp"
 
 namespace corrfilt::classifier {
 
@@ -24,7 +24,7 @@ struct Recipe {
   /// The shape of the views of images of this working size.
   [[nodiscard]] Shape plane(Shape pixels) const { return quick_plane(cell_grid(pixels, cell)); }
   [[nodiscard]] Index channels(Index bands) const {
-    return features == Features::gradients ? gradient_channels(bands, cell) : bands;
+    return is_pooled(features) ? pooled_channels(features, bands, cell) : bands;
   }
 };
 

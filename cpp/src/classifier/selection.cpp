@@ -30,8 +30,8 @@ struct Fineness {
 };
 
 Fineness fineness(Features features, double side) {
-  // Gradients need a few pixels to pool.
-  if (features == Features::gradients) return {6, std::clamp(side / 4, 10.0, 24.0), 36};
+  // Pooling takes a few pixels.
+  if (is_pooled(features)) return {6, std::clamp(side / 4, 10.0, 24.0), 36};
   return {14, 32, 72};
 }
 

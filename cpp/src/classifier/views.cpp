@@ -32,9 +32,10 @@ Image<float> penalty_of(std::span<const Image<float>> views, double alpha) {
 Image<float> raw_view(const Image<float>& pixels, const Recipe& recipe) {
   const RowReader<float> reader(pixels, Bands::separate);
   const Rect cells = whole(cell_grid(pixels.shape(), recipe.cell));
-  Image<float> features = recipe.features == Features::gradients
-                              ? copy_of(GradientMap(reader, recipe.cell, cells).view())
-                              : shrink(reader, recipe.cell, cells);
+  Image<float> features =
+      is_pooled(recipe.features)
+          ? copy_of(PooledMap(recipe.features, reader, recipe.cell, cells).view())
+          : shrink(reader, recipe.cell, cells);
   if (recipe.features == Features::contrast && !is_flat(features))
     features = local_contrast(std::move(features));
   standardize(features);

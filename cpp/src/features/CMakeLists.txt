@@ -1,5 +1,7 @@
 target_sources(
   corrfilt PRIVATE
   contrast.cpp
-  gradients.cpp)
+  gradients.cpp
+  pooled.cpp
+  pulses.cpp)
 corrfilt_add_kernels(kernels.cpp)

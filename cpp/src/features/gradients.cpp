@@ -2,23 +2,14 @@
 
 #include <array>
 #include <cmath>
-#include <corrfilt/features.hpp>
 
-#include "core/errors.hpp"
 #include "core/threads.hpp"
 #include "image/resampling.hpp"
 
 namespace corrfilt {
 namespace {
 
-constexpr Index largest_cell = 4096;
 constexpr Index surround_taps = 2 * surround_radius + 1;
-
-/// The side of a cell in the shrunk image.
-Index pool_of(Index cell) {
-  if (cell <= largest_pool) return cell;
-  return cell % 4 == 0 ? 4 : 3;
-}
 
 }  // namespace
 
@@ -163,14 +154,6 @@ void GradientMap::normalize(const Rect& strip) {
       }
     }
   }
-}
-
-Image<float> gradient_features(const ImageView& image, Index cell, Bands bands) {
-  require_pixels(image, "image");
-  require(is_gradient_cell(cell), "cell is ", cell,
-          " but must be 1, 2, or a multiple of 3 or 4 up to ", largest_cell);
-  const GradientMap map(contrast_reader(image, bands), cell, whole(cell_grid(image.shape(), cell)));
-  return copy_of(map.view());
 }
 
 }  // namespace corrfilt

@@ -9,6 +9,14 @@ namespace corrfilt {
 /// How many cells away from its own a pixel can matter.
 constexpr Index gradient_halo = surround_radius + 1;
 
+constexpr Index largest_cell = 4096;
+
+/// The side of a cell in the shrunk image.
+constexpr Index pool_of(Index cell) {
+  if (cell <= largest_pool) return cell;
+  return cell % 4 == 0 ? 4 : 3;
+}
+
 /// Whether gradients can be pooled in cells of this many pixels. Larger cells than largest_pool
 /// come from shrinking the image first.
 bool is_gradient_cell(Index cell);

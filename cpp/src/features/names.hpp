@@ -6,7 +6,7 @@
 namespace corrfilt {
 
 /// In the order of `Features`, as model files spell them.
-constexpr std::array<std::string_view, 4> feature_names = {"auto", "intensity", "gradients",
-                                                           "contrast"};
+constexpr std::array<std::string_view, 5> feature_names = {"auto", "intensity", "gradients",
+                                                           "contrast", "pulse"};
 
 }  // namespace corrfilt

@@ -22,7 +22,9 @@ _BATCH_IMAGES, _BATCH_BYTES = 512, 64 << 20
 def classify(
     model: Annotated[
         Path,
-        typer.Argument(help="A model from `corrfilt train --model classifier` or `eigenfaces`."),
+        typer.Argument(
+            help="A model from `corrfilt train --model classifier`, `eigenfaces` or `pulse`."
+        ),
     ],
     images: Annotated[list[Path], typer.Argument(help="Images, or folders of them.")],
     output: Annotated[
@@ -46,9 +48,9 @@ def classify(
 ) -> None:
     """Tell which class each image shows, and write a table.
 
-    Its columns are image,label,score and then shift_x,shift_y for a filter classifier, or
-    distance,face_space_distance for eigenfaces. An image that cannot be read is named, the rest
-    are done, and the exit status is 1.
+    Its columns are image,label,score and then shift_x,shift_y for a filter classifier,
+    distance,face_space_distance for eigenfaces, or distance for pulse signatures. An image that
+    cannot be read is named, the rest are done, and the exit status is 1.
     """
     from .._label_tables import format_table
 
@@ -76,8 +78,11 @@ def load_classifier(path: Path) -> "Recognizer[Any]":
     from .. import _core
     from .._classifier import Classifier
     from .._eigenfaces import FaceRecognizer
+    from .._signatures import SignatureRecognizer
 
-    return (FaceRecognizer if _core.model_kind(path) == "eigenfaces" else Classifier)._load(path)
+    others: dict[str, Any] = {"eigenfaces": FaceRecognizer, "pulse": SignatureRecognizer}
+    classifier: Recognizer[Any] = others.get(_core.model_kind(path), Classifier)._load(path)
+    return classifier
 
 
 def classified(

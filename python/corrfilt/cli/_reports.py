@@ -20,6 +20,7 @@ def info(model: Annotated[Path, typer.Argument(help="A model file.")]) -> None:
     others = {
         "classifier": _describe_classifier,
         "eigenfaces": _describe_eigenfaces,
+        "pulse": _describe_signatures,
         "qcf": _describe_qcf,
     }
     summary, table = others.get(_core.model_kind(model), _describe_detector)(model)
@@ -77,6 +78,22 @@ def _describe_eigenfaces(model: Path) -> tuple[_Table, _Table]:
         _describe_accuracy(faces.validation_accuracy()),
     ]
     return summary, [("label", "images"), *sorted(Counter(faces.enrolled_.tolist()).items())]
+
+
+def _describe_signatures(model: Path) -> tuple[_Table, _Table]:
+    from .._signatures import SignatureRecognizer
+
+    pulses = SignatureRecognizer._load(model)
+    low, high = pulses.data_range_
+    source = "learned" if pulses.data_range is None else "given"
+    summary: _Table = [
+        ("model", "pulse signatures"),
+        ("network", pulses.model),
+        *((name, getattr(pulses, name)) for name in ("kind", "steps", "metric")),
+        ("data range", f"{low:g} to {high:g}, {source}"),
+        _describe_accuracy(pulses.validation_accuracy_),
+    ]
+    return summary, [("label", "images"), *sorted(Counter(pulses.enrolled_.tolist()).items())]
 
 
 def _describe_qcf(model: Path) -> tuple[_Table, _Table]:

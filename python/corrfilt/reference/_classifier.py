@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from scipy import ndimage
 
 from .._types import Array
+from . import pulse
 from ._channels import channels_last
 from ._detector import gradient_features
 from ._filter import recentred
@@ -72,6 +73,8 @@ class FilterClassifier:
         pixels = channels_last(image, -1 if self.color else None)
         if self.features == "gradients":
             return gradient_features(pixels, self.cell, channel_axis=-1)
+        if self.features == "pulse":
+            return pulse.features(pixels, self.cell, channel_axis=-1)
         cells = pixels - min(pixels.min(), 0)
         for axis in (0, 1):
             side = pixels.shape[axis]

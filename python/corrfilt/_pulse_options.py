@@ -1,0 +1,68 @@
+"""The arguments of the pulse functions as the core takes them, and back."""
+
+from collections.abc import Iterable
+from dataclasses import fields
+from numbers import Real
+
+import numpy as np
+
+from . import _core
+from ._arrays import as_count, choice
+from ._pulse_models import MODELS, DataRange, Model
+from ._types import Array
+
+
+def as_options(
+    model: Model, steps: int, data_range: DataRange, images: Iterable[Array]
+) -> _core.PulseOptions:
+    if data_range is None:
+        # The core takes booleans for bytes.
+        are_boolean = {image.dtype.kind == "b" for image in images}
+        if len(are_boolean) > 1:
+            raise ValueError("images mixes booleans with numbers; convert them to one type")
+        data_range = 1 if True in are_boolean else None
+    if steps is None:
+        raise ValueError("steps is None but must be an integer")
+    return _core.PulseOptions(
+        _as_network(model), as_count(steps, "steps") or 0, _limits(data_range)
+    )
+
+
+def as_kind(kind: str) -> _core.SignatureKind:
+    return _core.SignatureKind[choice(kind, "kind", tuple(_core.SignatureKind.__members__))]
+
+
+def model_of(network: _core.PulseNetwork) -> Model:
+    """Its name, if it has the usual constants."""
+    kind = MODELS[network.model.name]
+    model = kind(**{field.name: getattr(network, field.name) for field in fields(kind)})
+    return network.model.name if model == kind() else model  # type: ignore[return-value]
+
+
+def _as_network(model: Model) -> _core.PulseNetwork:
+    name = next((name for name, kind in MODELS.items() if isinstance(model, kind)), None)
+    if name is None:
+        return _core.PulseNetwork(_core.PulseModel[choice(str(model), "model", MODELS)])
+    network = _core.PulseNetwork(_core.PulseModel[name])
+    for constant, value in vars(model).items():
+        if constant == "kernel":
+            network.kernel = np.array(value)
+        else:
+            setattr(network, constant, as_number(value, constant))
+    return network
+
+
+def as_number(value: object, name: str) -> float:
+    if not isinstance(value, Real):
+        raise ValueError(f"{name} is {value!r} but must be a number")
+    return float(value)
+
+
+def _limits(data_range: DataRange) -> tuple[float, float] | None:
+    if data_range is None:
+        return None
+    limits = np.asarray(data_range)
+    if limits.dtype.kind not in "iuf" or limits.shape not in ((), (2,)):
+        raise ValueError(f"data_range is {data_range!r} but must be (low, high), or just high")
+    low, high = limits.tolist() if limits.ndim else (0, limits.item())
+    return float(low), float(high)

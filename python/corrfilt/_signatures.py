@@ -1,0 +1,106 @@
+"""Recognition by pulse signatures, less what scikit-learn adds. The command line uses it so."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+from . import _core
+from ._arrays import as_images, choice
+from ._labels import as_labels, note_on
+from ._pulse_models import DataRange, Kind, Model
+from ._pulse_options import as_kind, as_options, model_of
+from ._recognizer import Answers, Recognizer
+from ._types import Array, FilePath, Floats, Images
+
+
+@dataclass(frozen=True, eq=False)
+class SignatureMatches(Answers):
+    nearest: Array
+    """The index of the training image with the nearest signature."""
+    distances: Floats
+    """Between the two signatures. A score is 1 / (1 + distance)."""
+
+    def _measures(self) -> dict[str, Floats]:
+        return super()._measures() | {"distance": self.distances}
+
+
+class SignatureRecognizer(Recognizer[_core.PulseSignature]):
+    data_range_: tuple[float, float]
+    signatures_: Floats
+    enrolled_: Array
+    validation_accuracy_: float | None
+
+    _native = _core.PulseSignature
+
+    def __init__(
+        self,
+        kind: Kind = "deviation",
+        model: Model = "scm",
+        steps: int = 37,
+        data_range: DataRange = None,
+        *,
+        metric: Literal["manhattan", "euclidean"] = "manhattan",
+    ) -> None:
+        self.kind = kind
+        self.model = model
+        self.steps = steps
+        self.data_range = data_range
+        self.metric = metric
+
+    def fit(self, images: Images, labels: Iterable[Any] | None = None) -> Self:
+        """Learn the range from images of any sizes. With `labels`, also keep their signatures."""
+        arrays = as_images(images, "images")
+        given, metrics = [] if labels is None else as_labels(labels), _core.SignatureMetric
+        if labels is not None and len(given) != len(arrays):
+            raise ValueError(f"there are {len(given)} labels for {len(arrays)} images")
+        model = _core.PulseSignature(
+            as_kind(self.kind),
+            as_options(self.model, self.steps, self.data_range, arrays),
+            metrics[choice(self.metric, "metric", tuple(metrics.__members__))],
+        )
+        model.metadata = note_on(given)
+        model.fit(arrays, list(map(str, given)))
+        return self._adopt(model)
+
+    def transform(self, images: Images) -> Floats:
+        """(n, steps): each image's signature."""
+        return self._trained().transform(as_images(images, "images"))
+
+    def fit_transform(self, images: Images, labels: Iterable[Any] | None = None) -> Floats:
+        arrays = as_images(images, "images")
+        self.fit(arrays, labels)
+        return self.transform(arrays) if labels is None else self.signatures_.copy()
+
+    def classify(
+        self,
+        images: Images,
+        *,
+        unknown_rate: float | None = None,
+        false_accept_rate: float | None = None,
+        threshold: float | None = None,
+    ) -> SignatureMatches:
+        """Each image's nearest signature and its class. Give at most one of the three limits.
+
+        Args:
+            unknown_rate: The share of images of the known classes to mark as not `known`.
+            false_accept_rate: The share of images of other classes that may be marked as `known`.
+            threshold: The least score that is.
+        """
+        least = self._trained().threshold(unknown_rate, false_accept_rate, threshold)
+        found = self._trained().classify(as_images(images, "images"), least)
+        return SignatureMatches(*self._answers(*found[:3]), *found[3:])
+
+    @classmethod
+    def _load(cls, path: FilePath) -> Self:
+        native = _core.PulseSignature.load(path)
+        kind, pulses, metric = native.options()
+        names: Any = kind.name, metric.name
+        model = model_of(pulses.network)
+        return cls(names[0], model, pulses.steps, pulses.data_range, metric=names[1])._adopt(native)
+
+    def _adopt(self, model: _core.PulseSignature) -> Self:
+        super()._adopt(model)
+        self.data_range_, self.signatures_ = model.data_range(), model.signatures()
+        self.enrolled_ = self._names[model.enrolled()]
+        self.validation_accuracy_ = model.validation_accuracy()
+        return self
