@@ -12,7 +12,7 @@ from ._arrays import as_array, as_count, as_images
 from ._images import SUFFIXES, TIFF_SUFFIXES, read_image
 from ._lazy_arrays import in_memory, is_lazy
 from ._listing import ErrorHandler, list_files
-from ._reading import reading
+from ._reading import raising, reading
 from ._types import Array, FilePath
 
 Source: TypeAlias = FilePath | Iterable[Any]
@@ -107,7 +107,7 @@ def frames_in(file: Path) -> Iterator[Frame]:
                 yield Frame(str(file), index, load, time)
                 index += 1
     except (ValueError, OSError, MemoryError) as error:
-        yield Frame(str(file), index, partial(_raise, error))
+        yield Frame(str(file), index, partial(raising, error))
 
 
 def is_video(file: Path) -> bool:
@@ -153,7 +153,7 @@ def _pictures(file: Path) -> Iterator[tuple[float | None, Callable[[], Any]]]:
         for index in range(len(contents)):
             yield None, partial(same, contents[index])
         if contents.is_cut_short:
-            raise ValueError(f"it is cut short after {len(contents)} frames")
+            raise ValueError(f"it is cut short after frame {len(contents) - 1}")
     elif suffix == ".npy":
         array = _map(file)
         for index in range(len(array) if array.ndim == 4 else 1):
@@ -164,7 +164,7 @@ def _pictures(file: Path) -> Iterator[tuple[float | None, Callable[[], Any]]]:
             from PIL import Image
 
             with Image.open(file) as animation:
-                mode = "RGBA" if animation.mode == "RGBA" else "RGB"
+                mode = "RGBA" if animation.has_transparency_data else "RGB"
                 for index in range(1, getattr(animation, "n_frames", 1)):
                     animation.seek(index)
                     yield None, partial(same, np.array(animation.convert(mode)))
@@ -195,7 +195,3 @@ def _mapped_frame(file: Path, index: int) -> Array:
 
 def same(pixels: Any) -> Any:
     return pixels
-
-
-def _raise(error: Exception) -> None:
-    raise error

@@ -25,9 +25,12 @@ def is_dask(scene: Any) -> bool:
     return hasattr(scene, "shape") and getattr(scene, "__dask_graph__", lambda: None)() is not None
 
 
+def item_size(scene: Any) -> int:
+    return getattr(getattr(scene, "dtype", None), "itemsize", 4)
+
+
 def is_large(scene: Any) -> bool:
-    size = getattr(scene.dtype, "itemsize", 8) if hasattr(scene, "dtype") else 8
-    return bool(math.prod(scene.shape) * size > LARGEST_WHOLE_BYTES)
+    return bool(math.prod(scene.shape) * item_size(scene) > LARGEST_WHOLE_BYTES)
 
 
 def is_lazy(scene: Any) -> bool:

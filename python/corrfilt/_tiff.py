@@ -1,7 +1,7 @@
 """The images in a TIFF file, as arrays that are read when they are sliced."""
 
+import logging
 import math
-import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -11,9 +11,13 @@ from typing import Any
 import numpy as np
 import tifffile
 
+from ._images import upright
 from ._reading import reading
 from ._tiff_pages import Page, Segments, page_of
 from ._types import Array
+
+# Its remarks name no file, and the faults that matter become errors here.
+logging.getLogger("tifffile").addHandler(logging.NullHandler())
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,7 @@ class Layout:
     """Its bands may be spread over several."""
     photometric: int
     palette: Array | None
+    orientation: int
 
 
 @dataclass(frozen=True)
@@ -32,7 +37,7 @@ class TiffContents:
     file: Path
     layouts: list[Layout]
     is_cut_short: bool
-    """Whether the last page points to another that is not there."""
+    """Whether pages are missing at the end."""
 
     def __len__(self) -> int:
         return len(self.layouts)
@@ -57,8 +62,9 @@ class TiffImage:
         page = layout.pages[0]
         bands = len(layout.pages) * page.planes * page.samples
         pixel = _as_shown(np.zeros((1, 1, bands), page.dtype), layout)
-        self.shape: tuple[int, ...] = (page.rows, page.columns, *pixel.shape[2:])
-        self.chunks: tuple[int, ...] = (*page.chunks, *pixel.shape[2:])
+        self._order = -1 if layout.orientation in (5, 6, 7, 8) else 1
+        self.shape: tuple[int, ...] = (*(page.rows, page.columns)[:: self._order], *pixel.shape[2:])
+        self.chunks: tuple[int, ...] = (*page.chunks[:: self._order], *pixel.shape[2:])
         self.dtype = pixel.dtype
         self.ndim = pixel.ndim
 
@@ -71,11 +77,16 @@ class TiffImage:
             keys[place : place + 1] = [slice(None)] * (self.ndim + 1 - len(keys))
         keys += [slice(None)] * (2 - len(keys))
         (rows, down), (columns, across) = map(_span, keys[:2], self.shape[:2])
+        if self._layout.orientation in (3, 4, 7, 8):
+            rows = range(self.shape[0] - rows.stop, self.shape[0] - rows.start)
+        if self._layout.orientation in (2, 3, 6, 7):
+            columns = range(self.shape[1] - columns.stop, self.shape[1] - columns.start)
+        rows, columns = (rows, columns)[:: self._order]
         with reading(self._file):
             pages = zip(self._layout.pages, self._recent, strict=True)
             bands = [page.read(rows, columns, recent) for page, recent in pages]
             pixels = _as_shown(bands[0] if len(bands) == 1 else np.dstack(bands), self._layout)
-        part: Array = pixels[down, across, *keys[2:]]
+        part: Array = upright(pixels, self._layout.orientation)[down, across, *keys[2:]]
         return part
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
@@ -104,7 +115,7 @@ def open_tiff(file: Path) -> TiffContents:
         if tiff.series[0].kind == "generic":
             placed.sort(key=lambda entry: entry[0].treeindex)
         layouts = [layout for _, layout in placed]
-        return TiffContents(file, layouts, len(layouts) > 1 and _is_cut_short(tiff))
+        return TiffContents(file, layouts, _is_cut_short(tiff, len(layouts)))
 
 
 def _full_size(every_series: list[Any]) -> list[Any]:
@@ -122,6 +133,9 @@ def _layouts(series: Any) -> Iterator[tuple[Any, Layout]]:
     band_axes = [axis for axis in range(axes) if series.axes[axis] in "CS"]
     bands = math.prod(series.shape[axis] for axis in band_axes)
     numbers = np.moveaxis(numbers, band_axes, range(-len(band_axes), 0)).reshape(-1, bands)
+    # tifffile marks an array of booleans as white-is-zero, but means True where it was.
+    is_array = series.kind == "shaped" and key.dtype == bool
+    photometric = tifffile.PHOTOMETRIC.MINISBLACK if is_array else key.photometric
     for frame in numbers.tolist():
         if start is None:
             pages = [page_of(series[number], key) for number in frame]
@@ -130,16 +144,21 @@ def _layouts(series: Any) -> Iterator[tuple[Any, Layout]]:
         first = series[frame[0]] if series.kind == "generic" else key
         indexed = key.photometric == tifffile.PHOTOMETRIC.PALETTE
         palette = first.keyframe.colormap if indexed else None
-        yield first, Layout(id(series), tuple(pages), key.photometric, palette)
+        orientation = first.keyframe.tags.valueof("Orientation", 1)
+        yield first, Layout(id(series), tuple(pages), photometric, palette, orientation)
 
 
-def _is_cut_short(tiff: Any) -> bool:
+def _is_cut_short(tiff: Any, pages: int) -> bool:
+    """tifffile only logs this, and goes on with the pages that are there."""
+    if tiff.series[0].kind == "generic" and (tiff.imagej_metadata or {}).get("images", 0) > pages:
+        return True
     # ScanImage's offsets overflow in large files, whose pages tifffile finds by their spacing.
     if tiff.is_scanimage:
         return False
     tiff.filehandle.seek(tiff.pages.next_page_offset)
-    pointer = tiff.filehandle.read(struct.calcsize(tiff.tiff.offsetformat))
-    return not pointer or any(pointer)
+    pointer = tiff.filehandle.read(tiff.tiff.offsetsize)
+    order: Any = "little" if tiff.byteorder == "<" else "big"
+    return bool(int.from_bytes(pointer, order) >= tiff.filehandle.size)
 
 
 def _as_shown(pixels: Array, layout: Layout) -> Array:

@@ -10,7 +10,10 @@ import numpy as np
 
 from . import _core
 from ._extras import import_extra
+from ._reading import raising
 from ._types import Array
+
+_MOST_THREADS = 16  # FFmpeg advises against more.
 
 # Making a converter takes longer than a small frame's conversion, and one serves only one thread.
 _of_this_thread = threading.local()
@@ -26,7 +29,7 @@ def decode_video(file: Path) -> Iterator[tuple[float | None, Callable[[], Array]
     # Given a name, FFmpeg would take one with a colon for an address.
     with file.open("rb") as source:
         try:
-            with av.open(source, metadata_errors="replace") as container:
+            with av.open(source) as container:
                 yield from _decode(container)
         except av.FFmpegError as error:
             raise ValueError(error.strerror) from error
@@ -36,23 +39,67 @@ def _decode(container: Any) -> Iterator[tuple[float | None, Callable[[], Array]]
     stream = container.streams.best("video")
     if stream is None or stream.codec_context is None:
         raise ValueError("it holds no pictures that FFmpeg can decode")
-    stream.thread_type, stream.thread_count = "AUTO", min(_core.get_num_threads(), 16)
-    count, start, damaged = 0, None, None
-    for packet in container.demux(stream):
+    stream.codec_context.thread_type = "AUTO"
+    stream.codec_context.thread_count = min(_core.get_num_threads(), _MOST_THREADS)
+    count, start, health = 0, None, _Health()
+    for packet in container.demux():
+        health.note(packet)
+        if packet.stream.index != stream.index:
+            continue
         # FFmpeg's threads drop some errors, and its decoders hide damage as best they can.
-        if packet.is_corrupt and damaged is None:
-            damaged = count
-        for frame in packet.decode():
-            if frame.is_corrupt and damaged is None:
-                damaged = count
+        if packet.is_corrupt:
+            health.damage(count)
+        try:
+            frames = packet.decode()
+        except import_av().FFmpegError as error:
+            # It keeps its number, and the frames after it may be whole.
+            frames, count = [], count + 1
+            yield None, partial(raising, ValueError(f"it cannot be decoded: {error.strerror}"))
+        for frame in frames:
+            if frame.is_corrupt:
+                health.damage(count)
             start = frame.time if start is None else start
-            time = None if frame.time is None else frame.time - start
-            yield time, partial(_pixels, frame)
+            yield None if frame.time is None else frame.time - start, partial(_pixels, frame)
             count += 1
-    if damaged is not None:
-        raise ValueError(f"it is damaged or cut short near frame {damaged}")
     if count == 0:
         raise ValueError("it has no frames")
+    if health.is_cut_short(_stated_seconds(container, stream)):
+        raise ValueError(f"it is cut short after frame {count - 1}")
+    if health.first_damage is not None:
+        raise ValueError(f"it is damaged near frame {health.first_damage}")
+
+
+class _Health:
+    """FFmpeg takes a file that is cut short for one that has ended."""
+
+    def __init__(self) -> None:
+        self.first_damage: int | None = None
+        self._ends_badly = False
+        self._end = self._longest_step = 0.0
+
+    def damage(self, frame: int) -> None:
+        self.first_damage = frame if self.first_damage is None else self.first_damage
+
+    def note(self, packet: Any) -> None:
+        if packet.size:
+            self._ends_badly = packet.is_corrupt
+        if packet.pts is not None and packet.time_base:
+            end = (packet.pts + (packet.duration or 0)) * float(packet.time_base)
+            if self._end:
+                self._longest_step = max(self._longest_step, end - self._end)
+            self._end = max(self._end, end)
+
+    def is_cut_short(self, seconds: float) -> bool:
+        return self._ends_badly or self._end + 2 * self._longest_step + 0.1 < seconds
+
+
+def _stated_seconds(container: Any, stream: Any) -> float:
+    """For the formats that may drop a partial packet silently; 0 if the header does not tell."""
+    if container.format.name == "avi":
+        return float(stream.frames * stream.time_base)
+    if "matroska" in container.format.name and container.duration_estimation_method == "stream":
+        return float((container.duration or 0) / 1e6)
+    return 0
 
 
 def _pixels(frame: Any) -> Array:
@@ -65,5 +112,5 @@ def _pixels(frame: Any) -> Array:
         target = "rgb48le" if deep else "rgb24"
     if not hasattr(_of_this_thread, "converter"):
         _of_this_thread.converter = import_av().video.reformatter.VideoReformatter()
-    pixels = _of_this_thread.converter.reformat(frame, format=target).to_ndarray()
+    pixels: Array = _of_this_thread.converter.reformat(frame, format=target).to_ndarray()
     return np.rot90(pixels, round(frame.rotation / 90))

@@ -1,0 +1,78 @@
+"""Writes a table of detections while they are being found."""
+
+import contextlib
+import sys
+from pathlib import Path
+from typing import BinaryIO, Self
+
+from . import _core
+from ._detections import Detections
+from ._tables import Row, format_table
+from ._types import FilePath
+
+
+class TableWriter:
+    """Each `write` reaches the file at once, so a run that is interrupted keeps what it found.
+
+    An older file stays until there is a row to replace it with, or the `with` block ends well.
+
+    Args:
+        path: The CSV file, or None for standard output.
+        frames: Whether the table has the column `frame`.
+    """
+
+    def __init__(self, path: FilePath | None, *, frames: bool = True) -> None:
+        self._path = None if path is None else Path(path)
+        self._frames = frames
+        self._file: BinaryIO | None = None
+
+    def write(self, found: Detections, image: FilePath = "", frame: int = 0) -> None:
+        if len(found):
+            self._put(self._format(list(found.rows(str(image))), frame))
+
+    def close(self) -> None:
+        """Ends the table, which may be its header alone."""
+        if self._file is None:
+            self._put(self._format([], 0))
+        self._let_go()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        if kind is None:
+            self.close()
+        else:
+            with contextlib.suppress(OSError):
+                self._let_go()
+
+    def _format(self, rows: list[Row], frame: int) -> bytes:
+        return format_table(rows, header=self._file is None, frame=frame if self._frames else None)
+
+    def _put(self, contents: bytes) -> None:
+        path = self._path
+        if path is None or (path.exists() and not path.is_file()):
+            self._file = self._file or (sys.stdout.buffer if path is None else path.open("wb"))
+            self._file.write(contents)
+            self._file.flush()
+        elif self._file is None:
+            _core.write_file(path, contents)
+            self._file = path.open("ab", buffering=0)
+        else:
+            _append(self._file, contents)
+
+    def _let_go(self) -> None:
+        if self._file is not None and self._path is not None:
+            self._file.close()
+
+
+def _append(file: BinaryIO, contents: bytes) -> None:
+    """All of it or, if the disk is full, none."""
+    length, rest = file.tell(), memoryview(contents)
+    try:
+        while rest:
+            rest = rest[file.write(rest) :]
+    except OSError as error:
+        file.truncate(length)
+        file.seek(length)
+        raise OSError(error.errno, error.strerror, str(file.name)) from None
