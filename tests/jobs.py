@@ -104,3 +104,47 @@ def faint_spots(rng, count, shape=(160, 200)):
         side = round(3 * width)
         boxes.append([[round(column + 0.5 - side / 2), round(row + 0.5 - side / 2), side, side]])
     return scenes, boxes
+
+
+def cutout(kind, side=64):
+    """An object of irregular outline as grey levels, and its mask."""
+    y, x = np.indices((side, side)) - (side - 1) / 2
+    radius, angle = np.hypot(y, x) / (side / 2), np.arctan2(y, x)
+    star = radius < 0.58 + 0.27 * np.sin(5 * angle) + 0.1 * np.cos(2 * angle + 1)
+    horse = np.pad(ndimage.zoom(1.0 - data.horse(), (side - 4) / np.array([328, 400]), order=1), 2)
+    key = (abs(np.hypot(y, x + side / 4) - side / 6) < side / 16) | (
+        (x > -side / 10) & (x < side / 2 - 2) & (y > -3) & (y < 3 + 8 * (x % 12 < 5) * (x > 6))
+    )
+    photograph = np.array(Image.fromarray(data.astronaut()[60:190, 160:290, 1]).resize((side,) * 2))
+    return {
+        "star": (photograph, star),
+        "horse": (data.moon()[80 : 80 + side, 60 : 60 + side], horse > 0.5),
+        "key": (140 + 1.5 * y - 0.5 * x, key),
+        "silhouette": (np.full((side, side), 20), horse > 0.5),
+        "icon": (np.where((abs(y) < 4) | (abs(x - 3) < 2), 230, 70), star),
+    }[kind]
+
+
+def photographs():
+    """Grey pictures of about 0.25 megapixels each, for objects to lie on."""
+    names = ["camera", "coffee", "gravel", "chelsea", "brick", "rocket", "grass"]
+    return [np.array(Image.fromarray(getattr(data, name)()).convert("L")) for name in names]
+
+
+def lay(rng, thing, ground, corners, variation=0.0, noise=2.0):
+    """A scene with the thing at each (x, y), turned, scaled and lit anew, and their masks."""
+    scene, masks = ground.astype(float), []
+    for x, y in corners:
+        turn = np.exp(variation * complex(rng.uniform(-0.06, 0.06), rng.uniform(-0.09, 0.09)))
+        matrix = np.array([[turn.real, -turn.imag], [turn.imag, turn.real]])
+        centre = (np.array(thing[1].shape) - 1) / 2
+        pixels, alpha = (
+            ndimage.affine_transform(
+                1.0 * one, matrix, centre - matrix @ centre, order=1, mode=mode
+            )
+            for one, mode in zip(thing, ("nearest", "constant"), strict=True)
+        )
+        place = cut(scene, (x, y, *alpha.shape[::-1]))
+        place += alpha * (pixels * rng.uniform(0.8, 1.1) - place)
+        masks.append(alpha > 0.5)
+    return (scene + rng.normal(0, noise, scene.shape)).clip(0, 255).round().astype("u1"), masks

@@ -56,10 +56,12 @@ def test_a_loaded_model_is_whole_and_gives_the_same_answers(rng, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "name", ["gradients", "sizes", "colour", "aligned", "coarse", "exact", "spots", "quadratic"]
+    "name",
+    ["gradients", "sizes", "colour", "aligned", "coarse", "exact", "spots", "quadratic", "masked"],
 )
 def test_models_of_format_1_give_their_first_answers(name):
-    expected = json.loads((FORMAT_1 / "answers.json").read_text())[name]
+    own = FORMAT_1 / f"{name}.json"
+    expected = json.loads((own if own.exists() else FORMAT_1 / "answers.json").read_text())[name]
     scene = cf.read_image(FORMAT_1 / "scene.png")
     found = cf.load(FORMAT_1 / f"{name}.corrfilt").detect(
         scene, false_alarms=expected["false_alarms"]
@@ -104,6 +106,8 @@ def test_classifiers_of_format_1_give_their_first_answers(name):
         ("spots", ["labels", 0, "templates", 0, "statistics", "ridge"], 0),
         ("spots", ["labels", 0, "templates", 0, "normalization"], "window"),
         ("gradients", ["labels", 0, "templates", 0, "statistics"], {}),
+        ("masked", ["labels", 0, "templates", 0, "mask", "shape"], [1, 14, 56]),
+        ("masked", ["labels", 0, "templates", 1, "window_mask", "data"], bytes(4 * 81)),
         ("eigenfaces-grey", ["height"], 24),
         ("eigenfaces-grey", ["bands"], 3),
         ("eigenfaces-grey", ["variances"], [1.0]),

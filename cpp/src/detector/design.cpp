@@ -1,7 +1,8 @@
 #include "detector/design.hpp"
 
 #include "core/threads.hpp"
-#include "features/gradients.hpp"
+#include "detector/masks.hpp"
+#include "features/pooled.hpp"
 #include "image/standardize.hpp"
 #include "image/taper.hpp"
 
@@ -46,8 +47,8 @@ Design::Design(const ExampleSet& set, const WindowMaker& windows,
                std::span<const RowReader<float>> real)
     : set_(&set), windows_(windows), synthetic_(synthetic), channels_(set.appearance.bands()) {
   const Index count = std::ssize(set.examples);
-  if (windows.features() == Features::gradients) {
-    channels_ = gradient_channels(channels_, windows.cell());
+  if (is_pooled(windows.features())) {
+    channels_ = pooled_channels(windows.features(), channels_, windows.cell());
     const auto made = windows.spectrum_of(synthetic, synthetic_cell, channels_);
     const auto seen = windows.spectrum_of(real, windows.cell(), channels_);
     const double share = real_share * seen.count() / (seen.count() + real_windows_for_half);
@@ -59,8 +60,11 @@ Design::Design(const ExampleSet& set, const WindowMaker& windows,
   all_ = no_sums();
   folds_.assign(std::min(count, most_folds), all_);
   parallel_for(std::ssize(folds_), [&](Index fold) {
-    for (Index i = fold; i < count; i += std::ssize(folds_))
-      add(set.examples[i], count <= most_zoomed_examples, folds_[fold]);
+    for (Index i = fold; i < count; i += std::ssize(folds_)) {
+      // A mirror image is held out with its original, for which it would vouch.
+      add(set.examples[i], count, set.mirror_images.empty() ? 1 : 0.5, folds_[fold]);
+      if (!set.mirror_images.empty()) add(set.mirror_images[i], count, 0.5, folds_[fold]);
+    }
   });
   for (const Sums& fold : folds_) all_.add(fold, 1);
 }
@@ -69,28 +73,32 @@ Design::Design(const Pattern& pattern, const WindowMaker& windows, std::span<con
     : windows_(windows), channels_(pattern.kernel.bands()) {
   const Statistics& known = pattern.statistics;
   Sums mean{.windows = known.mean_window, .count = 1, .spectrum = {}};
-  if (windows.features() == Features::gradients) {
+  if (is_pooled(windows.features())) {
     clutter_ = filters::CrossSpectrum::unpacked(windows.cells(), channels_, known.clutter_spectrum);
     mean.spectrum =
         filters::CrossSpectrum::unpacked(windows.cells(), channels_, known.example_spectrum);
   }
   all_ = no_sums();
   all_.add(mean, static_cast<double>(pattern.examples));
-  for (const Example& example : more)
-    add(example, pattern.examples + std::ssize(more) <= most_zoomed_examples, all_);
+  for (const Example& example : more) add(example, pattern.examples + std::ssize(more), 1, all_);
 }
 
-void Design::add(const Example& example, bool zoomed, Sums& sums) const {
-  const std::vector<double> zooms =
-      zoomed && clutter_ ? std::vector{1 / zoom_step, 1.0, zoom_step} : std::vector{1.0};
-  const double weight = 1 / static_cast<double>(zooms.size());
-  for (const double zoom : zooms) {
-    const Image<float> window = windows_(example, zoom);
-    add_scaled(sums.windows, window, weight);
+void Design::add(Example example, Index count, double weight, Sums& sums) const {
+  const std::vector<double> zooms = count <= most_zoomed_examples && clutter_
+                                        ? std::vector{1 / zoom_step, 1.0, zoom_step}
+                                        : std::vector{1.0};
+  const Index backdrops =
+      example.has_mask() && clutter_ ? std::max<Index>(most_backdrops / ceil_div(count, 4), 1) : 1;
+  const Index views = backdrops * std::ssize(zooms);
+  const double share = weight / static_cast<double>(views);
+  for (Index view = 0; view < views; ++view) {
+    ++example.backdrop;
+    const Image<float> window = windows_(example, zooms[view % zooms.size()]);
+    add_scaled(sums.windows, window, share);
     if (sums.spectrum)
-      sums.spectrum->add(sums.spectrum->transform().spectra_of(window).data(), weight);
+      sums.spectrum->add(sums.spectrum->transform().spectra_of(window).data(), share);
   }
-  ++sums.count;
+  sums.count += weight;
 }
 
 Image<float> Design::filter(const Image<float>* repelled) const {
@@ -118,9 +126,9 @@ Image<float> Design::kernel(const Sums& sums, const std::optional<filters::White
   if (repelled != nullptr) add_scaled(target, *repelled, -sums.count);
   if (whiten) {
     target = whiten->solve(target);
-    apply_taper(sine_taper(target.shape(), taper_power), target);
+    if (!is_mask(windows_.mask())) apply_taper(sine_taper(target.shape(), taper_power), target);
   }
-  standardize(target);
+  standardize(target, windows_.mask());
   return target;
 }
 
@@ -153,13 +161,21 @@ std::vector<double> Design::self_scores(const Image<float>& filter) const {
     return {dot(filter,
                 windows_(example, 1,
                          set_->drawn ? 0 : between_cells / static_cast<double>(windows_.cell())))};
-  // Gradients reach past the box, so the example is set into clutter that is livelier than itself.
+  std::vector<double> scores(lone_placements);
+  if (example.has_mask()) {
+    parallel_for(lone_placements, [&](Index i) {
+      Example placed = example;
+      placed.backdrop += 3 * most_backdrops + 1 + i;  // Those before have shaped the filter.
+      scores[i] = dot(filter, windows_(placed, 1, between_cells));
+    });
+    return scores;
+  }
+  // Features reach past the box, so the example is set into clutter that is livelier than itself.
   Image<float> object = example.cut(example.box, set_->size);
   standardize(object);
   const auto gain =
       static_cast<float>(lone_contrast * std::sqrt(static_cast<double>(object.pixels().size())));
-  const Index margin = gradient_halo * windows_.cell();
-  std::vector<double> scores(lone_placements);
+  const Index margin = pooled_halo(windows_.features(), windows_.cell()) * windows_.cell();
   parallel_for(lone_placements, [&](Index i) {
     Image<float> scene =
         synthetic_.front().copy(whole(set_->size).grown(margin).moved(97 * (i + 1), 61 * (i + 1)));

@@ -61,8 +61,8 @@ class Design {
 
   [[nodiscard]] std::vector<double> self_scores(const Image<float>& filter) const;
   [[nodiscard]] Sums no_sums() const;
-  /// Adds an example with a weight of 1.
-  void add(const Example& example, bool zoomed, Sums& sums) const;
+  /// Adds one of `count` examples, which are shown in more ways the fewer they are.
+  void add(Example example, Index count, double weight, Sums& sums) const;
   [[nodiscard]] std::optional<filters::Whitener> whitener(const Sums& sums) const;
   [[nodiscard]] Image<float> kernel(const Sums& sums,
                                     const std::optional<filters::Whitener>& whiten,

@@ -9,6 +9,7 @@
 
 #include "core/errors.hpp"
 #include "core/threads.hpp"
+#include "detector/masks.hpp"
 #include "detector/picture_kind.hpp"
 #include "image/resampling.hpp"
 #include "image/standardize.hpp"
@@ -21,18 +22,12 @@ constexpr double core_margin = 0.15;  // Of each side: how sloppy a crop may be.
 constexpr double same_picture_correlation = 0.999;
 constexpr std::size_t most_compared_examples = 32;
 constexpr Index groups = 8;
+constexpr double least_inside_length = 0.1;
 
 constexpr double least_size_spread = 1.06;
 constexpr double size_step = 1.2;
 constexpr double most_size_steps = 4;  // Each way.
 constexpr Index least_other_side = 8;
-
-Rect enclosing(const Box& box) {
-  const auto top = static_cast<Index>(std::floor(box.y));
-  const auto left = static_cast<Index>(std::floor(box.x));
-  return {top, left, static_cast<Index>(std::ceil(box.y + box.height)) - top,
-          static_cast<Index>(std::ceil(box.x + box.width)) - left};
-}
 
 Shape median_size(std::span<const Example> examples) {
   const auto side = [&](double Box::* length) {
@@ -45,11 +40,14 @@ Shape median_size(std::span<const Example> examples) {
 
 /// The centre of the best match of `core` within `slack` pixels of an example's box, if it is a
 /// copy.
-std::optional<Peak> find_copy(const Example& example, const Image<float>& core, Index slack = 1) {
+std::optional<Peak> find_copy(const Example& example, const Image<float>& core,
+                              const Image<float>& mask, Index slack = 1) {
   const Rect region = enclosing(example.box).grown(slack);
   if (!fits(core.shape(), region.shape())) return std::nullopt;
+  MatchOptions options = {.bands = Bands::separate};
+  if (is_mask(mask)) options.mask = mask;
   const std::vector<Peak> best =
-      find_peaks(match_template(example.image.copy(region), core, {.bands = Bands::separate}),
+      find_peaks(match_template(example.image.copy(region), core, options),
                  {.threshold = copy_correlation, .max_peaks = 1, .subpixel = true});
   if (best.empty()) return std::nullopt;
   // Exact copies lie on whole pixels, and are best left uninterpolated.
@@ -74,13 +72,14 @@ std::optional<std::vector<Example>> aligned_copies(std::vector<Example> examples
   middle = {middle.top + trim_down, middle.left + trim_across, middle.rows - 2 * trim_down,
             middle.columns - 2 * trim_across};
   Image<float> core = smallest.image.copy(middle);
-  if (!standardize(core)) return std::nullopt;
+  const Image<float> mask = inner_mask(smallest.mask_of(middle), 1);
+  if (!standardize(core, mask)) return std::nullopt;
 
   std::vector<Peak> centres;
   std::vector<double> downs;
   std::vector<double> acrosses;
   for (const Example& example : examples) {
-    const std::optional<Peak> centre = find_copy(example, core);
+    const std::optional<Peak> centre = find_copy(example, core, mask);
     if (!centre) return std::nullopt;
     least_match = std::min(least_match, centre->value);
     centres.push_back(*centre);
@@ -102,6 +101,18 @@ std::optional<std::vector<Example>> aligned_copies(std::vector<Example> examples
   return examples;
 }
 
+Image<float> common_mask(const ExampleSet& set) {
+  Image<float> votes;
+  for (const auto* examples : {&set.examples, &set.mirror_images}) {
+    for (const Example& example : *examples) {
+      if (!example.has_mask()) continue;
+      if (!is_mask(votes)) votes = {set.size, 1, 0};
+      add_scaled(votes, resample(example.own->mask, example.box, set.size), 1);
+    }
+  }
+  return is_mask(votes) ? as_mask(std::move(votes)) : votes;
+}
+
 void find_appearance(ExampleSet& set) {
   const Index count = std::ssize(set.examples);
   const double nanoseconds = 10.0 * static_cast<double>(count * area(set.size));
@@ -115,27 +126,52 @@ void find_appearance(ExampleSet& set) {
   for (const Image<float>& part : sums) add_scaled(set.appearance, part, 1);
   if (!standardize(set.appearance)) set.appearance = standard_view(set.examples.front(), set.size);
 
+  set.mask = common_mask(set);
+  const Image<float> inner = inner_mask(set.mask, 1);
+  const auto within_mask = [&](Image<float> view) {
+    if (is_mask(inner)) standardize(view, inner);
+    return view;
+  };
+  const Image<float> mean = within_mask(set.appearance);
   std::vector<double> correlations(count);
   parallel_for(count, nanoseconds, [&](Index i) {
-    correlations[i] = dot(standard_view(set.examples[i], set.size), set.appearance);
+    correlations[i] = dot(within_mask(standard_view(set.examples[i], set.size)), mean);
   });
   set.agreement = std::ranges::min(correlations);
 }
 
 /// An example given twice would vouch for itself when it is held out.
 void drop_duplicates(std::vector<Example>& examples) {
-  std::set<std::tuple<double, double, std::size_t>> seen;
+  const auto hash = [](const Image<float>& pixels) {
+    return std::hash<std::string_view>{}(
+        {reinterpret_cast<const char*>(pixels.row(0)), pixels.pixels().size_bytes()});
+  };
+  std::set<std::tuple<double, double, std::size_t, std::size_t>> seen;
   std::erase_if(examples, [&](const Example& example) {
-    const Image<float> pixels = example.image.copy(enclosing(example.box));
-    const std::string_view bytes(reinterpret_cast<const char*>(pixels.row(0)),
-                                 pixels.pixels().size_bytes());
-    return !seen.emplace(example.box.width, example.box.height,
-                         std::hash<std::string_view>{}(bytes))
+    const Rect part = enclosing(example.box);
+    return !seen.emplace(example.box.width, example.box.height, hash(example.image.copy(part)),
+                         hash(example.mask_of(part)))
                 .second;
   });
 }
 
 }  // namespace
+
+Rect enclosing(const Box& box) {
+  const auto top = static_cast<Index>(std::floor(box.y));
+  const auto left = static_cast<Index>(std::floor(box.x));
+  return {top, left, static_cast<Index>(std::ceil(box.y + box.height)) - top,
+          static_cast<Index>(std::ceil(box.x + box.width)) - left};
+}
+
+Example Example::owning(OwnPixels pixels, const Box& box) {
+  auto own = std::make_shared<const OwnPixels>(std::move(pixels));
+  return {.image = {own->pixels, Bands::separate}, .box = box, .own = own};
+}
+
+Image<float> Example::mask_of(const Rect& part) const {
+  return own ? mask_part(own->mask, part) : Image<float>();
+}
 
 Image<float> Example::cut(const Box& part, Shape shape) const {
   const Rect pixels = enclosing(part);
@@ -158,13 +194,21 @@ Image<float> standard_view(const Example& example, Shape size) {
   return view;
 }
 
+bool ExampleSet::is_silhouette() const {
+  if (!is_mask(mask)) return false;
+  Image<float> inside = appearance;
+  return !standardize(inside, inner_mask(mask, 2)) || dot(inside, appearance) < least_inside_length;
+}
+
 bool ExampleSet::has_picture(const Example& place) const {
   const Index slack = std::max(size.rows, size.columns) / 2;
   return std::ranges::any_of(
       std::span(examples).first(std::min(examples.size(), most_compared_examples)),
       [&](const Example& example) {
         Image<float> pixels = example.image.copy(enclosing(example.box));
-        const auto copy = standardize(pixels) ? find_copy(place, pixels, slack) : std::nullopt;
+        const Image<float> inner = inner_mask(example.mask_of(enclosing(example.box)), 1);
+        const auto copy =
+            standardize(pixels, inner) ? find_copy(place, pixels, inner, slack) : std::nullopt;
         return copy && copy->value > same_picture_correlation;
       });
 }
@@ -212,11 +256,14 @@ ExampleSet gather(std::string label, std::vector<Example> examples) {
                  .size = {},
                  .appearance = {}};
   set.size = median_size(set.examples);
-  const auto pixels = [](const Example& example) {
-    return example.image.copy(enclosing(example.box));
+  const auto all = [&](auto is_so) {
+    return std::ranges::all_of(set.examples, [&](const Example& example) {
+      const Rect part = enclosing(example.box);
+      return is_so(example.image.copy(part), example.mask_of(part));
+    });
   };
-  set.drawn = std::ranges::all_of(set.examples, is_drawn, pixels);
-  set.grainy = std::ranges::all_of(set.examples, is_grainy, pixels);
+  set.drawn = all(is_drawn);
+  set.grainy = all(is_grainy);
   find_appearance(set);
   if (set.examples.size() == 1) return set;
 

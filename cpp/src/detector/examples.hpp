@@ -1,19 +1,42 @@
 #pragma once
 
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "detector/clutter.hpp"
 #include "detector/model.hpp"
 #include "image/row_reader.hpp"
 
 namespace corrfilt::detector {
+
+/// The whole pixels that a box touches.
+Rect enclosing(const Box& box);
+
+/// Of an example that is no part of the caller's images: a cut-out or a mirror image.
+struct OwnPixels {
+  Image<float> pixels;
+  Image<float> mask;                         ///< Of the same shape, or empty.
+  std::shared_ptr<const Clutter> backdrops;  ///< If it has a mask.
+};
+
+/// A cut-out is shown on up to so many backdrops at each size.
+constexpr Index most_backdrops = 8;
 
 /// An object in an image that may hold more than the object.
 struct Example {
   RowReader<float> image;
   Box box;
   Index scene = -1;  ///< Which of the training scenes the image is, if any.
+  std::shared_ptr<const OwnPixels> own = nullptr;
+  Index backdrop = 0;  ///< Which piece of clutter a cut-out lies in.
+
+  static Example owning(OwnPixels pixels, const Box& box);
+
+  [[nodiscard]] bool has_mask() const { return own && !own->mask.pixels().empty(); }
+  /// The mask of some of the image's pixels; empty if there is none.
+  [[nodiscard]] Image<float> mask_of(const Rect& part) const;
 
   /// The pixels under any box, stretched to `shape`.
   [[nodiscard]] Image<float> cut(const Box& part, Shape shape) const;
@@ -29,10 +52,16 @@ struct ExampleSet {
   std::vector<Example> examples;
   Shape size;
   Image<float> appearance;  ///< The mean example, standardised.
+  Image<float> mask = {};   ///< Where most of those that have masks show the object.
   double agreement = 1;     ///< The least correlation of an example with that mean.
   bool drawn = false;       ///< All of them, as is_drawn() says.
   bool grainy = false;      ///< All of them, as is_grainy() says.
   double share = 1;         ///< Of its label's false alarms, if it is one of several clusters.
+  /// One for each example, if one filter is to serve both ways.
+  std::vector<Example> mirror_images = {};
+
+  /// Cut-outs with nothing inside their outline.
+  [[nodiscard]] bool is_silhouette() const;
 
   /// Copies of one thing at one size.
   [[nodiscard]] bool are_copies() const { return agreement >= 0.97 && other_sizes().empty(); }

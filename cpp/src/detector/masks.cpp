@@ -16,12 +16,10 @@ Image<float> at_least(Image<float> values, float least) {
   return values;
 }
 
-/// The least or greatest within one pixel.
-template <class Pick>
-Image<float> spread(Image<float> mask, Pick pick) {
+Image<float> eroded(Image<float> mask) {
   for (const auto& [down, across] : {std::pair<Index, Index>(0, 1), {0, -1}, {1, 0}, {-1, 0}}) {
     const Image<float> moved = copy_of(mask, whole(mask.shape()).moved(down, across));
-    std::ranges::transform(mask.pixels(), moved.pixels(), mask.pixels().begin(), pick);
+    std::ranges::transform(mask.pixels(), moved.pixels(), mask.pixels().begin(), std::multiplies{});
   }
   return mask;
 }
@@ -69,7 +67,7 @@ Image<float> inner_mask(const Image<float>& mask, Index margin, Index factor) {
   Image<float> inner = at_least(coverage(mask, factor), 1 - slack);
   const double least = least_inner_share * masked_area(inner, inner.shape());
   for (Index step = 0; step < margin; ++step) {
-    Image<float> less = spread(inner, std::ranges::min);
+    Image<float> less = eroded(inner);
     if (masked_area(less, less.shape()) < least) break;
     inner = std::move(less);
   }
@@ -81,8 +79,7 @@ Image<float> window_mask(const Image<float>& mask, Features features, Index cell
   const Shape cells = Pattern::window_cells(features, mask.shape(), cell);
   const Shape margin = Pattern::window_margin(cells, cell, mask.shape());
   const Rect window = {-margin.rows, -margin.columns, cells.rows * cell, cells.columns * cell};
-  if (features != Features::intensity)
-    return shrunk_mask(copy_of(spread(mask, std::ranges::max), window), cell);
+  if (features != Features::intensity) return shrunk_mask(copy_of(mask, window), cell);
   // The object may lie half a cell off the grid.
   return inner_mask(copy_of(inner_mask(mask, 1 + cell / 2), window), 0, cell);
 }

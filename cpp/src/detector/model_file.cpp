@@ -4,8 +4,9 @@
 
 #include "archive/fields.hpp"
 #include "core/statistics.hpp"
-#include "features/gradients.hpp"
+#include "detector/masks.hpp"
 #include "features/names.hpp"
+#include "features/pooled.hpp"
 
 namespace corrfilt::detector {
 namespace {
@@ -40,7 +41,7 @@ Json to_json(const Pattern& pattern) {
     statistics["filters"] = pattern.statistics.filters;
     statistics["ridge"] = pattern.statistics.ridge;
   }
-  return {
+  Json saved = {
       {"method", name_of(pattern.method, method_names)},
       {"normalization", name_of(pattern.normalization, scale_names)},
       {"examples", pattern.examples},
@@ -59,6 +60,19 @@ Json to_json(const Pattern& pattern) {
       {"gain", pattern.gain},
       {"statistics", statistics},
   };
+  if (is_mask(pattern.mask)) {
+    saved["mask"] = archive::to_json(pattern.mask);
+    saved["window_mask"] = archive::to_json(pattern.window_mask);
+  }
+  return saved;
+}
+
+Image<float> mask_from(const Json& saved, const char* field, Shape shape) {
+  Image<float> mask = archive::image_from_json(saved.at(field));
+  check(mask.shape() == shape && mask.bands() == 1 && magnitude(mask) == 1 &&
+            std::ranges::all_of(mask.pixels(), [](float one) { return one == 0 || one == 1; }),
+        field);
+  return mask;
 }
 
 bool has_right_kernel(const Pattern& pattern, Index bands) {
@@ -70,8 +84,9 @@ bool has_right_kernel(const Pattern& pattern, Index bands) {
            pattern.scoring == Scoring::scan && area(kernel.shape()) <= 1024 &&
            magnitude(kernel) < 1e6;
   }
-  const bool gradients = pattern.features == Features::gradients;
-  return kernel.bands() == (gradients ? gradient_channels(bands, pattern.cell) : bands) &&
+  const bool pooled = is_pooled(pattern.features);
+  return kernel.bands() ==
+             (pooled ? pooled_channels(pattern.features, bands, pattern.cell) : bands) &&
          kernel.shape() == Pattern::window_cells(pattern.features, pattern.size, pattern.cell) &&
          std::abs(dot(kernel, kernel) - 1) < 1e-3;
 }
@@ -79,9 +94,9 @@ bool has_right_kernel(const Pattern& pattern, Index bands) {
 Statistics statistics_from(const Json& saved, const Pattern& pattern, Index bands) {
   const Shape cells = pattern.kernel.shape();
   const Index channels = pattern.is_cosine() ? pattern.kernel.bands() : bands;
-  const bool gradients = pattern.features == Features::gradients;
+  const bool pooled = is_pooled(pattern.features);
   const Shape spectrum =
-      gradients ? Shape{cells.rows * (cells.columns / 2 + 1), channels * (channels + 1)} : Shape{};
+      pooled ? Shape{cells.rows * (cells.columns / 2 + 1), channels * (channels + 1)} : Shape{};
   const Shape moments =
       pattern.is_cosine() ? Shape{} : Shape{area(cells) * bands, area(cells) * bands};
   const std::array shapes = {cells, spectrum, spectrum,
@@ -107,10 +122,10 @@ Pattern pattern_from(const Json& saved, Index bands, Index usual_examples) {
   pattern.size = {number<Index>(saved, "height", 1, largest_object_side),
                   number<Index>(saved, "width", 1, largest_object_side)};
   pattern.features = named<Features>(saved, "features", feature_names);
-  const bool gradients = pattern.features == Features::gradients;
-  check(gradients || pattern.features == Features::intensity, "features");
+  const bool pooled = is_pooled(pattern.features);
+  check(pooled || pattern.features == Features::intensity, "features");
   pattern.variance_floor =
-      number<float>(saved, "variance_floor", gradients ? 1e-3 : 0, gradients ? 1 : 0);
+      number<float>(saved, "variance_floor", pooled ? 1e-3 : 0, pooled ? 1 : 0);
   if (saved.contains("method")) {
     pattern.method = named<Method>(saved, "method", method_names);
     check(pattern.method != Method::automatic, "method");
@@ -134,6 +149,11 @@ Pattern pattern_from(const Json& saved, Index bands, Index usual_examples) {
   check(pattern.appearance.shape() == pattern.size && pattern.appearance.bands() == bands &&
             magnitude(pattern.appearance) <= 1,
         "appearance");
+  if (saved.contains("mask")) {
+    check(pattern.is_cosine(), "mask");
+    pattern.mask = mask_from(saved, "mask", pattern.size);
+    pattern.window_mask = mask_from(saved, "window_mask", pattern.kernel.shape());
+  }
   saved.at("rate_scores").get_to(pattern.rates.scores);
   check(std::ranges::all_of(pattern.rates.scores, [](double s) { return s >= 0 && s <= 1; }) &&
             std::ranges::is_sorted(pattern.rates.scores, std::greater{}),
@@ -168,6 +188,7 @@ SavedDetector detector_from(const Json& document) {
     saved.options.clusters = number<Index>(options, "clusters", 1, 1e6);
   if (options.contains("method"))
     saved.options.method = named<Method>(options, "method", method_names);
+  saved.options.mirror = options.value("mirror", false);
   document.at("metadata").get_to(saved.metadata);
   return saved;
 }
@@ -184,6 +205,7 @@ std::string encode(const Model& model, const DetectorOptions& options, const Met
                 {"seed", options.seed},
                 {"method", name_of(options.method, method_names)}};
   if (options.clusters) asked["clusters"] = *options.clusters;
+  if (options.mirror) asked["mirror"] = true;
   return archive::pack(
       {
           {"kind", "detector"},

@@ -5,6 +5,7 @@
 
 #include "core/errors.hpp"
 #include "detector/alignment.hpp"
+#include "detector/masks.hpp"
 
 namespace corrfilt::detector {
 namespace {
@@ -35,6 +36,11 @@ void rescore_examples(const ExampleSet& set, const Pattern& pattern, Design::Sol
   solution.take(std::move(scores));
 }
 
+WindowMaker windows_for(const ExampleSet& set, const Recipe& recipe) {
+  return {recipe.features, set.size, recipe.cell,
+          window_mask(set.mask, recipe.features, recipe.cell)};
+}
+
 /// How far the examples stand above clutter and background.
 double margin(const Trial& trial) {
   return trial.solution.low_score - std::max(worst_false_alarm(trial.pattern, trial.alarms.sample),
@@ -58,8 +64,7 @@ PatternTrainer::PatternTrainer(const TrainingData& data, std::uint64_t seed)
 }
 
 Trial PatternTrainer::learn(const ExampleSet& set, const Recipe& recipe) {
-  const Design design(set, WindowMaker(recipe.features, set.size, recipe.cell), leaves_,
-                      synthetic_cell(recipe.cell), real_);
+  const Design design(set, windows_for(set, recipe), leaves_, synthetic_cell(recipe.cell), real_);
   Trial trial = calibrate(set, recipe, design.solve());
   while (set_aside_strays(set, trial)) trial.alarms = scan_background(trial.pattern, background_);
 
@@ -87,6 +92,8 @@ Trial PatternTrainer::calibrate(const ExampleSet& set, const Recipe& recipe,
   pattern.scoring = recipe.scoring;
   pattern.kernel = trial.solution.kernel;
   pattern.appearance = set.appearance;
+  pattern.mask = set.mask;
+  pattern.window_mask = window_mask(set.mask, recipe.features, recipe.cell);
   pattern.rate_share = set.share;
   pattern.examples = std::ssize(set.examples);
   if (pattern.scoring == Scoring::exact || pattern.is_tiny()) {
@@ -102,7 +109,7 @@ Trial PatternTrainer::calibrate(const ExampleSet& set, const Recipe& recipe,
 
 Trial PatternTrainer::repel_near_misses(const ExampleSet& set, const Recipe& recipe,
                                         const Design& design, Trial best) const {
-  const WindowMaker windows(recipe.features, set.size, recipe.cell);
+  const WindowMaker windows = windows_for(set, recipe);
   std::vector<Image<float>> near_misses;
   for (std::size_t i = 0; i < best.alarms.places.size(); ++i) {
     if (is_near_miss(best.alarms.sample.scores[i], best.pattern))
@@ -121,8 +128,7 @@ bool PatternTrainer::set_aside_strays(const ExampleSet& set, const Trial& trial)
   if (trial.alarms.places.empty() || !is_near_miss(trial.alarms.sample.scores.front(), pattern))
     return false;
   // On gradients, near misses of alike examples score like the examples.
-  const bool score_tells =
-      pattern.features == Features::gradients ? !set.are_alike() : trial.solution.held_out;
+  const bool score_tells = is_pooled(pattern.features) ? !set.are_alike() : trial.solution.held_out;
   std::set<std::size_t, std::greater<>> strays;
   std::set<std::size_t, std::greater<>> suspects;
   for (std::size_t i = 0; i < trial.alarms.places.size(); ++i) {
@@ -131,8 +137,7 @@ bool PatternTrainer::set_aside_strays(const ExampleSet& set, const Trial& trial)
     if (!is_near_miss(score, pattern)) break;
     const bool stands_out =
         pattern.features == Features::intensity || score > least_stray_excess * pattern.threshold;
-    if (score_tells && stands_out && pattern.features == Features::gradients)
-      suspects.insert(image);
+    if (score_tells && stands_out && is_pooled(pattern.features)) suspects.insert(image);
     if (strays.contains(image)) continue;
     if ((score_tells && stands_out && score >= trial.solution.typical_score) ||
         set.has_picture(example))

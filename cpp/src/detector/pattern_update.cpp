@@ -4,6 +4,7 @@
 
 #include "detector/calibration.hpp"
 #include "detector/clutter.hpp"
+#include "detector/masks.hpp"
 #include "detector/response.hpp"
 #include "detector/response_design.hpp"
 #include "detector/response_training.hpp"
@@ -26,15 +27,16 @@ bool is_on_pixels(const Pattern& pattern) {
 }
 
 WindowMaker windows_of(const Pattern& pattern) {
-  return {pattern.features, pattern.size, pattern.cell};
+  return {pattern.features, pattern.size, pattern.cell, pattern.window_mask};
 }
 
 /// The kernel moved as the solution of its statistics has, which keeps what near misses taught it.
-Image<float> moved_kernel(Image<float> kernel, const Image<float>& before,
+Image<float> moved_kernel(const Pattern& pattern, const Image<float>& before,
                           const Image<float>& after) {
+  Image<float> kernel = pattern.kernel;
   add_scaled(kernel, before, -1);
   add_scaled(kernel, after, 1);
-  standardize(kernel);
+  standardize(kernel, pattern.window_mask);
   return kernel;
 }
 
@@ -79,7 +81,7 @@ void repel(Pattern& pattern, FalseAlarms& alarms, std::span<const RowReader<floa
   for (const double strength : repulsion_strengths) {
     const Image<float> repelled = design.repulsion(near_misses, strength);
     Pattern other = old;
-    other.kernel = moved_kernel(old.kernel, plain, design.filter(&repelled));
+    other.kernel = moved_kernel(old, plain, design.filter(&repelled));
     const Image<float>& mean = old.statistics.mean_window;
     other.example_score *= std::min(dot(other.kernel, mean) / dot(old.kernel, mean), 1.0);
     FalseAlarms left = scan_background(other, background);
@@ -122,8 +124,7 @@ void refine(Pattern& pattern, std::span<const Example> examples, std::uint64_t s
   const WindowMaker windows = windows_of(pattern);
   const Design design(pattern, windows, examples);
   recalibrating(pattern, seed, [&] {
-    pattern.kernel =
-        moved_kernel(pattern.kernel, Design(pattern, windows, {}).filter(), design.filter());
+    pattern.kernel = moved_kernel(pattern, Design(pattern, windows, {}).filter(), design.filter());
   });
   pattern.statistics = design.statistics();
   pattern.examples += std::ssize(examples);

@@ -1,5 +1,6 @@
 #include "detector/picture_kind.hpp"
 
+#include "detector/masks.hpp"
 #include "image/standardize.hpp"
 
 namespace corrfilt::detector {
@@ -14,9 +15,12 @@ constexpr double grainy_correlation = 0.7;
 
 /// One level holds much of the picture, and some edge crosses most of the range in one step. That
 /// survives compression and a little noise, and no lens is so sharp.
-bool has_ground_and_ink(const Image<float>& pixels) {
-  const std::span<const float> plane(pixels.row(0), area(pixels.shape()));
-  std::vector<float> levels(plane.begin(), plane.end());
+bool has_ground_and_ink(const Image<float>& pixels, const Image<float>& mask) {
+  std::vector<float> levels;
+  for (Index i = 0; i < area(pixels.shape()); ++i) {
+    if (!is_mask(mask) || mask.pixels()[i] > 0) levels.push_back(pixels.pixels()[i]);
+  }
+  if (std::ssize(levels) < least_inked_area) return false;
   std::ranges::sort(levels);
   const float range = levels.back() - levels.front();
   const auto ground = static_cast<std::size_t>(ground_share * static_cast<double>(levels.size()));
@@ -35,22 +39,25 @@ bool has_ground_and_ink(const Image<float>& pixels) {
 
 }  // namespace
 
-bool is_drawn(const Image<float>& pixels) {
-  if (area(pixels.shape()) >= least_inked_area && has_ground_and_ink(pixels)) return true;
+bool is_drawn(const Image<float>& pixels, const Image<float>& mask) {
+  if (has_ground_and_ink(pixels, mask)) return true;
+  Index count = 0;
   Index same_across = 0;
   Index same_down = 0;
   for (Index y = 1; y < pixels.rows(); ++y) {
     for (Index x = 1; x < pixels.columns(); ++x) {
+      if (is_mask(mask) && mask(y, x) == 0) continue;
+      ++count;
       same_across += pixels(y, x) == pixels(y, x - 1) ? 1 : 0;
       same_down += pixels(y, x) == pixels(y - 1, x) ? 1 : 0;
     }
   }
   return static_cast<double>(std::max(same_across, same_down)) >
-         drawn_share * static_cast<double>((pixels.rows() - 1) * (pixels.columns() - 1));
+         drawn_share * static_cast<double>(count);
 }
 
-bool is_grainy(Image<float> pixels) {
-  standardize(pixels);
+bool is_grainy(Image<float> pixels, const Image<float>& mask) {
+  standardize(pixels, mask);
   const Index count = std::ssize(pixels.pixels());
   return dot(pixels.row(0), pixels.row(0) + 1, count - 1) < grainy_correlation;
 }

@@ -172,7 +172,7 @@ std::optional<Pattern> find_better(std::span<const Pattern> cosines, double reca
                                    const ExampleSet& set, const TrainingData& data,
                                    const DetectorOptions& options) {
   const bool small = is_small(set.size);
-  if (data.scenes.empty() || options.features == Features::gradients || options.clusters > 1 ||
+  if (data.scenes.empty() || is_pooled(options.features) || options.clusters > 1 ||
       (recall >= good_recall && std::ssize(set.examples) >= least_telling_examples) ||
       (!small && std::ssize(set.examples) < least_large_examples)) {
     return std::nullopt;

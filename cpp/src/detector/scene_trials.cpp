@@ -53,7 +53,9 @@ SceneResults try_in_scenes(std::span<const Pattern> patterns, std::span<const Ex
   const Index reach = std::max(reach_cells, reach_sides * std::max(size.rows, size.columns));
   std::vector<SceneResults> parts(examples.size());
   parallel_for(std::ssize(examples), [&](Index i) {
-    const auto& [image, box, scene] = examples[i];
+    const RowReader<float>& image = examples[i].image;
+    const Box& box = examples[i].box;
+    const Index scene = examples[i].scene;
     const Rect centre = {std::lround(box.y + box.height / 2), std::lround(box.x + box.width / 2), 0,
                          0};
     const Rect part = intersection(centre.grown(reach), whole(image.shape()));

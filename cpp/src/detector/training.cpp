@@ -4,6 +4,7 @@
 
 #include "core/errors.hpp"
 #include "detector/feature_choice.hpp"
+#include "detector/mirroring.hpp"
 #include "detector/response_training.hpp"
 #include "detector/views.hpp"
 
@@ -123,6 +124,18 @@ Sorting best_sorting(const ExampleSet& set, const PatternTrainer& trainer,
   return best;
 }
 
+Sorting with_mirror_images(const Sorting& sorting) {
+  Sorting both{sorting.trainer, {}, {}};
+  for (std::size_t i = 0; i < sorting.sets.size(); ++i) {
+    const Trial& trial = sorting.trials[i];
+    for (ExampleSet& set : both_ways(sorting.sets[i], trial, both.trainer)) {
+      both.trials.push_back(learn(both.trainer, set, trial.pattern.features));
+      both.sets.push_back(std::move(set));
+    }
+  }
+  return both;
+}
+
 std::vector<Pattern> learn_cosines(Sorting& sorting) {
   std::vector<Pattern> patterns;
   for (Index cluster = 0; cluster < std::ssize(sorting.sets); ++cluster) {
@@ -139,11 +152,17 @@ std::vector<Pattern> learn_cosines(Sorting& sorting) {
 
 std::vector<Pattern> learn_label(const ExampleSet& set, const TrainingData& data,
                                  const DetectorOptions& options, Label& label) {
-  if (options.method == Method::quadratic) return {learn_quadratic(set, data, options.seed)};
+  const auto alone = [&](Pattern pattern) -> std::vector<Pattern> {
+    if (options.mirror) return both_ways(set, std::move(pattern), options.seed);
+    return {std::move(pattern)};
+  };
+  if (options.method == Method::quadratic) return alone(learn_quadratic(set, data, options.seed));
   Sorting sorting = best_sorting(set, PatternTrainer(data, options.seed), options);
+  const double expected = merit(sorting, 0);
+  if (options.mirror) sorting = with_mirror_images(sorting);
   std::vector<Pattern> patterns = learn_cosines(sorting);
-  if (std::optional<Pattern> better = find_better(patterns, merit(sorting, 0), set, data, options))
-    return {std::move(*better)};
+  if (std::optional<Pattern> better = find_better(patterns, expected, set, data, options))
+    return alone(std::move(*better));
   label.ignored_background = sorting.trainer.set_aside();
   return patterns;
 }
@@ -151,13 +170,13 @@ std::vector<Pattern> learn_label(const ExampleSet& set, const TrainingData& data
 }  // namespace
 
 Model train(const TrainingData& data, const DetectorOptions& options) {
-  require(options.features != Features::contrast,
-          "features is 'contrast' but a detector takes 'auto', 'intensity' or 'gradients'");
+  require(
+      options.features != Features::contrast,
+      "features is 'contrast' but a detector takes 'auto', 'intensity', 'gradients' or 'pulse'");
   const Index clusters = options.clusters.value_or(1);
   require(clusters >= 1 && clusters <= most_clusters, "clusters is ", clusters,
           " but must be from 1 to ", most_clusters);
-  require(options.method != Method::quadratic ||
-              (options.features != Features::gradients && clusters == 1),
+  require(options.method != Method::quadratic || (!is_pooled(options.features) && clusters == 1),
           "a quadratic detector works on intensities, and takes no number of clusters");
   Model model{.image_bands = data.image_bands, .labels = {}, .patterns = {}};
   for (const ExampleSet& set : data.sets) {

@@ -4,6 +4,8 @@
 
 #include "core/errors.hpp"
 #include "detector/calibration.hpp"
+#include "detector/masks.hpp"
+#include "detector/mirroring.hpp"
 #include "detector/pattern_update.hpp"
 #include "detector/training.hpp"
 
@@ -38,9 +40,11 @@ struct Match {
 Match best_match(const Example& example, std::span<const Pattern> patterns) {
   Match best;
   for (const Pattern& pattern : patterns) {
-    const Match match{pattern.cluster, stretch(example, pattern) <= most_stretch,
-                      example_score(pattern, example) / pattern.threshold,
-                      (1 + 1 / pattern.threshold) / 2};
+    // A pattern without a mask would hold a cut-out's surroundings against it.
+    const bool is_masked_enough = is_mask(pattern.mask) || !example.has_mask();
+    const Match match{
+        pattern.cluster, stretch(example, pattern) <= most_stretch && is_masked_enough,
+        example_score(pattern, example) / pattern.threshold, (1 + 1 / pattern.threshold) / 2};
     if (std::pair(match.fits, match.share) > std::pair(best.fits, best.share)) best = match;
   }
   return best;
@@ -72,7 +76,7 @@ std::vector<Pattern> learn_apart(ExampleSet set, const TrainingData& data,
 void add_views(std::vector<Pattern>& patterns, const ExampleSet& set, const TrainingData& data,
                DetectorOptions options) {
   const Index clusters = patterns.back().cluster + 1;
-  const Index room = options.clusters.value_or(most_clusters) - clusters;
+  const Index room = (options.mirror ? 2 : 1) * options.clusters.value_or(most_clusters) - clusters;
   std::map<Index, std::vector<Example>> joining;
   for (const Example& example : set.examples) {
     const Match match = best_match(example, patterns);
@@ -92,6 +96,7 @@ void add_views(std::vector<Pattern>& patterns, const ExampleSet& set, const Trai
 
   ExampleSet views = gather(set.label, std::move(missed));
   views.share = 1 / static_cast<double>(clusters + 1);
+  options.mirror = false;  // The caller brings the mirror images.
   options.method = patterns.front().method;
   const bool must_limit =
       options.method == Method::linear && room < std::min<Index>(std::ssize(views.examples), 16);
@@ -121,9 +126,11 @@ Model updated(Model model, const TrainingData& data, const DetectorOptions& opti
     std::vector<Pattern>& patterns = by_label[label - model.labels.begin()];
     if (patterns.front().normalization == ScoreScale::window) {
       add_views(patterns, set, data, options);
+      if (options.mirror) add_views(patterns, mirrored(set), data, options);
     } else {
       require_spots(set, patterns.front());
       refine(patterns.front(), set.examples, options.seed);
+      if (options.mirror) refine(patterns.front(), mirrored(set).examples, options.seed);
     }
   }
 

@@ -1,6 +1,7 @@
 #include "detector/views.hpp"
 
 #include "core/threads.hpp"
+#include "detector/cutouts.hpp"
 #include "features/gradients.hpp"
 #include "filters/clustering.hpp"
 #include "image/placing.hpp"
@@ -12,6 +13,8 @@ namespace {
 constexpr Index cell = 4;
 constexpr double cells_per_side = 12;
 constexpr Shape plane = {20, 20};
+/// Cut-outs lie in clutter that is magnified so much that it has hardly an edge.
+constexpr double plain_backdrop = 64;
 
 /// A cluster of less than this share of an even split is taken for mistakes.
 constexpr double least_share = 0.15;
@@ -22,7 +25,8 @@ Image<float> view_of(const Example& example) {
     return std::clamp<Index>(std::lround(cells), 4, plane.rows);
   };
   const Shape cells = {side(cells_per_side * stretch), side(cells_per_side / stretch)};
-  const Image<float> pixels = example.cut(example.box, {cells.rows * cell, cells.columns * cell});
+  const Image<float> pixels = cut_in_clutter(
+      example, example.box, {cells.rows * cell, cells.columns * cell}, plain_backdrop);
   Image<float> view = copy_of(GradientMap({pixels, Bands::separate}, cell, whole(cells)).view());
   standardize(view);
   return recentred(view, plane);

@@ -3,7 +3,8 @@
 #include <cstdlib>
 
 #include "core/threads.hpp"
-#include "features/gradients.hpp"
+#include "detector/cutouts.hpp"
+#include "detector/masks.hpp"
 #include "image/resampling.hpp"
 #include "image/standardize.hpp"
 
@@ -13,12 +14,14 @@ namespace {
 constexpr double cells_per_side = 12.5;
 constexpr Index least_cells = 4;
 constexpr Index least_intensity_cells = 12;
+constexpr double least_masked_cells = 100;
 constexpr double least_off_grid_score = 0.82;
 constexpr Index spectrum_windows = 320;
 constexpr Index spectrum_groups = 8;
 
-Image<float> gradients_at(const RowReader<float>& image, Index cell, const Rect& cells) {
-  return copy_of(GradientMap(image, cell, cells).view());
+Image<float> pooled_at(Features features, const RowReader<float>& image, Index cell,
+                       const Rect& cells) {
+  return copy_of(PooledMap(features, image, cell, cells).view());
 }
 
 }  // namespace
@@ -33,7 +36,7 @@ Index gradient_cell(Shape size) {
   return cell;
 }
 
-Index intensity_cell(const Image<float>& appearance) {
+Index intensity_cell(const Image<float>& appearance, const Image<float>& mask) {
   const Shape size = appearance.shape();
   const RowReader<float> pixels(appearance, Bands::separate);
   for (Index cell =
@@ -42,10 +45,12 @@ Index intensity_cell(const Image<float>& appearance) {
     const Shape cells = Pattern::window_cells(Features::intensity, size, cell);
     const Shape margin = Pattern::window_margin(cells, cell, size);
     const Rect inside = {-margin.rows, -margin.columns, cells.rows * cell, cells.columns * cell};
+    const Image<float> counted = window_mask(mask, Features::intensity, cell);
+    if (masked_area(counted, cells) < least_masked_cells) continue;
     const auto moved = [&](Index down, Index across) {
       Image<float> window =
           shrink({pixels.copy(inside.moved(down, across)), Bands::separate}, cell, whole(cells));
-      standardize(window);
+      standardize(window, counted);
       return window;
     };
     const Image<float> middle = moved(0, 0);
@@ -88,17 +93,18 @@ std::vector<Placement> spread_windows(std::span<const RowReader<float>> images, 
   return places;
 }
 
-WindowMaker::WindowMaker(Features features, Shape size, Index cell)
+WindowMaker::WindowMaker(Features features, Shape size, Index cell, Image<float> mask)
     : features_(features),
       size_(size),
       cell_(cell),
-      cells_(Pattern::window_cells(features, size, cell_)) {}
+      cells_(Pattern::window_cells(features, size, cell_)),
+      mask_(std::move(mask)) {}
 
 Image<float> WindowMaker::as_scored(Image<float> window) const {
   const Image<float> raw = window;
-  if (!standardize(window) || variance_floor_for(features_) == 0) return window;
+  if (!standardize(window, mask_) || variance_floor_for(features_) == 0) return window;
   const double length = dot(raw, window);
-  const double floor = variance_floor_for(features_) * static_cast<double>(area(cells_));
+  const double floor = variance_floor_for(features_) * masked_area(mask_, cells_);
   const auto factor = static_cast<float>(length / std::sqrt(length * length + floor));
   for (float& value : window.pixels()) value *= factor;
   return window;
@@ -112,11 +118,11 @@ Image<float> WindowMaker::operator()(const Example& example, double zoom, double
   const auto cell = static_cast<double>(cell_);
 
   // Where the image goes on past the box, the features see their true surround.
-  const auto context = [&](double room, double step) {
-    return features_ == Features::gradients
-               ? std::clamp<Index>(static_cast<Index>(std::ceil(room / step / cell)), 0,
-                                   gradient_halo)
-               : 0;
+  const auto context = [&](double room, double step) -> Index {
+    if (!is_pooled(features_)) return 0;
+    const Index halo = pooled_halo(features_, cell_);
+    if (example.has_mask()) return halo;
+    return std::clamp<Index>(static_cast<Index>(std::ceil(room / step / cell)), 0, halo);
   };
   const Shape image = example.image.shape();
   const Rect wanted = {context(box.y, step_y), context(box.x, step_x), cells_.rows, cells_.columns};
@@ -131,14 +137,18 @@ Image<float> WindowMaker::operator()(const Example& example, double zoom, double
     return centre -
            (static_cast<double>(side) / 2 + static_cast<double>(before) + shift * cell) * step;
   };
-  Image<float> pixels = example.cut(
-      {start(box.x + box.width / 2, size_.columns, margin.columns + wanted.left * cell_, step_x),
-       start(box.y + box.height / 2, size_.rows, margin.rows + wanted.top * cell_, step_y),
-       static_cast<double>(shape.columns) * step_x, static_cast<double>(shape.rows) * step_y},
-      shape);
+  const Box part = {
+      start(box.x + box.width / 2, size_.columns, margin.columns + wanted.left * cell_, step_x),
+      start(box.y + box.height / 2, size_.rows, margin.rows + wanted.top * cell_, step_y),
+      static_cast<double>(shape.columns) * step_x, static_cast<double>(shape.rows) * step_y};
+  const Image<float> pixels =
+      features_ == Features::intensity
+          ? example.cut(part, shape)
+          : cut_in_clutter(example, part, shape,
+                           cell / static_cast<double>(std::min(cell_, largest_pool)));
   const RowReader<float> reader(pixels, Bands::separate);
   return as_scored(features_ == Features::intensity ? shrink(reader, cell_, wanted)
-                                                    : gradients_at(reader, cell_, wanted));
+                                                    : pooled_at(features_, reader, cell_, wanted));
 }
 
 filters::CrossSpectrum WindowMaker::spectrum_of(std::span<const RowReader<float>> images,
@@ -148,7 +158,7 @@ filters::CrossSpectrum WindowMaker::spectrum_of(std::span<const RowReader<float>
   std::vector<filters::CrossSpectrum> parts(spectrum_groups, total);
   parallel_for(spectrum_groups, [&](Index group) {
     for (Index i = group; i < std::ssize(places); i += spectrum_groups)
-      parts[group].add(as_scored(gradients_at(*places[i].image, cell, places[i].cells)));
+      parts[group].add(as_scored(pooled_at(features_, *places[i].image, cell, places[i].cells)));
   });
   for (const filters::CrossSpectrum& part : parts) total.add(part, 1);
   return total;
