@@ -1,9 +1,11 @@
+import zlib
+
 import imagecodecs
 import numpy as np
 import pytest
 import tifffile
 from numpy.testing import assert_array_equal
-from PIL import Image
+from PIL import Image, ImageOps
 
 import corrfilt as cf
 
@@ -61,6 +63,42 @@ def test_other_files_are_named(tmp_path):
     (tmp_path / "cut.png").write_bytes(imagecodecs.png_encode(np.eye(99, dtype="u1"))[:60])
     tifffile.imwrite(tmp_path / "stack.tif", np.zeros((5, 6, 7), "u1"))
     np.save(tmp_path / "objects.npy", np.array([{}]))
+    np.save(tmp_path / "row.npy", np.arange(9))
     for path in tmp_path.iterdir():
         with pytest.raises(ValueError, match=f"cannot read .*{path.name}"):
             cf.read_image(path)
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_a_png_is_turned_at_its_full_depth(tmp_path, colour, orientation):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    chunk = b"eXIf" + exif.tobytes()[6:]
+    chunk = (len(chunk) - 4).to_bytes(4) + chunk + zlib.crc32(chunk).to_bytes(4)
+    plain = imagecodecs.png_encode(colour)
+    (tmp_path / "a.png").write_bytes(plain[:33] + chunk + plain[33:])
+    pixels = cf.read_image(tmp_path / "a.png")
+    assert_array_equal(pixels >> 8, ImageOps.exif_transpose(Image.open(tmp_path / "a.png")))
+    assert_array_equal(np.sort(pixels, None), np.sort(colour, None))
+
+
+@pytest.mark.parametrize("suffix", ["png", "gif", "webp"])
+def test_transparency_becomes_alpha(tmp_path, suffix):
+    picture = Image.fromarray(np.eye(8, dtype="u1"), "P")
+    picture.putpalette([9, 9, 9, 200, 100, 50])
+    picture.info["transparency"] = 0
+    (picture.convert("RGBA") if suffix == "webp" else picture).save(
+        tmp_path / f"a.{suffix}", lossless=True
+    )
+    pixels = cf.read_image(tmp_path / f"a.{suffix}")
+    assert_array_equal(pixels[..., 3], 255 * np.eye(8))
+    assert pixels[3, 3].tolist() == [200, 100, 50, 255]
+
+
+def test_portable_maps_bitmaps_and_webp(tmp_path, colour):
+    grey, shallow = colour[..., 0], (colour >> 8).astype("u1")
+    (tmp_path / "a.pgm").write_bytes(b"P5\n# note\n9 6\n65535\n" + grey.astype(">u2").tobytes())
+    assert_array_equal(cf.read_image(tmp_path / "a.pgm"), grey)
+    for suffix in ("ppm", "bmp", "webp"):
+        Image.fromarray(shallow).save(tmp_path / f"a.{suffix}", lossless=True)
+        assert_array_equal(cf.read_image(tmp_path / f"a.{suffix}"), shallow)

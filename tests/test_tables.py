@@ -1,4 +1,5 @@
 import csv
+import json
 
 import numpy as np
 import pytest
@@ -50,6 +51,7 @@ def test_tables_as_people_save_them_read_like_a_clean_one(read, text):
     [
         ("", "no header row with the columns image, x, y, width, height"),
         (CLEAN.replace("height", "size"), "no header row with the columns height"),
+        ("image,xmin,ymin,xmax", "no header row with the columns ymax"),
         (CLEAN.replace("label", "x"), "more than one column is the x"),
         (CLEAN.replace("50", "wide"), "line 3: width is 'wide'"),
         (CLEAN.replace("50", "nan"), "line 3: width is 'nan'"),
@@ -89,3 +91,69 @@ def test_detections_read_back_and_text_stays_text(tmp_path):
         assert not any(
             row[key][0] in "=+-@" for row in csv.DictReader(file) for key in ("image", "label")
         )
+
+
+def test_of_two_names_for_a_column_ours_counts(read):
+    table = read("path,filename,class,label,x1,y1,x2,y2\n/far/z.png,a.png,3,nut,1,2,11,22\n")
+    assert (table.images[0], table.labels[0], *table.boxes[0]) == ("a.png", "nut", 1, 2, 10, 20)
+
+
+@pytest.mark.parametrize("number", ["1,248.5", "1.248,5", "1\xa0248,5", "1'248.5", "1 248.500"])
+def test_thousands_are_read_where_they_cannot_be_decimals(read, number):
+    assert read(f"image;x;y;width;height\na.png;{number};2;3;4").boxes[0, 0] == 1248.5
+
+
+def test_frames_and_angles(read):
+    header = "image,x,y,width,height,angle,frame\n"
+    table = read(header + "a.mp4,1,2,3,4,-30,7.0\n\nb.png,1,2,3,4,,\n")
+    assert (table.frames.tolist(), table.angles.tolist()) == ([7, 0], [-30, 0])
+    assert list(table.places) == ["line 2", "line 4"]
+    assert read(CLEAN).frames is read(CLEAN).angles is None
+    for frame, message in (("", "frame is missing"), ("-1", "whole"), ("2.5", "whole")):
+        with pytest.raises(ValueError, match=f"line 3: .*{message}"):
+            read(f"{header}a.mp4,1,2,3,4,0,7\na.mp4,1,2,3,4,0,{frame}\n")
+
+
+def coco(**changes):
+    return {
+        "info": {},
+        "categories": [{"id": 0, "name": "bolt"}, {"id": 5, "name": "e\u0301crou"}],
+        "images": [{"id": 9, "file_name": "b c.png"}, {"id": 1, "file_name": "a.png"}],
+        "annotations": [
+            {"id": 3, "image_id": "1", "category_id": 5, "bbox": ["1.5", 2, 30, 40], "area": 9},
+            {"id": 4, "image_id": 1, "category_id": 0, "bbox": [0, 0, 99, 99], "iscrowd": 1},
+            {"id": 8, "image_id": 9, "category_id": 0, "bbox": [-3, 4, 50, 60]} | changes,
+        ],
+    }
+
+
+def test_coco_reads_like_a_clean_table(read, tmp_path):
+    path = tmp_path / "boxes.JSON"
+    path.write_text(json.dumps(coco(attributes={"rotation": 0.0})), "utf-8-sig")
+    table, clean = cf.read_boxes(path), read(CLEAN)
+    for field in ("images", "boxes", "labels", "scores", "angles", "frames"):
+        assert_array_equal(getattr(table, field), getattr(clean, field))
+    path.write_text(json.dumps(coco(attributes={"rotation": 20}, score=0.5)))
+    assert_array_equal(cf.read_boxes(path).angles, [0, -20])
+    assert_array_equal(cf.read_boxes(path).scores, [np.nan, 0.5])
+
+
+@pytest.mark.parametrize(
+    ("document", "message"),
+    [
+        (json.dumps(coco(bbox=[])), r"annotation 3 \(id 8\): its bbox is \[\]"),
+        (json.dumps(coco(bbox=[1, 2, None, 4])), "bbox holds None"),
+        (json.dumps(coco(bbox=[1, 2, 0, 4])), r"\(id 8\): the box is 0 wide"),
+        (json.dumps(coco(image_id=2)), "image_id is 2, which is not among the images"),
+        (json.dumps(coco(category_id=[])), "not among the categories"),
+        (json.dumps(coco()).replace('"id": 9', '"id": 1'), "two of its images have the id 1"),
+        (json.dumps(coco()).replace("file_name", "url"), "must have an id and a file_name"),
+        (json.dumps(coco()["annotations"]), "no list of images"),
+        (json.dumps(coco(), indent=1)[:200], r"line \d+: it is not valid JSON"),
+        pytest.param("[" * 100_000, "nested too deeply", id="nested"),
+    ],
+)
+def test_a_coco_file_that_cannot_be_right_is_explained(tmp_path, document, message):
+    (tmp_path / "boxes.json").write_text(document)
+    with pytest.raises(ValueError, match=f"boxes.json: .*{message}"):
+        cf.read_boxes(tmp_path / "boxes.json")

@@ -73,7 +73,8 @@ def _names(document: Any, field: str, key: str) -> dict[str, str]:
     for number, entry in enumerate(_entries(document, field), 1):
         if entry.get("id") is None or entry.get(key) is None:
             raise ValueError(f"item {number} of its {field} must have an id and a {key}")
-        if names.setdefault(str(entry["id"]), str(entry[key])) != str(entry[key]):
+        name = str(entry[key]).strip()
+        if names.setdefault(str(entry["id"]), name) != name:
             raise ValueError(f"two of its {field} have the id {entry['id']!r}")
     return names
 

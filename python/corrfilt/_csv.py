@@ -72,7 +72,7 @@ class Sheet:
     """The rows under the first header that has all the columns of one of the `layouts`."""
 
     def __init__(self, lines: list[str], layouts: Sequence[Sequence[str]]) -> None:
-        nearest: list[str] = []
+        missing = list(layouts[0])
         for index, line in enumerate(lines[:100]):
             for separator in _SEPARATORS:
                 cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
@@ -81,8 +81,8 @@ class Sheet:
                     self.names, self.separator = names, separator
                     self._header_line, self._body = index + 1, lines[index + 1 :]
                     return
-                nearest = max(nearest, [name for name in layouts[0] if name in names], key=len)
-        missing = [name for name in layouts[0] if name not in nearest]
+                lacking = ([name for name in layout if name not in names] for layout in layouts)
+                missing = min(missing, *lacking, key=len)
         raise ValueError(f"there is no header row with the columns {', '.join(missing)}")
 
     def records(self, used: Iterable[str]) -> Iterator[Record]:
@@ -97,7 +97,7 @@ class Sheet:
         try:
             for row in reader:
                 line = self._header_line + reader.line_num
-                cells = [cell.strip() for cell in row]
+                cells = [cell.rstrip("\0").strip() for cell in row]
                 # Tables that were joined end to end repeat their header.
                 if not any(cells) or all(map(str.__eq__, _column_names(cells), names)):
                     continue

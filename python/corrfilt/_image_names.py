@@ -8,7 +8,7 @@ from pathlib import PureWindowsPath
 
 def _parts(name: str) -> tuple[str, ...]:
     # This class splits at either kind of slash.
-    return PureWindowsPath(unicodedata.normalize("NFC", name).casefold()).parts[::-1] or ("",)
+    return PureWindowsPath(unicodedata.normalize("NFKC", name).casefold()).parts[::-1] or ("",)
 
 
 def _shared(a: tuple[str, ...], b: tuple[str, ...]) -> int:

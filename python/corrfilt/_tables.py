@@ -19,6 +19,7 @@ _SIZES = ("x", "y", "width", "height")
 BOX_COLUMNS = (*_SIZES, *_CORNERS)
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,'\s])\d{3}(?:\1\d{3})*(?:([.,])\d+)?")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -101,8 +102,15 @@ def _parse_coco(lines: list[str]) -> BoxTable:
     )
 
 
+def _ungrouped(cell: str) -> str:
+    """Without thousands separators that cannot be decimal marks."""
+    match = _GROUPED.fullmatch(cell)
+    is_clear = match and match[1] != match[2] and (match[2] or match[1] not in ".,")
+    return cell.replace(match[1], "") if match and is_clear else cell
+
+
 def _numbers(records: list[Record], columns: tuple[str, ...], separator: str) -> Floats:
-    cells = [(line, name, record[name]) for line, record in records for name in columns]
+    cells = [(line, name, _ungrouped(record[name])) for line, record in records for name in columns]
     # Only a table's other numbers can tell whether 1,234 is a thousand or one.
     marks = {m for _, _, cell in cells if not _THOUSANDS.fullmatch(cell) for m in ".," if m in cell}
     marks = marks or ({"."} if separator == "," else set())

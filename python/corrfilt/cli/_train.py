@@ -1,7 +1,4 @@
 import re
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -10,9 +7,9 @@ import typer
 
 import corrfilt as cf
 
-from ._examples import boxes_by_scene, cut_out, labels_by_file
-from ._paths import check_not_an_image, check_outputs, classes_by_file, image_files
-from ._terminal import count, say, with_progress
+from . import _pulse
+from ._lessons import BoxesOption, MasksOption, chips_and_classes, teach
+from ._terminal import count, say
 
 if TYPE_CHECKING:
     from .._types import Array
@@ -24,6 +21,7 @@ class Kind(StrEnum):
     detector = "detector"
     classifier = "classifier"
     eigenfaces = "eigenfaces"
+    pulse = "pulse"
 
 
 class Method(StrEnum):
@@ -37,6 +35,7 @@ class Features(StrEnum):
     intensity = "intensity"
     gradients = "gradients"
     contrast = "contrast"
+    pulse = "pulse"
 
 
 def train(
@@ -55,10 +54,8 @@ def train(
         list[Path] | None,
         typer.Option(metavar="DIR", help="Images without the object; near misses help most."),
     ] = None,
-    boxes: Annotated[
-        Path | None,
-        typer.Option(metavar="CSV", help="A table of boxes: image,x,y,width,height,label."),
-    ] = None,
+    boxes: BoxesOption = None,
+    masks: MasksOption = None,
     label: Annotated[str, typer.Option(help="For examples that have no other.")] = "object",
     model: Annotated[Kind, typer.Option(help="The kind of model.")] = Kind.detector,
     method: Annotated[Method, typer.Option(help="Of a detector's filters.")] = Method.auto,
@@ -67,6 +64,10 @@ def train(
     ] = Features.auto,
     color: Annotated[
         bool, typer.Option("--color", help="Keep every band, not just the luminance.")
+    ] = False,
+    mirror: Annotated[
+        bool,
+        typer.Option("--mirror", help="Also learn each example with left and right exchanged."),
     ] = False,
     clusters: Annotated[
         int | None,
@@ -84,6 +85,10 @@ def train(
         bool, typer.Option(help="Even out brightness and contrast, for eigenfaces.")
     ] = True,
     seed: Annotated[int, typer.Option(help="Of a detector's synthetic clutter.")] = 0,
+    signature: _pulse.Signature = None,
+    network: _pulse.Network = None,
+    steps: _pulse.Steps = None,
+    data_range: _pulse.DataRange = None,
 ) -> None:
     """Learn from examples, and write a model."""
     if boxes is None and not examples:
@@ -96,42 +101,35 @@ def train(
         raise ValueError("--features and --clusters are not for eigenfaces")
     if model != Kind.eigenfaces and (components is not None or not normalize):
         raise ValueError("--components and --no-normalize are for --model eigenfaces")
-    others = image_files(background or [])
-    given: dict[Path, Any]
-    if boxes is not None:
-        given = boxes_by_scene(boxes, examples, label)
-    elif model == Kind.detector:
-        given = labels_by_file(examples or [], background or [], others, label)
-    else:
-        given = classes_by_file(examples or [])
-    files = list(given)
-    check_not_an_image(output)
-    check_outputs([output], [*files, *others, *([boxes] if boxes else [])])
-
-    images = [cf.read_image(file) for file in with_progress([*files, *others], "Reading")]
-    shown, negatives = images[: len(files)], images[len(files) :]
+    if (masks or mirror) and model != Kind.detector:
+        raise ValueError("--masks and --mirror are for detectors")
+    pulses = _pulse.given_settings(signature, network, steps, data_range)
+    if model != Kind.pulse and pulses:
+        raise ValueError("--signature, --network, --steps and --data-range are for --model pulse")
+    if model == Kind.pulse and (features != Features.auto or clusters is not None or color):
+        raise ValueError("--features, --clusters and --color are not for --model pulse")
     settings: dict[str, Any] = {"features": features.value, "color": color, "clusters": clusters}
-    labels: list[Any] = list(given.values())
     if model != Kind.detector:
-        if boxes is not None:
-            files, shown, labels = cut_out(files, shown, labels)
-        with file_names(files, []):
+        with chips_and_classes(output, examples, boxes, label) as (chips, labels):
             if model == Kind.classifier:
-                _train_classifier(settings, shown, labels, output)
+                _train_classifier(settings, chips, labels, output)
+            elif model == Kind.pulse:
+                _summarize_classes(labels, output, *_pulse.train(pulses, chips, labels, output))
             else:
-                _train_eigenfaces(components, normalize, color, shown, labels, output)
+                _train_eigenfaces(components, normalize, color, chips, labels, output)
         return
 
     settings["method"] = method.value
-    detector = cf.Detector(seed=seed, **settings)
-    # What Python warns of is reported below, with the files' names.
-    warnings.filterwarnings("ignore", "background image")
-    with file_names(files, others):
-        if boxes is None:
-            detector.fit(shown, labels, negatives)
-        else:
-            places, names = zip(*labels, strict=True)
-            detector.fit_scenes(shown, places, names, negatives)
+    detector = cf.Detector(seed=seed, mirror=mirror, **settings)
+    others = teach(
+        detector,
+        output,
+        examples=examples,
+        boxes=boxes,
+        masks=masks,
+        background=background,
+        label=label,
+    )
     detector.save(output)
     summarize(detector, others, output)
 
@@ -140,7 +138,8 @@ def summarize(detector: "cf.Detector", background: list[Path], output: Path) -> 
     for learned in detector.labels_:
         first, clusters = learned.templates[0], learned.templates[-1].cluster + 1
         size = f"{first.width} x {first.height} pixels" if clusters == 1 else f"{clusters} clusters"
-        say(f"{learned.name}: {count(learned.examples, 'example')}, {size}")
+        masked = ", masked" * any(template.mask is not None for template in learned.templates)
+        say(f"{learned.name}: {count(learned.examples, 'example')}, {size}{masked}")
         for index in learned.ignored_background:
             say(f"{background[index]} seems to hold {learned.name}, and was not used as background")
     kind = "" if detector.method_ == "linear" else f"{detector.method_}, "
@@ -196,19 +195,3 @@ def _summarize_classes(
     checked = "" if accuracy is None else f", {accuracy:.1%} right on held-out images"
     say(f"{count(len(labels), 'example')} of {count(len(names), 'class')}: {shown}")
     say(f"Wrote {output}: {made_of}{checked}")
-
-
-@contextmanager
-def file_names(shown: list[Path], background: list[Path]) -> Iterator[None]:
-    """The core's errors count images and boxes from 0; here they have names."""
-    try:
-        yield
-    except ValueError as error:
-        message = re.sub(r"^box (\d+)", lambda box: f"box {int(box[1]) + 1}", str(error))
-        message = re.sub(
-            r"\b(example|scene|image|background image) (\d+)\b",
-            lambda image: str((background if " " in image[1] else shown)[int(image[2])]),
-            message,
-            count=1,
-        )
-        raise ValueError(message) from None

@@ -1,4 +1,3 @@
-import warnings
 from pathlib import Path
 from typing import Annotated, Any
 from unicodedata import normalize
@@ -7,10 +6,8 @@ import typer
 
 import corrfilt as cf
 
-from ._examples import boxes_by_scene, labels_by_file
-from ._paths import check_not_an_image, check_outputs, image_files
-from ._terminal import with_progress
-from ._train import file_names, summarize
+from ._lessons import BoxesOption, MasksOption, teach
+from ._train import summarize
 
 
 def update(
@@ -23,10 +20,8 @@ def update(
         list[Path] | None,
         typer.Option(metavar="DIR", help="Images without the object, such as false alarms."),
     ] = None,
-    boxes: Annotated[
-        Path | None,
-        typer.Option(metavar="CSV", help="A table of boxes: image,x,y,width,height,label."),
-    ] = None,
+    boxes: BoxesOption = None,
+    masks: MasksOption = None,
     label: Annotated[
         str | None, typer.Option(help="For examples that have no other; the model's only one.")
     ] = None,
@@ -38,28 +33,20 @@ def update(
     """Teach a detector more examples or false alarms, without the earlier ones."""
     if boxes is None and not examples and not background:
         raise ValueError("give some examples, a table with --boxes, or images with --background")
-    detector, others = cf.Detector._load(model), image_files(background or [])
+    detector = cf.Detector._load(model)
     known = [learned.name for learned in detector.labels_]
     default = label or (str(known[0]) if len(known) == 1 else "")
-    given: dict[Path, Any] = {}
-    if boxes is not None:
-        given = boxes_by_scene(boxes, examples, default)
-    elif examples:
-        given = labels_by_file(examples, background or [], others, default)
-    files, output = list(given), output or model
-    check_not_an_image(output)
-    check_outputs([output], [*files, *others, *([boxes] if boxes else [])])
-
-    images = [cf.read_image(file) for file in with_progress([*files, *others], "Reading")]
-    shown, negatives = images[: len(files)], images[len(files) :]
-    warnings.filterwarnings("ignore", "background image")
-    with file_names(files, others):
-        if boxes is None:
-            detector.update(shown, [_label(name, known) for name in given.values()], negatives)
-        else:
-            places = [own for own, _ in given.values()]
-            names = [[_label(name, known) for name in own] for _, own in given.values()]
-            detector.update_scenes(shown, places, names, negatives)
+    output = output or model
+    others = teach(
+        detector,
+        output,
+        examples=examples,
+        boxes=boxes,
+        masks=masks,
+        background=background,
+        label=default,
+        renamed=lambda name: _label(name, known),
+    )
     detector.save(output)
     summarize(detector, others, output)
 
