@@ -19,8 +19,12 @@ void sum_differences(const double* const* rows, Index pairs, Index count, double
   }
 }
 
+void multiply(const float* a, const float* b, Index count, float* out) {
+  for (Index x = 0; x < count; x += lanes<float>) store(out + x, load(a + x) * load(b + x));
+}
+
 }  // namespace
 
-void load_kernels(MaskKernels& table, ThisTarget) { table = {sum_differences}; }
+void load_kernels(MaskKernels& table, ThisTarget) { table = {sum_differences, multiply}; }
 
 }  // namespace corrfilt

@@ -1,11 +1,21 @@
 #include "correlation/overhang.hpp"
 
+#include <array>
+
 namespace corrfilt {
 namespace {
 
 constexpr double least_visible_energy = 0.4;
 
 }  // namespace
+
+double discounted(double coefficient, double seen_energy) {
+  std::array<double, row_padding> energies = {seen_energy};
+  std::array<double, row_padding> scores = {coefficient};
+  kernels<CorrelationKernels<double>>().discount(energies.data(), least_visible_energy, row_padding,
+                                                 scores.data());
+  return scores[0];
+}
 
 template <Real T>
 KernelParts<T>::KernelParts(const Image<T>& kernel, const Image<T>& mask)

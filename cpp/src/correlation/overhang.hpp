@@ -17,6 +17,9 @@ inline double rescale_coefficient(double coefficient, double gain) {
   return scaled / std::sqrt(1 - coefficient * coefficient + scaled * scaled);
 }
 
+/// The score of one window, as Overhang::discount() gives it.
+double discounted(double coefficient, double seen_energy);
+
 /// Sums over any rectangle of a kernel at once, for windows that reach past an image's edge.
 template <Real T>
 class KernelParts {

@@ -17,6 +17,14 @@ target_sources(
   pattern_update.cpp
   peak_collector.cpp
   picture_kind.cpp
+  pose_bank.cpp
+  pose_climb.cpp
+  pose_fit.cpp
+  pose_grid.cpp
+  pose_rates.cpp
+  pose_search.cpp
+  posed_filter.cpp
+  proposals.cpp
   ranking.cpp
   rate_curve.cpp
   response.cpp
@@ -30,6 +38,7 @@ target_sources(
   suppression.cpp
   training.cpp
   training_data.cpp
+  turning_scan.cpp
   update.cpp
   views.cpp
   windows.cpp)

@@ -18,8 +18,6 @@ constexpr int most_steps = 8;
 constexpr double settled_step = 0.03;
 constexpr double least_inside_length = 0.1;
 constexpr double whole_pixel_slack = 0.05;
-constexpr double hopeless_correlation = 0.3;
-constexpr double reliable_correlation = 0.7;
 
 /// The pixels at an example's edge blend with whatever lies around the object.
 Rect interior(Shape shape) {
@@ -60,17 +58,15 @@ bool is_alignable(const Rect& part) { return std::min(part.rows, part.columns) >
 
 }  // namespace
 
-Aligner::Aligner(const Pattern& pattern) : pattern_(pattern), mask_(inner_mask(pattern.mask, 2)) {
-  if (pattern.scoring == Scoring::exact)
-    edge_to_edge_.emplace(pattern.appearance, whole(pattern.size), AppearanceFit::Kind::exact,
-                          mask_);
-  // A peak is good to about a third of a cell, and a fit converges from about a pixel away.
+std::vector<AlignmentLevel> alignment_levels(const Pattern& pattern, Index coarsest,
+                                             AppearanceFit::Freedom freedom) {
+  std::vector<AlignmentLevel> levels;
   const RowReader<float> appearance(pattern.appearance, Bands::separate);
-  for (Index factor = std::max<Index>(pattern.cell / 3, 1); factor >= 1; factor /= 2) {
+  for (Index factor = coarsest; factor >= 1; factor /= 2) {
     const Shape shape = {pattern.size.rows / factor, pattern.size.columns / factor};
     if (!is_alignable(interior(shape))) continue;
     Image<float> shrunk = shrink(appearance, factor, whole(shape));
-    Image<float> mask = factor == 1 ? mask_ : inner_mask(pattern.mask, 1, factor);
+    Image<float> mask = inner_mask(pattern.mask, factor == 1 ? 2 : 1, factor);
     standardize(shrunk);
     // Where all the contrast is in the outline, the inside has nothing to align by.
     const Image<float> inside = copy_of(shrunk, interior(shape));
@@ -78,9 +74,26 @@ Aligner::Aligner(const Pattern& pattern) : pattern_(pattern), mask_(inner_mask(p
     if (!standardize(pattern_inside, mask_part(mask, interior(shape))) ||
         dot(inside, pattern_inside) < least_inside_length)
       continue;
-    AppearanceFit fit(shrunk, interior(shape), kind_for(pattern), mask);
-    levels_.push_back({factor, std::move(shrunk), std::move(mask), std::move(fit)});
+    AppearanceFit fit(shrunk, interior(shape), kind_for(pattern), mask, freedom);
+    levels.push_back({factor, std::move(shrunk), std::move(mask), std::move(fit)});
   }
+  return levels;
+}
+
+double aligned_score(const Pattern& pattern, const AppearanceFit::Result& result) {
+  // As in the scan, less of the object is less evidence.
+  const double score = rescale_coefficient(result.correlation, std::sqrt(result.seen));
+  return pattern.scoring == Scoring::exact ? std::min(score, 1 - result.mismatch) : score;
+}
+
+// A peak is good to about a third of a cell, and a fit converges from about a pixel away.
+Aligner::Aligner(const Pattern& pattern)
+    : pattern_(pattern),
+      mask_(inner_mask(pattern.mask, 2)),
+      levels_(alignment_levels(pattern, std::max<Index>(pattern.cell / 3, 1))) {
+  if (pattern.scoring == Scoring::exact)
+    edge_to_edge_.emplace(pattern.appearance, whole(pattern.size), AppearanceFit::Kind::exact,
+                          mask_);
 }
 
 AppearanceFit::Result Aligner::settle(const Level& level, const RowReader<float>& scene,
@@ -169,10 +182,7 @@ void Aligner::refine(const RowReader<float>& scene, Detection& detection) const 
   } else if (levels_.empty()) {
     return;
   }
-  // As in the scan, less of the object is less evidence.
-  detection.score = rescale_coefficient(result.correlation, std::sqrt(result.seen));
-  if (pattern_.scoring == Scoring::exact)
-    detection.score = std::min(detection.score, 1 - result.mismatch);
+  detection.score = aligned_score(pattern_, result);
 }
 
 }  // namespace corrfilt::detector

@@ -9,6 +9,24 @@
 
 namespace corrfilt::detector {
 
+constexpr double hopeless_correlation = 0.3;
+constexpr double reliable_correlation = 0.7;
+
+/// A pattern's appearance at a whole fraction of its size.
+struct AlignmentLevel {
+  Index factor;
+  Image<float> appearance;
+  Image<float> mask;
+  AppearanceFit whole_fit;
+};
+
+/// Coarsest first; none for an object too small or plain to align.
+std::vector<AlignmentLevel> alignment_levels(const Pattern& pattern, Index coarsest,
+                                             AppearanceFit::Freedom freedom = {});
+
+/// The final score of a pattern that does not keep the scan's.
+double aligned_score(const Pattern& pattern, const AppearanceFit::Result& result);
+
 /// Places a detection to a small fraction of a pixel, where the object looks like the examples.
 class Aligner {
  public:
@@ -19,12 +37,7 @@ class Aligner {
   void refine(const RowReader<float>& scene, Detection& detection) const;
 
  private:
-  struct Level {
-    Index factor;
-    Image<float> appearance;
-    Image<float> mask;
-    AppearanceFit whole_fit;
-  };
+  using Level = AlignmentLevel;
 
   AppearanceFit::Result settle(const Level& level, const RowReader<float>& scene, Box& box) const;
   /// Compares all of the box, edges too, at the nearest whole pixel.
@@ -34,7 +47,7 @@ class Aligner {
   const Pattern& pattern_;
   Image<float> mask_;                          ///< The pixels that are compared, if not all.
   std::optional<AppearanceFit> edge_to_edge_;  ///< For exact patterns.
-  std::vector<Level> levels_;  ///< Coarsest first; none for an object too small or plain to align.
+  std::vector<Level> levels_;
 };
 
 }  // namespace corrfilt::detector

@@ -79,6 +79,22 @@ Image<float> local_ranges(const Image<float>& image) {
   return ranges;
 }
 
+/// From the slopes in `part` of an image, that along which its points move as it turns or grows.
+Image<float> slope_along_flow(const Image<float>& down, const Image<float>& across,
+                              const Rect& part, Shape image, bool turn, bool growth) {
+  Image<float> slopes(down.shape(), down.bands());
+  for (Index line = 0; line < slopes.rows() * slopes.bands(); ++line) {
+    const auto v = static_cast<float>(2 * (part.top + line % part.rows) + 1 - image.rows) / 2;
+    for (Index x = 0; x < part.columns; ++x) {
+      const auto u = static_cast<float>(2 * (part.left + x) + 1 - image.columns) / 2;
+      const float dx = across.row(line)[x];
+      const float dy = down.row(line)[x];
+      slopes.row(line)[x] = (turn ? v * dx - u * dy : 0) + (growth ? u * dx + v * dy : 0);
+    }
+  }
+  return slopes;
+}
+
 Image<float> taper_for(Shape shape, const Rect& part, AppearanceFit::Kind kind,
                        const Image<float>& mask) {
   if (!mask.pixels().empty()) return copy_of(mask, part);
@@ -89,9 +105,10 @@ Image<float> taper_for(Shape shape, const Rect& part, AppearanceFit::Kind kind,
 }  // namespace
 
 AppearanceFit::AppearanceFit(const Image<float>& appearance, const Rect& part, Kind kind,
-                             const Image<float>& mask)
+                             const Image<float>& mask, Freedom freedom)
     : part_(part),
       kind_(kind),
+      used_terms_(freedom.turns || freedom.grows ? terms : upright_terms),
       is_weighted_(kind == Kind::tapered || !mask.pixels().empty()),
       taper_(taper_for(appearance.shape(), part, kind, mask)),
       taper_energy_(std::max(dot(taper_, taper_), 1e-30)) {
@@ -99,11 +116,19 @@ AppearanceFit::AppearanceFit(const Image<float>& appearance, const Rect& part, K
   const Taps value = spline_taps(0);
   const Taps slope = {-0.5F, 0, 0.5F, 0};
   const Taps bend = {1, -2, 1, 0};
-  const std::array<std::array<Taps, 2>, terms> filters = {
+  const std::array<std::array<Taps, 2>, upright_terms> filters = {
       {{value, value}, {slope, value}, {value, slope}, {bend, value}, {value, bend}}};
-  for (std::size_t j = 0; j < terms; ++j) {
-    Image<float>& term = basis_[j] =
-        filtered(pixels, whole(part.shape()).moved(1, 1), filters[j][0], filters[j][1], 3);
+  for (std::size_t j = 0; j < upright_terms; ++j)
+    basis_[j] = filtered(pixels, whole(part.shape()).moved(1, 1), filters[j][0], filters[j][1], 3);
+  if (used_terms_ == terms) {
+    const auto flow = [&](bool turn, bool growth) {
+      return slope_along_flow(basis_[1], basis_[2], part, appearance.shape(), turn, growth);
+    };
+    basis_[5] = flow(freedom.turns, false);
+    basis_[6] = flow(false, freedom.grows);
+  }
+  for (std::size_t j = 0; j < used_terms_; ++j) {
+    Image<float>& term = basis_[j];
     weigh(term);
     means_energy(term, true);
     if (j == 0 && kind == Kind::exact) {
@@ -158,9 +183,9 @@ AppearanceFit::Result AppearanceFit::fit(const Image<float>& pixels, float scale
 
   std::array<double, terms> projections{};
   std::array<double, terms> amounts{};
-  for (std::size_t i = terms; i-- > 0;) {
+  for (std::size_t i = used_terms_; i-- > 0;) {
     double rest = projections[i] = quick_dot(seen, basis_[i]);
-    for (std::size_t j = i + 1; j < terms; ++j) rest -= weights_[i][j] * amounts[j];
+    for (std::size_t j = i + 1; j < used_terms_; ++j) rest -= weights_[i][j] * amounts[j];
     amounts[i] = weights_[i][i] > 0 ? rest / weights_[i][i] : 0;
   }
   const bool resembles = amounts[0] > 0 && projections[0] > 0;
@@ -169,9 +194,11 @@ AppearanceFit::Result AppearanceFit::fit(const Image<float>& pixels, float scale
   Result result = {
       .down = -amounts[1] / amounts[0],
       .across = -amounts[2] / amounts[0],
+      .turn = -amounts[5] / amounts[0],
+      .growth = -amounts[6] / amounts[0],
       .correlation = projections[0] / std::max(projections[0], std::sqrt(std::max(energy, 0.0)))};
   if (kind_ == Kind::exact) {
-    for (std::size_t i = 0; i < terms; ++i) add_scaled(seen, basis_[i], -projections[i]);
+    for (std::size_t i = 0; i < used_terms_; ++i) add_scaled(seen, basis_[i], -projections[i]);
     result.mismatch = mismatch(seen, projections[0] / weights_[0][0]);
   }
   return result;

@@ -17,26 +17,36 @@ class AppearanceFit {
     exact,    ///< The mismatch is measured too.
   };
 
+  /// Whether it may turn and grow about its centre too.
+  struct Freedom {
+    bool turns;
+    bool grows;
+  };
+
   /// A `mask` of 0 and 1, of the appearance's shape, leaves pixels out.
   AppearanceFit(const Image<float>& appearance, const Rect& part, Kind kind,
-                const Image<float>& mask = {});
+                const Image<float>& mask = {}, Freedom freedom = {});
 
   struct Result {
     double down = 0;  ///< How far the appearance should move to fit better.
     double across = 0;
+    double turn = 0;  ///< In radians, counter-clockwise.
+    double growth = 0;
     double correlation = 0;
     double seen = 1;      ///< The share of the appearance that was fitted.
     double mismatch = 1;  ///< The largest error left, as a share of the contrast there.
   };
 
   [[nodiscard]] const Rect& part() const { return part_; }
+  [[nodiscard]] Kind kind() const { return kind_; }
 
   /// Fits with the appearance's corner at (y, x) of `pixels`, which must reach 2 past the part.
   /// `scale` brings the pixels near 1.
   [[nodiscard]] Result fit(const Image<float>& pixels, float scale, double y, double x) const;
 
  private:
-  static constexpr std::size_t terms = 5;
+  static constexpr std::size_t upright_terms = 5;
+  static constexpr std::size_t terms = 7;
 
   void weigh(Image<float>& pixels) const;
   /// Of weighed pixels: the energy of the bands' means, which are taken away if `remove`.
@@ -45,6 +55,7 @@ class AppearanceFit {
 
   Rect part_;
   Kind kind_;
+  std::size_t used_terms_;
   bool is_weighted_;
   Image<float> taper_;  ///< The square roots of the weights, at most 1.
   double taper_energy_;

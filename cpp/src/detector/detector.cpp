@@ -5,6 +5,7 @@
 #include "core/errors.hpp"
 #include "detector/calibration.hpp"
 #include "detector/model_file.hpp"
+#include "detector/pose_search.hpp"
 #include "detector/score_map.hpp"
 #include "detector/search.hpp"
 #include "detector/training.hpp"
@@ -34,6 +35,22 @@ detector::SearchArea area_of(const Window& window, const Rect& given, Index marg
   return {window.scene, part, mask, given};
 }
 
+/// What one set of options asks for.
+struct Job {
+  const detector::Finder* finder;
+  std::span<const detector::Pattern> patterns;
+  detector::Request request;
+  std::shared_ptr<const detector::PoseSearch> owner;  ///< Of the first two, unless the model is.
+
+  [[nodiscard]] std::vector<Candidate> candidates(const RowReader<float>& pixels,
+                                                  const Window& window,
+                                                  const std::optional<ImageView>& mask) const {
+    const RowReader<float> scene = pixels.placed(window.row, window.column, window.scene);
+    return finder->candidates(scene, area_of(window, scene.held(), finder->margin(), mask),
+                              request);
+  }
+};
+
 }  // namespace
 
 /// A model, and what is derived from it to scan with.
@@ -60,26 +77,32 @@ struct Detector::State {
     return contrast_reader(scene, detector::bands_for(bands));
   }
 
-  [[nodiscard]] detector::Request request(const DetectOptions& options) const {
+  /// Checks the options, and prepares their search if that is not among the last few.
+  [[nodiscard]] Job job_for(const DetectOptions& options) const {
     require(!options.threshold || !options.false_alarms,
             "both threshold and false_alarms are given but only one may be");
-    require(!options.angle_range && !options.scale_range, "ranges cannot be searched yet");
-    detector::Request wanted;
-    wanted.threshold = options.false_alarms
-                           ? detector::threshold_for_rate(model, *options.false_alarms)
-                           : options.threshold.value_or(model.threshold);
-    wanted.max_overlap = options.max_overlap;
-    wanted.max_detections = options.max_detections.value_or(wanted.max_detections);
-    require(!std::isnan(wanted.threshold), "threshold is NaN but must be a number");
-    require(wanted.max_overlap >= 0 && wanted.max_overlap <= 1, "max_overlap is ",
-            wanted.max_overlap, " but must be from 0 to 1");
-    require(wanted.max_detections >= 0, "max_detections is ", wanted.max_detections,
-            " but must not be negative");
-    return wanted;
+    require(!std::isnan(options.threshold.value_or(0)), "threshold is NaN but must be a number");
+    require(options.max_overlap >= 0 && options.max_overlap <= 1, "max_overlap is ",
+            options.max_overlap, " but must be from 0 to 1");
+    require(options.max_detections.value_or(0) >= 0, "max_detections is ",
+            options.max_detections.value_or(0), " but must not be negative");
+    const detector::PoseRanges ranges(options);
+    auto poses = ranges.is_plain() ? nullptr : pose_searches.get(model, ranges);
+    const detector::Model& searched = poses ? poses->model() : model;
+    detector::Request request;
+    request.threshold = options.false_alarms
+                            ? detector::threshold_for_rate(searched, *options.false_alarms)
+                            : options.threshold.value_or(searched.threshold);
+    request.max_overlap = options.max_overlap;
+    request.max_detections = options.max_detections.value_or(request.max_detections);
+    const detector::Finder* finder = &search;
+    if (poses) finder = poses.get();
+    return {finder, searched.patterns, request, std::move(poses)};
   }
 
   detector::Model model;
   detector::Search search;
+  mutable detector::RecentSearches pose_searches;
 };
 
 const Detector::State& Detector::state() const {
@@ -130,34 +153,29 @@ Detector& Detector::update_scenes(std::span<const ImageView> scenes,
 }
 
 Detections Detector::detect(const ImageView& scene, const DetectOptions& options) const {
-  const Shape shape = scene.shape();
-  return merge(candidates(scene, {.scene = shape, .part = shape}, options), options);
+  const Job job = state().job_for(options);
+  const Window all = {.scene = scene.shape(), .part = scene.shape()};
+  return job.finder->merge(job.candidates(state().reader(scene), all, options.mask), job.request);
 }
 
 Index Detector::margin(const DetectOptions& options) const {
-  std::ignore = state().request(options);
-  return state().search.margin();
+  return state().job_for(options).finder->margin();
 }
 
 std::vector<Candidate> Detector::candidates(const ImageView& pixels, const Window& window,
                                             const DetectOptions& options) const {
-  const State& fitted = state();
-  const detector::Request request = fitted.request(options);
-  const RowReader<float> scene =
-      fitted.reader(pixels).placed(window.row, window.column, window.scene);
-  return fitted.search.candidates(
-      scene, area_of(window, scene.held(), fitted.search.margin(), options.mask), request);
+  const Job job = state().job_for(options);
+  return job.candidates(state().reader(pixels), window, options.mask);
 }
 
 Detections Detector::merge(std::vector<Candidate> candidates, const DetectOptions& options) const {
-  const State& fitted = state();
+  const Job job = state().job_for(options);
   for (const auto& [object, peak, is_settled] : candidates) {
-    require(peak.label < fitted.model.patterns.size() &&
-                fitted.model.patterns[peak.label].label == object.label &&
+    require(peak.label < job.patterns.size() && job.patterns[peak.label].label == object.label &&
                 !std::isnan(object.score + peak.score),
             "a candidate is not of this detector, but all must be from its candidates()");
   }
-  return fitted.search.merge(std::move(candidates), fitted.request(options));
+  return job.finder->merge(std::move(candidates), job.request);
 }
 
 Image<float> Detector::score_map(const ImageView& scene, std::optional<std::size_t> label) const {

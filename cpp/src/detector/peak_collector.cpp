@@ -7,7 +7,6 @@
 namespace corrfilt::detector {
 namespace {
 
-constexpr std::size_t runners_up_per_tile = 24;
 constexpr float least_score = 1e-3F;
 
 /// Two tiles round differently, so on their seam each could take the other's score for the higher.
@@ -19,11 +18,13 @@ constexpr float least_sample_share = 0.8F;
 }  // namespace
 
 PeakCollector::PeakCollector(const Rect& tile, const Rect& wanted, float bar,
-                             std::function<void(std::span<const ScanPeak>)> deliver)
+                             std::function<void(std::span<const ScanPeak>)> deliver,
+                             RunnersUp runners_up)
     : tile_(tile),
       own_(intersection(tile.grown(-1), wanted).moved(-tile.top, -tile.left)),
       bar_(std::max(bar, least_score)),
-      runner_up_bar_(least_score),
+      most_runners_up_(runners_up.count),
+      runner_up_bar_(std::max(runners_up.bar, least_score)),
       deliver_(std::move(deliver)),
       count_(round_up(tile.columns, row_padding)),
       stride_(count_ + 2 * row_padding),
@@ -56,15 +57,15 @@ void PeakCollector::search_row(Index y) {
                            static_cast<double>(tile_.left + x) + across.offset};
     (peak.score >= bar_ ? passed_ : runners_up_).push_back(peak);
   }
-  if (runners_up_.size() >= 2 * runners_up_per_tile) drop_weakest_runners_up();
+  if (runners_up_.size() >= 2 * most_runners_up_) drop_weakest_runners_up();
 }
 
 void PeakCollector::drop_weakest_runners_up() {
-  if (runners_up_.size() <= runners_up_per_tile) return;
-  std::ranges::nth_element(runners_up_, runners_up_.begin() + runners_up_per_tile, std::greater{},
-                           &ScanPeak::score);
-  runner_up_bar_ = static_cast<float>(runners_up_[runners_up_per_tile].score);
-  runners_up_.resize(runners_up_per_tile);
+  if (runners_up_.size() <= most_runners_up_) return;
+  std::ranges::nth_element(runners_up_, runners_up_.begin() + static_cast<Index>(most_runners_up_),
+                           std::greater{}, &ScanPeak::score);
+  runner_up_bar_ = static_cast<float>(runners_up_[most_runners_up_].score);
+  runners_up_.resize(most_runners_up_);
 }
 
 }  // namespace corrfilt::detector

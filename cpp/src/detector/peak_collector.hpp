@@ -8,12 +8,18 @@
 
 namespace corrfilt::detector {
 
+/// How many peaks below the bar a tile keeps, and the least score that is worth it.
+struct RunnersUp {
+  Index count = 24;
+  float bar = 0;
+};
+
 /// Finds the positive peaks inside a tile's rim, holding only three rows of scores at a time. It
 /// keeps all that reach `bar` and the best few that do not, and delivers them after the last row.
 class PeakCollector final : public RowSink<float> {
  public:
   PeakCollector(const Rect& tile, const Rect& wanted, float bar,
-                std::function<void(std::span<const ScanPeak>)> deliver);
+                std::function<void(std::span<const ScanPeak>)> deliver, RunnersUp runners_up = {});
 
   float* place(Index y, float* /*scratch*/) override { return line(y); }
   void take(Index y, float* values) override;
@@ -26,6 +32,7 @@ class PeakCollector final : public RowSink<float> {
   Rect tile_;
   Rect own_;
   float bar_;
+  std::size_t most_runners_up_;
   float runner_up_bar_;
   std::function<void(std::span<const ScanPeak>)> deliver_;
   Index count_;

@@ -1,9 +1,16 @@
 #include "detector/ranking.hpp"
 
+#include <tuple>
+
+#include "correlation/overhang.hpp"
 #include "detector/suppression.hpp"
 
 namespace corrfilt::detector {
 namespace {
+
+/// To report the best few of every peak, so many times as many are followed up, and so many more.
+constexpr Index spare_factor = 8;
+constexpr Index spare_peaks = 256;
 
 /// A box that is only placed after the ranking is ranked where the scan found it.
 Detection ranked(const Candidate& candidate, const Pattern& pattern) {
@@ -25,6 +32,26 @@ Shape largest_extent(std::span<const Candidate> candidates) {
 }
 
 }  // namespace
+
+double Request::bar_for(const Pattern& pattern) const {
+  // Just under the threshold, so that rounding cannot cost a peak that meets it exactly.
+  return rescale_coefficient(std::clamp(threshold, 0.0, 1.0), 1 / pattern.gain) - 1e-6;
+}
+
+Index Request::most_followed() const {
+  const bool few_of_all = threshold <= 0 && max_detections < most_peaks / (2 * spare_factor);
+  return few_of_all ? spare_factor * max_detections + spare_peaks : most_peaks;
+}
+
+void sort_by_peaks(std::vector<Candidate>& candidates) {
+  const auto before = [](const Candidate& first, const Candidate& second) {
+    const Detection& a = first.peak;
+    const Detection& b = second.peak;
+    return std::tie(a.label, b.score, a.box.y, a.box.x, a.angle) <
+           std::tie(b.label, a.score, b.box.y, b.box.x, b.angle);
+  };
+  if (!std::ranges::is_sorted(candidates, before)) std::ranges::sort(candidates, before);
+}
 
 double seam_reach(std::span<const Pattern> patterns) {
   Index reach = 0;

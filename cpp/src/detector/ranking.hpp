@@ -17,7 +17,18 @@ struct Request {
   /// Calibration needs only the scores, and only of so many peaks.
   bool precise_boxes = true;
   Index most_peaks = std::numeric_limits<Index>::max();
+
+  /// The least final score of a pattern's detections, before it is scaled by its gain.
+  [[nodiscard]] double bar_for(const Pattern& pattern) const;
+  /// How many of a pattern's peaks are followed up.
+  [[nodiscard]] Index most_followed() const;
 };
+
+/// So many of a pattern's peaks below its bar are followed up, to report the best of them.
+constexpr Index rejects_per_pattern = 4;
+
+/// Pattern by pattern, best first.
+void sort_by_peaks(std::vector<Candidate>& candidates);
 
 struct Ranking {
   std::vector<Candidate*> reported;  ///< Best first. Of a window, all that may be reported.

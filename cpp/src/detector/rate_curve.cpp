@@ -18,10 +18,6 @@ constexpr double background_anchor_rank = 3;
 
 double fisher(double score) { return std::atanh(std::clamp(score, 0.0, 1 - 1e-7)); }
 
-double rate_of_step(double step) {
-  return RateCurve::lowest_rate * std::pow(10, step / RateCurve::steps_per_decade);
-}
-
 /// The score that `count` of the peaks exceed.
 double counted_score(const PeakSample& sample, double count) {
   const double rank = std::max(count - 0.5, 0.0);
@@ -39,7 +35,7 @@ RateCurve counted_curve(const PeakSample& sample, double anchor, Extend extend) 
   RateCurve curve;
   double least = 0;
   for (std::size_t step = curve.scores.size(); step-- > 0;) {
-    const double rate = rate_of_step(static_cast<double>(step));
+    const double rate = RateCurve::rate_of_step(static_cast<double>(step));
     const double count = rate * sample.megapixels;
     least =
         std::max(least, count >= anchor ? counted_score(sample, count) : std::tanh(extend(rate)));
@@ -49,6 +45,10 @@ RateCurve counted_curve(const PeakSample& sample, double anchor, Extend extend) 
 }
 
 }  // namespace
+
+double RateCurve::rate_of_step(double step) {
+  return lowest_rate * std::pow(10, step / steps_per_decade);
+}
 
 RateCurve RateCurve::of_clutter(const PeakSample& sample) {
   // The peaks above a rank exceed it, in z squared, by the tail's scale on average.

@@ -19,6 +19,8 @@ struct RateCurve {
   /// At lowest_rate and on upwards, so never rising.
   std::array<double, 11 * steps_per_decade + 1> scores{};
 
+  static double rate_of_step(double step);
+
   /// Counts where the sample has enough peaks, and extends their tail beyond.
   static RateCurve of_clutter(const PeakSample& sample);
 

@@ -10,13 +10,6 @@ namespace {
 
 using Fate = Suppression::Fate;
 
-/// Peaks of each label below the threshold that are followed up, to report the best of them.
-constexpr Index rejects_per_label = 4;
-
-/// To report the best few of every peak, so many times as many are followed up, and so many more.
-constexpr Index spare_factor = 8;
-constexpr Index spare_peaks = 256;
-
 /// The least share of its final score that a peak has in the scan. Tiny objects gain most by
 /// alignment; a coarse cell was chosen so that it loses little.
 double least_scan_share(const Pattern& pattern) {
@@ -25,9 +18,7 @@ double least_scan_share(const Pattern& pattern) {
 }
 
 double bar_for(const Pattern& pattern, const Request& request) {
-  // Just under the threshold, so that rounding cannot cost a peak that meets it exactly.
-  return least_scan_share(pattern) *
-         (rescale_coefficient(std::clamp(request.threshold, 0.0, 1.0), 1 / pattern.gain) - 1e-6);
+  return least_scan_share(pattern) * request.bar_for(pattern);
 }
 
 /// Offered one pattern's peaks best first, picks those to follow up.
@@ -37,10 +28,8 @@ class Shortlist {
       : bar_(bar_for(pattern, request)),
         room_(pattern.normalization == ScoreScale::surround ? 3 : 0),
         suppression_(whole(pattern.size).grown(room_).shape(), request.max_overlap),
-        rejects_(simple ? 1 : rejects_per_label),
-        places_(bar_ <= 0 && request.max_detections < request.most_peaks / (2 * spare_factor)
-                    ? spare_factor * request.max_detections + spare_peaks
-                    : request.most_peaks) {}
+        rejects_(simple ? 1 : rejects_per_pattern),
+        places_(request.most_followed()) {}
 
   [[nodiscard]] bool is_full() const { return rejects_ == 0 || places_ == 0; }
 
@@ -141,13 +130,7 @@ std::vector<Candidate> Search::candidates(const RowReader<float>& scene, const S
 }
 
 Detections Search::merge(std::vector<Candidate> candidates, const Request& request) const {
-  const auto before = [](const Candidate& first, const Candidate& second) {
-    const Detection& a = first.peak;
-    const Detection& b = second.peak;
-    return std::tie(a.label, b.score, a.box.y, a.box.x) <
-           std::tie(b.label, a.score, b.box.y, b.box.x);
-  };
-  if (!std::ranges::is_sorted(candidates, before)) std::ranges::sort(candidates, before);
+  sort_by_peaks(candidates);
   std::vector<Shortlist> lists;
   for (const Pattern& pattern : patterns_) lists.emplace_back(pattern, request, is_simple());
   std::vector<Candidate> kept;

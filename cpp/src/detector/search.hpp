@@ -4,28 +4,25 @@
 #include <vector>
 
 #include "detector/alignment.hpp"
-#include "detector/ranking.hpp"
+#include "detector/finder.hpp"
 #include "detector/scanner.hpp"
 
 namespace corrfilt::detector {
 
 /// From a scene to its objects: scan, suppress, align, and suppress again across labels.
-class Search {
+class Search final : public Finder {
  public:
   /// The patterns must outlive the search.
   explicit Search(std::span<const Pattern> patterns);
 
   using Request = detector::Request;
 
-  /// The pixels that `scene` must hold around the area.
-  [[nodiscard]] Index margin() const;
-
-  /// Drops only what the whole scene would drop, whatever lies in its other parts.
+  [[nodiscard]] Index margin() const override;
   [[nodiscard]] std::vector<Candidate> candidates(const RowReader<float>& scene,
                                                   const SearchArea& area,
-                                                  const Request& request) const;
-
-  [[nodiscard]] Detections merge(std::vector<Candidate> candidates, const Request& request) const;
+                                                  const Request& request) const override;
+  [[nodiscard]] Detections merge(std::vector<Candidate> candidates,
+                                 const Request& request) const override;
 
   [[nodiscard]] Detections operator()(const RowReader<float>& scene, const Request& request) const {
     return merge(candidates(scene, SearchArea(scene.shape()), request), request);

@@ -1,5 +1,6 @@
 target_sources(
   corrfilt PRIVATE
   resampling.cpp
-  row_reader.cpp)
-corrfilt_add_kernels(kernels.cpp)
+  row_reader.cpp
+  warping.cpp)
+corrfilt_add_kernels(kernels.cpp warp_kernels.cpp)

@@ -1,0 +1,118 @@
+#include "detector/pose_climb.hpp"
+
+#include <array>
+
+#include "core/statistics.hpp"
+#include "correlation/overhang.hpp"
+#include "detector/masks.hpp"
+#include "features/gradients.hpp"
+
+namespace corrfilt::detector {
+namespace {
+
+/// The cells around a window whose gradients are worked out too. Those further out hardly count.
+constexpr Index context = 2;
+
+constexpr int most_rounds = 4;
+/// The probes lie so many cells, and so many tolerances, to each side.
+constexpr double place_probe = 0.35;
+constexpr double pose_probe = 0.7;
+/// A climb has arrived when it moves by less than this share of a probe.
+constexpr double arrival = 0.4;
+/// The least share of its top that a climb has at the start, and after a round.
+constexpr double least_first_share = 0.82;
+constexpr double least_later_share = 0.92;
+
+/// Across, down, turn and growth, in probes.
+using Move = std::array<double, 4>;
+
+/// Towards the top of the parabola through three scores, or else uphill.
+double step_uphill(double before, double middle, double after) {
+  const double bend = 2 * middle - before - after;
+  const double slope = (after - before) / 2;
+  return slope / std::max({bend, std::abs(slope) / 1.5, 1e-9});
+}
+
+}  // namespace
+
+Image<float> both_masks(Image<float> seen, const Image<float>& mask) {
+  if (!is_mask(seen)) return mask;
+  for (std::size_t i = 0; i < mask.pixels().size(); ++i) seen.pixels()[i] *= mask.pixels()[i];
+  return seen;
+}
+
+PoseClimb::PoseClimb(const Pattern& pattern, const PoseGrid& grid, const RowReader<float>& scene)
+    : pattern_(pattern), grid_(grid), scene_(scene.shape()), sampler_(scene, true) {}
+
+Image<float> PoseClimb::features(const Pose& cells) {
+  const Rect window = whole(pattern_.kernel.shape());
+  if (pattern_.features != Features::gradients) return sampler_.view(cells, window.shape());
+  Index pool = largest_pool;
+  while (pattern_.cell % pool != 0) --pool;
+  const Shape all = window.grown(context).shape();
+  const Image<float> pixels =
+      sampler_.view(cells.from({-context, -context}, 1 / static_cast<double>(pool)),
+                    {all.rows * pool, all.columns * pool});
+  return copy_of(
+      GradientMap({pixels, Bands::separate}, pool, window.moved(context, context)).view());
+}
+
+double PoseClimb::score(const Pose& pose) {
+  const Pose cells = pose.from(window_corner(pattern_), static_cast<double>(pattern_.cell));
+  const Image<float> raw = features(cells);
+  if (!all_finite(raw)) return 0;
+  const Image<float> seen = pixels_within(whole(scene_), cells, raw.shape());
+  const Image<float> counted = both_masks(seen, pattern_.window_mask);
+  Image<float> window = raw;
+  if (!standardize(window, counted)) return 0;
+  double value = dot(window, pattern_.kernel);
+  if (pattern_.variance_floor > 0) {
+    const double length = dot(window, raw);
+    value *=
+        length / std::sqrt(length * length + pattern_.variance_floor *
+                                                 masked_area(pattern_.window_mask, raw.shape()));
+  }
+  if (!is_mask(seen)) return std::clamp(value, 0.0, 1.0);
+  Image<float> part = pattern_.kernel;
+  const double energy = standardize(part, counted) ? std::pow(dot(part, pattern_.kernel), 2) : 0;
+  return std::clamp(discounted(value, energy), 0.0, 1.0);
+}
+
+Lead PoseClimb::climb(const Pose& start, double bar) {
+  const double probe = place_probe * static_cast<double>(pattern_.cell);
+  const auto moved = [&](const Pose& pose, const Move& move) {
+    return Pose{pose.to_image({move[0] * probe, move[1] * probe}),
+                pose.angle + move[2] * pose_probe * grid_.tolerance.angle,
+                pose.scale * std::exp(move[3] * pose_probe * grid_.tolerance.scale)};
+  };
+  const std::array is_free = {true, true, grid_.angles.is_free(), grid_.scales.is_free()};
+  Lead best = {start, score(start)};
+  for (int round = 0; round < most_rounds; ++round) {
+    if (best.score <= std::max(bar * (round == 0 ? least_first_share : least_later_share), 0.0))
+      break;
+    Move move{};
+    for (std::size_t axis = 0; axis < move.size(); ++axis) {
+      if (!is_free[axis]) continue;
+      const auto beside = [&](double side) {
+        Move one{};
+        one[axis] = side;
+        return score(moved(best.pose, one));
+      };
+      const double before = beside(-1);
+      move[axis] = step_uphill(before, best.score, beside(1));
+    }
+    // Axes that pull the same way overshoot together.
+    Lead next{};
+    for (int attempt = 0; attempt < 2 && next.score <= best.score; ++attempt) {
+      if (attempt > 0) std::ranges::for_each(move, [](double& step) { step /= 2; });
+      next.pose = grid_.limited(moved(best.pose, move));
+      next.score = score(next.pose);
+    }
+    if (next.score <= best.score) break;
+    best = next;
+    if (std::ranges::all_of(move, [](double step) { return std::abs(step) < arrival; })) break;
+  }
+  return best;
+}
+
+}  // namespace corrfilt::detector

@@ -1,0 +1,237 @@
+#include "detector/pose_search.hpp"
+
+#include <set>
+
+#include "core/threads.hpp"
+#include "detector/calibration.hpp"
+#include "detector/pose_bank.hpp"
+#include "detector/pose_climb.hpp"
+#include "detector/pose_fit.hpp"
+#include "detector/pose_rates.hpp"
+#include "detector/turning_scan.hpp"
+
+namespace corrfilt::detector {
+namespace {
+
+constexpr std::size_t most_kept_searches = 3;
+constexpr double most_kept_bytes = 256e6;
+/// Peaks are thinned out piece by piece, since a low threshold gives very many.
+constexpr Shape largest_piece = {2560, 2560};
+/// A scene must be this share of an object's size along each axis.
+constexpr double least_scene_share = 0.8;
+
+/// The least share of its final score that a peak has in a bank's scan.
+constexpr double least_gradient_share = 0.7;
+constexpr double least_intensity_share = 0.75;
+/// A turning scan's scores are final, but its neighbours place a peak between the steps.
+constexpr double least_neighbour_share = 0.7;
+
+double real(Index count) { return static_cast<double>(count); }
+double rounded(double value, double steps) { return std::round(value * steps) / steps; }
+
+/// Other sizes of a cluster add nothing to a search over scales.
+Model searched_part(const Model& model, bool scales) {
+  Model part{.image_bands = model.image_bands, .labels = {}, .patterns = {}};
+  std::set<std::pair<std::size_t, Index>> clusters;
+  for (const Pattern& pattern : model.patterns) {
+    if (!clusters.emplace(pattern.label, pattern.cluster).second && scales) continue;
+    part.patterns.push_back(pattern);
+    part.patterns.back().statistics = {};
+  }
+  return part;
+}
+
+}  // namespace
+
+class PoseSearch::PatternSearch {
+ public:
+  /// Raises the pattern's rates and threshold.
+  PatternSearch(Pattern& pattern, const PoseRanges& ranges, double bytes)
+      : pattern_(pattern),
+        filter_(pattern),
+        tolerance_(filter_.tolerance()),
+        grid_(ranges, pattern.size, tolerance_),
+        fit_(pattern, grid_, filter_.cell_for(1)) {
+    allow_for_poses(pattern, filter_, tolerance_, grid_);
+    if (filter_.can_scan()) {
+      proposer_ = std::make_unique<PoseBank>(pattern, filter_, grid_, bytes);
+    } else {
+      proposer_ = std::make_unique<TurningScan>(pattern, grid_);
+    }
+  }
+
+  [[nodiscard]] Index margin() const {
+    // Following a peak up may move it by some cells, and make it larger than any that is reported.
+    const double radius = std::hypot(pattern_.size.rows, pattern_.size.columns) / 2 +
+                          10 * real(std::max(pattern_.cell, filter_.cell_for(1)));
+    return std::max(proposer_->margin() + reach(),
+                    std::lround(1.1 * radius * grid_.largest_scale()) + 8);
+  }
+
+  /// The least score in the scan of a peak that can reach a final score.
+  [[nodiscard]] double scan_bar(double score) const {
+    if (!filter_.can_scan()) return least_neighbour_share * score;
+    return score * (pattern_.features == Features::gradients ? least_gradient_share
+                                                             : least_intensity_share);
+  }
+
+  [[nodiscard]] std::vector<Lead> leads(const RowReader<float>& scene, const SearchArea& area,
+                                        const Rect& part, double bar) const {
+    const Shape shape = scene.shape();
+    const Rect around = intersection(part.grown(reach()), whole(shape));
+    std::vector<Proposal> proposals = proposer_->scan(scene, area, around, scan_bar(bar));
+    std::erase_if(proposals, [&](Proposal& proposal) {
+      const Pose pose = grid_.at(proposal.centre, proposal.angle, proposal.scale);
+      const Rect extent = pose.bounds(whole(pattern_.size));
+      const double slack = real(pattern_.cell) * pose.scale;
+      Point& centre = proposal.centre;
+      const Point inside = {std::clamp(centre.x, 0.0, real(shape.columns) - 0.5),
+                            std::clamp(centre.y, 0.0, real(shape.rows) - 0.5)};
+      const bool is_outside = std::hypot(inside.x - centre.x, inside.y - centre.y) > slack;
+      centre = inside;
+      return is_outside || real(shape.rows) < least_scene_share * real(extent.rows - 1) ||
+             real(shape.columns) < least_scene_share * real(extent.columns - 1) ||
+             !area.is_open(box_of(pose, pattern_.size));
+    });
+    return thinning()(proposals, part);
+  }
+
+  /// Sets the object from the peak. Its score is not yet scaled by the pattern's gain.
+  void follow(const RowReader<float>& scene, double bar, Candidate& candidate) const {
+    const auto& [box, scan_score, index, angle] = candidate.peak;
+    Lead lead = {{{box.x + box.width / 2, box.y + box.height / 2},
+                  angle,
+                  box.width / real(pattern_.size.columns)},
+                 scan_score};
+    if (filter_.can_scan()) {
+      // Windows round a peak differently. Here they start from the same pose.
+      const Pose& pose = lead.pose;
+      lead.pose = grid_.limited({{rounded(pose.origin.x, 8), rounded(pose.origin.y, 8)},
+                                 rounded(pose.angle, 8),
+                                 rounded(pose.scale, 512)});
+    }
+    if (pattern_.scoring != Scoring::scan && fit_.is_possible()) {
+      const auto [pose, fit] = fit_(scene, lead.pose, bar);
+      lead = {fit.correlation >= reliable_correlation ? pose : lead.pose,
+              aligned_score(pattern_, fit)};
+    } else {
+      if (filter_.can_scan()) lead = PoseClimb(pattern_, grid_, scene).climb(lead.pose, bar);
+      if (lead.score >= bar && fit_.is_possible()) {
+        const auto [pose, fit] = fit_(scene, lead.pose, reliable_correlation);
+        if (fit.correlation >= reliable_correlation) lead.pose = pose;
+      }
+    }
+    // Rounding keeps a copy at 11 from being reported at 10.9999999, which int() would make 10.
+    const Box found = box_of(lead.pose, pattern_.size);
+    candidate.object = {{rounded(found.x, 100), rounded(found.y, 100), rounded(found.width, 100),
+                         rounded(found.height, 100)},
+                        lead.score,
+                        pattern_.label,
+                        grid_.angles.limited(rounded(lead.pose.angle, 100)) + 0.0};
+  }
+
+ private:
+  [[nodiscard]] Thinning thinning() const {
+    return {grid_, pattern_.size, real(filter_.cell_for(1)),
+            filter_.can_scan() ? scan_bar(pattern_.threshold) : 1};
+  }
+  [[nodiscard]] Index reach() const { return std::lround(thinning().reach()) + 2; }
+
+  const Pattern& pattern_;
+  PosedFilter filter_;
+  Tolerance tolerance_;
+  PoseGrid grid_;
+  PoseFit fit_;
+  std::unique_ptr<Proposer> proposer_;
+};
+
+PoseSearch::PoseSearch(const Model& model, const PoseRanges& ranges)
+    : ranges_(ranges), model_(searched_part(model, ranges.scales != Range{1, 1})) {
+  const double bytes = most_kept_bytes / static_cast<double>(model_.patterns.size());
+  for (Pattern& pattern : model_.patterns)
+    searches_.push_back(std::make_unique<PatternSearch>(pattern, ranges, bytes));
+  share_threshold(model_);
+}
+
+PoseSearch::~PoseSearch() = default;
+
+Index PoseSearch::margin() const {
+  Index margin = 0;
+  for (const auto& search : searches_) margin = std::max(margin, search->margin());
+  return margin;
+}
+
+void PoseSearch::shortlist(std::vector<Candidate>& candidates, const Request& request) const {
+  sort_by_peaks(candidates);
+  std::vector<Index> counts(searches_.size());
+  std::vector<Index> rejects(searches_.size());
+  std::erase_if(candidates, [&](const Candidate& candidate) {
+    const std::size_t index = candidate.peak.label;
+    const double bar = searches_[index]->scan_bar(request.bar_for(model_.patterns[index]));
+    return ++counts[index] > request.most_followed() ||
+           (candidate.peak.score < bar && ++rejects[index] > rejects_per_pattern);
+  });
+}
+
+std::vector<Candidate> PoseSearch::candidates(const RowReader<float>& scene, const SearchArea& area,
+                                              const Request& request) const {
+  std::vector<Candidate> found;
+  const Partition pieces = Partition::even(area.part(), largest_piece);
+  for (std::size_t i = 0; i < searches_.size(); ++i) {
+    const Pattern& pattern = model_.patterns[i];
+    for (Index piece = 0; piece < pieces.size(); ++piece) {
+      for (const auto& [pose, score] :
+           searches_[i]->leads(scene, area, pieces[piece], request.bar_for(pattern)))
+        found.push_back({{}, {box_of(pose, pattern.size), score, i, pose.angle}, true});
+    }
+  }
+  shortlist(found, request);
+  parallel_for(std::ssize(found), [&](Index i) {
+    Candidate& candidate = found[i];
+    const Pattern& pattern = model_.patterns[candidate.peak.label];
+    const PatternSearch& search = *searches_[candidate.peak.label];
+    const double bar = request.bar_for(pattern);
+    search.follow(scene, bar, candidate);
+    double& score = candidate.object.score;
+    // Which of the peaks below the bar are followed up depends on the tiles.
+    const bool by_luck = candidate.peak.score < search.scan_bar(bar) && score >= bar;
+    score = by_luck || !area.is_open(candidate.object.box)
+                ? 0
+                : rescale_coefficient(score, pattern.gain);
+  });
+  return found;
+}
+
+Detections PoseSearch::merge(std::vector<Candidate> candidates, const Request& request) const {
+  shortlist(candidates, request);
+  std::erase_if(candidates, [](const Candidate& one) { return !(one.object.score > 0); });
+  // They are ranked where they were found to be, and not where the scan saw them.
+  for (Candidate& candidate : candidates) candidate.peak.box = candidate.object.box;
+  return detections_of(rank(candidates, model_.patterns, request, false), request);
+}
+
+std::shared_ptr<const PoseSearch> RecentSearches::get(const Model& model,
+                                                      const PoseRanges& ranges) {
+  const auto known = [&]() -> std::shared_ptr<const PoseSearch> {
+    const auto found = std::ranges::find(searches_, ranges, &PoseSearch::ranges);
+    if (found == searches_.end()) return nullptr;
+    std::rotate(searches_.begin(), found, found + 1);
+    return searches_.front();
+  };
+  {
+    const auto lock = lock_shared_state();
+    if (auto search = known()) return search;
+  }
+  auto fresh = std::make_shared<const PoseSearch>(model, ranges);
+  std::shared_ptr<const PoseSearch> oldest;  // It is freed once the lock is released.
+  const auto lock = lock_shared_state();
+  if (auto search = known()) return search;
+  if (searches_.size() == most_kept_searches) {
+    oldest = std::move(searches_.back());
+    searches_.pop_back();
+  }
+  searches_.insert(searches_.begin(), fresh);
+  return fresh;
+}
+
+}  // namespace corrfilt::detector

@@ -1,0 +1,195 @@
+#include "detector/posed_filter.hpp"
+
+#include "detector/masks.hpp"
+#include "features/gradients.hpp"
+#include "image/placing.hpp"
+#include "image/resampling.hpp"
+#include "image/standardize.hpp"
+
+namespace corrfilt::detector {
+namespace {
+
+constexpr Index border = 3;
+/// Intensities are scanned as coarsely as leaves so many cells, and so much of a copy's score
+/// between cells.
+constexpr Index least_cells_across = 6;
+constexpr Index least_cells = 140;
+constexpr double least_off_grid_score = 0.78;
+
+constexpr double tolerated_likeness = 0.88;
+constexpr double symmetric_likeness = 0.9;
+
+double real(Index count) { return static_cast<double>(count); }
+
+Index coarsest_cell(const Image<float>& pixels, const Image<float>& mask) {
+  const Shape size = pixels.shape();
+  const auto largest = static_cast<Index>(std::sqrt(masked_area(mask, size) / least_cells));
+  for (Index cell = std::min(largest, std::min(size.rows, size.columns) / least_cells_across);
+       cell > 1; cell -= 1 + cell / 8) {
+    const Shape cells = {size.rows / cell - 1, size.columns / cell - 1};
+    const Image<float> inside = mask_part(inner_mask(mask, 1, cell), whole(cells));
+    const auto moved = [&](Index down, Index across) {
+      const RowReader<float> reader(
+          crop(pixels, {down, across, size.rows - down, size.columns - across}), Bands::separate);
+      Image<float> window = shrink(reader, cell, whole(cells));
+      standardize(window, inside);
+      return window;
+    };
+    const Index half = (cell + 1) / 2;
+    if (std::min(dot(moved(0, 0), moved(half, half)), dot(moved(half, 0), moved(0, half))) >=
+        least_off_grid_score)
+      return cell;
+  }
+  return 1;
+}
+
+/// The directions of edges turn with the object. They are interpolated as a Fourier series.
+Image<float> with_turned_edges(const Image<float>& kernel, Index from, Index to, double angle) {
+  Image<float> out(kernel.shape(), kernel.bands() - from + to, 0);
+  const Index count = area(kernel.shape());
+  const Index harmonics = std::min(from, to) / 2;
+  for (Index i = 0; i < to; ++i) {
+    for (Index j = 0; j < from; ++j) {
+      const double apart =
+          2 * radians_per_degree * (180 * real(i) / real(to) + angle - 180 * real(j) / real(from));
+      double weight = 1 + std::cos(real(harmonics) * apart);
+      for (Index m = 1; m < harmonics; ++m) weight += 2 * std::cos(real(m) * apart);
+      const auto factor = static_cast<float>(weight / std::sqrt(real(from * to)));
+      for (Index k = 0; k < count; ++k) out.row(0, i)[k] += factor * kernel.row(0, j)[k];
+    }
+  }
+  std::copy_n(kernel.row(0, from), (kernel.bands() - from) * count, out.row(0, to));
+  return out;
+}
+
+}  // namespace
+
+PosedFilter::PosedFilter(const Pattern& pattern)
+    : pattern_(pattern),
+      is_gradients_(pattern.features == Features::gradients),
+      source_(pattern.kernel),
+      mask_(pattern.window_mask),
+      inside_(whole(source_.shape())),
+      corner_(window_corner(pattern)),
+      source_cell_(pattern.cell),
+      cell_(pattern.cell) {
+  if (is_gradients_) {
+    inside_ = inside_.moved(border, border);
+    source_ = recentred(source_, inside_.grown(border).shape());
+    if (is_mask(mask_)) mask_ = recentred(mask_, source_.shape());
+    corner_ = {corner_.x - real(border * cell_), corner_.y - real(border * cell_)};
+  } else if (can_scan()) {
+    if (pattern.cell > 1) {
+      source_ = pattern.appearance;
+      mask_ = inner_mask(pattern.mask, 1);
+      inside_ = whole(pattern.size);
+      corner_ = box_corner(pattern);
+      source_cell_ = 1;
+    }
+    cell_ = coarsest_cell(source_, mask_);
+  }
+}
+
+bool PosedFilter::can_scan() const {
+  return pattern_.is_cosine() && (is_gradients_ || pattern_.features == Features::intensity);
+}
+
+Index PosedFilter::cell_for(double scale) const {
+  if (!can_scan()) return cell_;
+  const double wanted = real(cell_) * scale;
+  Index cell = std::max<Index>(static_cast<Index>(wanted * 1.13), 1);
+  if (!is_gradients_) return cell;
+  // Fewer sizes of cell mean fewer passes over the scene.
+  Index octave = 1;
+  while (cell >= 6 * octave) octave *= 2;
+  return std::min(cell / octave, largest_pool) * octave;
+}
+
+Shape PosedFilter::window_for(double angle, double scale, Index cell) const {
+  const double stretch = scale * real(source_cell_) / real(cell);
+  const Rect bounds = Pose{{}, angle, stretch}.bounds(whole(inside_.shape()));
+  return {std::max<Index>(bounds.rows - 1, 3), std::max<Index>(bounds.columns - 1, 3)};
+}
+
+PosedFilter::Kernel PosedFilter::at(double angle, double scale, Index cell, Shape window) const {
+  const Pose object = {
+      {real(window.columns) / 2, real(window.rows) / 2}, angle, scale / real(cell)};
+  const Pose frame = object.from(corner_, real(source_cell_)).inverse();
+  const auto view = [&](const Image<float>& image) {
+    const RowReader<float> reader(image, Bands::separate);
+    return Sampler(reader, false).view(frame, window);
+  };
+  // A cell of intensities that took in the object's surroundings could outweigh all the others.
+  const bool keeps_inside = !is_gradients_ && frame.scale > 1.5;
+  const Index inset = keeps_inside ? std::min(static_cast<Index>(std::ceil(0.7 * frame.scale)),
+                                              std::min(inside_.rows, inside_.columns) / 4)
+                                   : 0;
+  Kernel kernel = {view(source_), pixels_within(inside_.grown(-inset), frame, window)};
+  if (!is_mask(kernel.support)) kernel.support = {window, 1, 1};
+  if (is_mask(mask_)) {
+    const Image<float> shares = view(mask_);
+    const float least = keeps_inside ? 0.95F : 0.5F;
+    for (Index i = 0; i < area(window); ++i) {
+      if (shares.row(0)[i] < least) kernel.support.row(0)[i] = 0;
+    }
+  }
+  if (is_gradients_) {
+    kernel.values = with_turned_edges(kernel.values, orientations_in(pattern_.cell),
+                                      orientations_in(cell), angle);
+  }
+  const Image<float> raw = kernel.values;
+  standardize(kernel.values, kernel.support);
+  if (is_gradients_) {
+    // What interpolation has lost stays lost, so that clutter scores no more than it will.
+    const auto length = static_cast<float>(dot(raw, kernel.values) * frame.scale);
+    for (float& value : kernel.values.pixels()) value *= length;
+  }
+  return kernel;
+}
+
+double PosedFilter::likeness(double angle, double scale) const {
+  // At an odd angle, both lose as much to interpolation.
+  constexpr double odd = 20;
+  const Index side = window_for(45, 1, cell_).rows +
+                     std::max(inside_.rows, inside_.columns) * source_cell_ / cell_ / 2;
+  Kernel a = at(odd - angle / 2, 1 / std::sqrt(scale), cell_, {side, side});
+  Kernel b = at(odd + angle / 2, std::sqrt(scale), cell_, {side, side});
+  if (!is_gradients_) {
+    for (Index i = 0; i < side * side; ++i) a.support.row(0)[i] *= b.support.row(0)[i];
+    standardize(a.values, a.support);
+    standardize(b.values, a.support);
+  }
+  return dot(a.values, b.values) /
+         std::sqrt(dot(a.values, a.values) * dot(b.values, b.values) + 1e-30);
+}
+
+Tolerance PosedFilter::tolerance() const {
+  // As a logarithm of the scale, or in radians, so much moves the rim by half a cell.
+  const double least = real(cell_) / std::hypot(pattern_.size.rows, pattern_.size.columns);
+  const auto reach = [&](double most, auto likeness_at) {
+    double last = 0;
+    double last_loss = 0;
+    for (double change = least; last < most; change *= 1.4) {
+      const double loss = std::sqrt(std::max(1 - likeness_at(change), 0.0));
+      const double tolerated = std::sqrt(1 - tolerated_likeness);
+      if (loss >= tolerated)
+        return std::max(std::lerp(last, change, (tolerated - last_loss) / (loss - last_loss)),
+                        least / 2);
+      last = change;
+      last_loss = loss;
+    }
+    return std::numeric_limits<double>::infinity();
+  };
+  return {reach(1, [&](double turn) { return likeness(turn / radians_per_degree, 1); }) /
+              radians_per_degree,
+          reach(0.4, [&](double growth) { return likeness(0, std::exp(growth)); })};
+}
+
+double PosedFilter::period() const {
+  for (const double angle : {45, 60, 90, 120, 180}) {
+    if (likeness(angle, 1) >= symmetric_likeness) return angle;
+  }
+  return 360;
+}
+
+}  // namespace corrfilt::detector
