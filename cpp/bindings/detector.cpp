@@ -180,6 +180,7 @@ void bind_detector(py::module_& module) {
       .value("intensity", Features::intensity)
       .value("gradients", Features::gradients)
       .value("contrast", Features::contrast)
+      .value("pulse", Features::pulse)
       .finalize();
   py::native_enum<Scoring>(module, "Scoring", "enum.Enum")
       .value("scan", Scoring::scan)

@@ -1,10 +1,10 @@
 """The detector: learns objects from examples and finds them in scenes."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from numbers import Integral
-from typing import Any, Literal, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,12 +14,16 @@ from ._arrays import as_array, as_boxes, as_count, as_images, choice
 from ._detect_options import DetectOptions, as_mask
 from ._detections import Detections
 from ._labels import note_on, typed
+from ._lazy_arrays import is_lazy
 from ._types import Array, FilePath, Floats, Images
+
+if TYPE_CHECKING:
+    from ._frames import Frame
 
 Name: TypeAlias = str | int
 Masks: TypeAlias = Iterable[ArrayLike | None]
 
-_FEATURES = ("auto", "intensity", "gradients")
+_FEATURES = ("auto", "intensity", "gradients", "pulse")
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +69,7 @@ class Detector:
         method: "linear" correlates with one filter. "quadratic" weighs several for the object
             against as many for clutter. "auto" is linear unless training scenes show otherwise.
         features: "gradients" suit objects that vary; "intensity" suits copies, and objects of
-            a few pixels. "auto" chooses for each label.
+            a few pixels. "auto" chooses between those for each label. "pulse" is `pulse.features`.
         color: Keep every band, instead of the luminance.
         seed: Of the synthetic clutter that training compares the object with.
         clusters: The most clusters that each label's views are sorted into, with a filter for each.
@@ -87,7 +91,7 @@ class Detector:
     def __init__(
         self,
         method: Literal["auto", "linear", "quadratic"] = "auto",
-        features: Literal["auto", "intensity", "gradients"] = "auto",
+        features: Literal["auto", "intensity", "gradients", "pulse"] = "auto",
         *,
         color: bool = False,
         seed: int = 0,
@@ -195,6 +199,8 @@ class Detector:
         """Find the objects in a scene. NaN pixels are no data.
 
         Args:
+            scene: An array. A large memory map, a result of `open_image` or anything else that can
+                be sliced is read window by window, and a Dask array on the active scheduler.
             threshold: The least score; `threshold_` if None. `-inf` lists every peak.
             false_alarms: Instead of a threshold, the false alarms per megapixel to allow.
             max_detections: Report only the best so many.
@@ -209,7 +215,31 @@ class Detector:
         ranges = angle_range, angle_step, scale_range, scale_step
         options = DetectOptions(threshold, false_alarms, max_detections, max_overlap, *ranges)
         model = self._trained()
+        if is_lazy(scene):
+            from ._windows import detect_lazily
+
+            return detect_lazily(self, scene, mask, options)
         return self._detections(model.detect(_scene(scene), as_mask(mask), options.native()))
+
+    def detect_sequence(
+        self,
+        source: FilePath | Iterable[Any],
+        *,
+        mask: ArrayLike | None = None,
+        on_error: Callable[[Exception], object] | None = None,
+        **options: Any,
+    ) -> Iterator[tuple["Frame", Detections]]:
+        """Each frame and its objects, in order. The next frames are decoded and scanned meanwhile.
+
+        Args:
+            source: A video, multi-page TIFF, folder or pattern, or many of those or of arrays.
+            on_error: Is given the error of each file that cannot be read or scanned. Without it,
+                those are raised as one once the other files are done.
+            options: Those of `detect`. They and the mask hold for every frame.
+        """
+        from ._sequences import detect_sequence
+
+        return detect_sequence(self, source, mask, DetectOptions(**options), on_error)
 
     def _margin(self, options: DetectOptions) -> int:
         """The pixels that a window needs around the part that it answers for."""

@@ -41,4 +41,7 @@ target_sources(
   turning_scan.cpp
   update.cpp
   views.cpp
+  windowed.cpp
+  windowed_cuts.cpp
+  windowed_pipeline.cpp
   windows.cpp)

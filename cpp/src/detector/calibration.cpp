@@ -4,7 +4,7 @@
 #include "core/threads.hpp"
 #include "detector/masks.hpp"
 #include "detector/search.hpp"
-#include "features/gradients.hpp"
+#include "features/pooled.hpp"
 #include "image/resampling.hpp"
 #include "image/standardize.hpp"
 
@@ -85,7 +85,7 @@ RateCurve synthetic_rates(const Pattern& pattern, std::span<const RowReader<floa
   small.kernel = pattern.kernel;
   small.window_mask = pattern.window_mask;
   const Shape window = pattern.kernel.shape();
-  if (pattern.features == Features::gradients) {
+  if (is_pooled(pattern.features)) {
     small.cell = synthetic_cell(pattern.cell);
   } else {
     const auto side = static_cast<Index>(std::sqrt(static_cast<double>(area(window))));

@@ -7,7 +7,7 @@
 #include "core/threads.hpp"
 #include "correlation/normalizer.hpp"
 #include "detector/peak_collector.hpp"
-#include "features/gradients.hpp"
+#include "features/pooled.hpp"
 #include "image/resampling.hpp"
 
 namespace corrfilt::detector {
@@ -36,7 +36,7 @@ Rect centres(const Rect& positions, const Pattern& pattern) {
 
 Index halo_of(const Pattern& pattern) {
   if (pattern.normalization == ScoreScale::surround) return surround_reach;
-  return pattern.features == Features::gradients ? gradient_halo : 0;
+  return is_pooled(pattern.features) ? pooled_halo(pattern.features, pattern.cell) : 0;
 }
 
 Scanner::Scanner(std::span<const Pattern> patterns) : patterns_(patterns) {
@@ -120,8 +120,8 @@ void Scanner::scan_group(const Group& group, const RowReader<float>& scene, cons
                           std::cref(normalized));
   };
 
-  const bool gradients = group.features == Features::gradients;
-  if (!gradients && group.cell == 1) {
+  const bool pooled = is_pooled(group.features);
+  if (!pooled && group.cell == 1) {
     options.is_wanted = is_open;
     scan_features(scene, {}, all);
     return;
@@ -129,8 +129,9 @@ void Scanner::scan_group(const Group& group, const RowReader<float>& scene, cons
   // Each pair of tiles makes its own features, which then never leave its core's cache.
   Workload work = workload(group.bank, all.shape(), options);
   work.making_cost =
-      (gradients ? 1 : 0.3) * gradient_cost(group.cell) * static_cast<double>(scene.channels());
-  work.making_margin = gradients ? 2 * gradient_halo : 0;
+      (pooled ? pooled_cost(group.features, group.cell) : 0.3 * gradient_cost(group.cell)) *
+      static_cast<double>(scene.channels());
+  work.making_margin = pooled ? 2 * pooled_halo(group.features, group.cell) : 0;
   const Tiling tiling = choose_tiling(work);
   options.tiling = tiling;
   const Partition blocks(all, {tiling.tile.rows, 2 * tiling.tile.columns});
@@ -140,9 +141,9 @@ void Scanner::scan_group(const Group& group, const RowReader<float>& scene, cons
     if (!is_open(blocks[index])) return;
     const Rect cells = intersection(covered(blocks[index].grown(rim), group.bank.window()),
                                     whole(cell_grid(scene.shape(), group.cell)));
-    if (gradients) {
-      scan_features({GradientMap(scene, group.cell, cells).view(), Bands::separate}, cells,
-                    blocks[index]);
+    if (pooled) {
+      scan_features({PooledMap(group.features, scene, group.cell, cells).view(), Bands::separate},
+                    cells, blocks[index]);
     } else {
       scan_features({shrink(scene, group.cell, cells), Bands::separate}, cells, blocks[index]);
     }
