@@ -1,11 +1,12 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from enum import Enum
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 from ._types import Array, FilePath, Floats, Shape
 
+_T = TypeVar("_T")
 _Arrays: TypeAlias = Sequence[Array]
-_Template: TypeAlias = tuple[int, int, str, int, str, float, Array, int, str, str]
+_Template: TypeAlias = tuple[int, int, str, int, str, float, Array, int, str, str, Array | None]
 _Values: TypeAlias = list[float]
 _Noise: TypeAlias = Array | None
 
@@ -16,35 +17,67 @@ class Features(Enum):
     intensity = 1
     gradients = 2
     contrast = 3
+    pulse = 4
 
 class HitRule(Enum):
     overlap = 0
     centre = 1
 
+Found: TypeAlias = tuple[Floats, Floats, Array, Floats, float, float | None]
+
+class DetectOptions:
+    def __init__(
+        self,
+        threshold: float | None,
+        false_alarms: float | None,
+        max_detections: int | None,
+        max_overlap: float,
+        angle_range: tuple[float, float] | None,
+        angle_step: float | None,
+        scale_range: tuple[float, float] | None,
+        scale_step: float | None,
+        /,
+    ) -> None: ...
+
 class Detector:
     metadata: dict[str, str]
     def __init__(
-        self, features: Features, color: bool, seed: int, clusters: int | None, method: Method, /
+        self,
+        features: Features,
+        color: bool,
+        seed: int,
+        clusters: int | None,
+        method: Method,
+        mirror: bool,
+        /,
     ) -> None: ...
-    def fit(self, examples: _Arrays, labels: list[str], background: _Arrays, /) -> Detector: ...
-    def update(self, examples: _Arrays, labels: list[str], background: _Arrays, /) -> Detector: ...
+    def fit(
+        self, examples: _Arrays, labels: list[str], background: _Arrays, masks: _Arrays, /
+    ) -> Detector: ...
+    def update(
+        self, examples: _Arrays, labels: list[str], background: _Arrays, masks: _Arrays, /
+    ) -> Detector: ...
     def fit_scenes(
         self, scenes: _Arrays, boxes: _Arrays, labels: list[list[str]], background: _Arrays, /
     ) -> Detector: ...
     def update_scenes(
         self, scenes: _Arrays, boxes: _Arrays, labels: list[list[str]], background: _Arrays, /
     ) -> Detector: ...
-    def detect(
+    def detect(self, scene: Array, mask: Array | None, options: DetectOptions, /) -> Found: ...
+    def margin(self, options: DetectOptions, /) -> int: ...
+    def candidates(
         self,
-        scene: Array,
-        threshold: float | None,
-        false_alarms: float | None,
-        max_detections: int | None,
-        max_overlap: float,
+        pixels: Array,
+        mask: Array | None,
+        origin: tuple[int, int],
+        scene: tuple[int, int],
+        part: tuple[int, int, int, int],
+        options: DetectOptions,
         /,
-    ) -> tuple[Floats, Floats, Array, float, float | None]: ...
+    ) -> Floats: ...
+    def merge(self, candidates: list[Floats], options: DetectOptions, /) -> Found: ...
     def score_map(self, scene: Array, label: int | None, /) -> Array: ...
-    def options(self) -> tuple[Features, bool, int, int | None, Method]: ...
+    def options(self) -> tuple[Features, bool, int, int | None, Method, bool]: ...
     def threshold(self) -> float: ...
     def labels(self) -> list[tuple[str, int, list[_Template], list[int]]]: ...
     def save(self, path: FilePath, /) -> None: ...
@@ -151,6 +184,68 @@ class Eigenfaces:
     @staticmethod
     def from_bytes(contents: bytes, /) -> Eigenfaces: ...
 
+class PulseModel(Enum):
+    scm = 0
+    icm = 1
+    pcnn = 2
+
+class SignatureKind(Enum):
+    time = 0
+    entropy = 1
+    deviation = 2
+
+class SignatureMetric(Enum):
+    manhattan = 0
+    euclidean = 1
+
+class PulseNetwork:
+    model: PulseModel
+    kernel: Array
+    def __init__(self, model: PulseModel, /) -> None: ...
+
+class PulseOptions:
+    network: PulseNetwork
+    steps: int
+    data_range: tuple[float, float] | None
+    def __init__(
+        self, network: PulseNetwork, steps: int, data_range: tuple[float, float] | None, /
+    ) -> None: ...
+
+def pulse_images(image: Array, options: PulseOptions, /) -> Array: ...
+def first_firing(image: Array, options: PulseOptions, /) -> Array: ...
+def signature(image: Array, kind: SignatureKind, options: PulseOptions, /) -> Floats: ...
+def signatures(images: _Arrays, kind: SignatureKind, options: PulseOptions, /) -> Floats: ...
+def salient_points(
+    image: Array, most: int | None, scale: float, options: PulseOptions, /
+) -> tuple[Floats, Floats, Floats]: ...
+def pulse_features(image: Array, cell: int, separate: bool, /) -> Array: ...
+
+class PulseSignature:
+    metadata: dict[str, str]
+    def __init__(
+        self, kind: SignatureKind, pulses: PulseOptions, metric: SignatureMetric, /
+    ) -> None: ...
+    def fit(self, images: _Arrays, labels: list[str], /) -> None: ...
+    def transform(self, images: _Arrays, /) -> Floats: ...
+    def classify(
+        self, images: _Arrays, threshold: float, /
+    ) -> tuple[Array, Array, Floats, Array, Floats]: ...
+    def threshold(
+        self, unknown_rate: float | None, false_accept_rate: float | None, given: float | None, /
+    ) -> float: ...
+    def options(self) -> tuple[SignatureKind, PulseOptions, SignatureMetric]: ...
+    def data_range(self) -> tuple[float, float]: ...
+    def classes(self) -> list[str]: ...
+    def enrolled(self) -> Array: ...
+    def signatures(self) -> Floats: ...
+    def validation_accuracy(self) -> float | None: ...
+    def save(self, path: FilePath, /) -> None: ...
+    @staticmethod
+    def load(path: FilePath, /) -> PulseSignature: ...
+    def to_bytes(self) -> bytes: ...
+    @staticmethod
+    def from_bytes(contents: bytes, /) -> PulseSignature: ...
+
 class Method(Enum):
     auto = 0
     linear = 1
@@ -216,6 +311,10 @@ def version() -> str: ...
 def instruction_set() -> str: ...
 def set_num_threads(count: int, /) -> None: ...
 def get_num_threads() -> int: ...
+def call_with_threads(most: int, function: Callable[[], _T], /) -> _T: ...
+def cut_into_windows(
+    scene: tuple[int, int], margin: int, block: tuple[int, int], pixels: int, /
+) -> list[tuple[tuple[int, int, int, int], tuple[int, int, int, int]]]: ...
 def write_file(path: FilePath, contents: bytes, /) -> None: ...
 def model_kind(path: FilePath, /) -> str: ...
 def register(reference: Array, moving: Array, /) -> tuple[tuple[float, float], float]: ...

@@ -6,7 +6,9 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 from . import _core
 from ._types import FilePath
 
-Native = TypeVar("Native", _core.FilterClassifier, _core.Eigenfaces, _core.QCF)
+Native = TypeVar(
+    "Native", _core.FilterClassifier, _core.Eigenfaces, _core.PulseSignature, _core.QCF
+)
 
 
 class NativeModel(ABC, Generic[Native]):

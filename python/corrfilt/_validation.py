@@ -118,6 +118,18 @@ def checks() -> Iterator[Check]:
     yield Check("QCF.partial_fit", _difference(*(q.filters_ for q in quadratics)), _SOLVE)
     yield Check("QCF.score_map", _difference(*(q.score_map(plane) for q in quadratics)), _SINGLE)
 
+    grey = image[:61, :83].astype(np.uint8)
+
+    def pulses(network: str, pixels: Array) -> Check:
+        name = f"pulse.images, {network}, {pixels.dtype.name}"
+        return both(name, 0, lambda m: m.pulse.images(pixels, network) * 1)
+
+    for network in ("scm", "icm", "pcnn"):
+        yield from (pulses(network, grey), pulses(network, grey / 255))
+    yield both("pulse.signature", _DOUBLE, lambda m: m.pulse.signature(grey))
+    yield both("pulse.salient_points", _SINGLE, lambda m: m.pulse.salient_points(grey).values)
+    yield both("pulse.features", _FEATURES, lambda m: m.pulse.features(grey))
+
 
 def _difference(native: Any, expected: Any) -> float:
     if not np.array_equal(np.isnan(native), np.isnan(expected)):

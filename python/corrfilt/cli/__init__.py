@@ -59,6 +59,6 @@ def main(arguments: list[str] | None = None) -> None:
     except typer.TyperException as error:
         say(f"Error: {error.format_message()} Try --help.")
         sys.exit(2)
-    except (ValueError, OSError, MemoryError) as error:
+    except (ValueError, OSError, MemoryError, ImportError) as error:
         say(f"Error: {explain(error)}")
         sys.exit(1)

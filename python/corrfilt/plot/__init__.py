@@ -12,6 +12,7 @@ except ImportError as error:
 
 from ._evaluation import precision_recall
 from ._filters import energies, filter, plane
+from ._pulses import points, pulses, signatures
 from ._subspaces import eigenfaces, mean_face, quadratic_filters, reconstruction, spectrum
 
 __all__ = [
@@ -20,8 +21,11 @@ __all__ = [
     "filter",
     "mean_face",
     "plane",
+    "points",
     "precision_recall",
+    "pulses",
     "quadratic_filters",
     "reconstruction",
+    "signatures",
     "spectrum",
 ]
