@@ -29,6 +29,9 @@ if TYPE_CHECKING:
     from ._evaluation import Evaluation as Evaluation
     from ._evaluation import evaluate as evaluate
     from ._features import gradient_features as gradient_features
+    from ._frames import Frame as Frame
+    from ._frames import open_image as open_image
+    from ._frames import read_frames as read_frames
     from ._images import read_image as read_image
     from ._models import load as load
     from ._peaks import find_peaks as find_peaks
@@ -40,6 +43,7 @@ if TYPE_CHECKING:
     from ._runtime import instruction_set as instruction_set
     from ._runtime import set_num_threads as set_num_threads
     from ._signatures import SignatureMatches as SignatureMatches
+    from ._table_writer import TableWriter as TableWriter
     from ._tables import BoxTable as BoxTable
     from ._tables import read_boxes as read_boxes
     from ._types import Peaks as Peaks
@@ -57,12 +61,14 @@ _NAMES = {
     "_estimators": ("QCF", "Eigenfaces", "FilterClassifier", "PulseSignature"),
     "_evaluation": ("Evaluation", "evaluate"),
     "_features": ("gradient_features",),
+    "_frames": ("Frame", "open_image", "read_frames"),
     "_images": ("read_image",),
     "_models": ("load",),
     "_peaks": ("find_peaks", "pce", "psr"),
     "_registration": ("register",),
     "_runtime": ("__version__", "get_num_threads", "instruction_set", "set_num_threads"),
     "_signatures": ("SignatureMatches",),
+    "_table_writer": ("TableWriter",),
     "_tables": ("BoxTable", "read_boxes"),
     "_types": ("Peaks", "Registration"),
 }

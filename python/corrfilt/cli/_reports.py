@@ -34,6 +34,7 @@ def _describe_detector(model: Path) -> tuple[_Table, _Table]:
     summary: _Table = [
         ("model", f"{detector.method_} detector"),
         ("colour", "all bands" if detector.color else "luminance"),
+        ("mirror images", "yes" if detector.mirror else "no"),
         ("threshold", f"{detector.threshold_:.3f}"),
     ]
     fields = ("cluster", "width", "height", "features", "cell", "scoring", "normalization")
