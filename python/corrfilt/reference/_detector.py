@@ -79,24 +79,31 @@ def unconstrained_filter(
     return np.asarray(kernel / np.linalg.norm(kernel))
 
 
-def window_scores(features: Array, kernel: Array, variance_floor: float = 0) -> Array:
+def window_scores(
+    features: Array, kernel: Array, variance_floor: float = 0, mask: Array | None = None
+) -> Array:
     """The score of the window with its cell (rows // 2, columns // 2) on each cell of `features`.
 
     Both are (rows, columns, channels). The score is the cosine between kernel and window, each less
     its channel means. Past the edge only the visible parts count, and with a share e of the
     kernel's energy there, the cosine's t-statistic is scaled by sqrt(e (1 + e) / 2). With a
-    share below 0.4 the score is 0.
+    share below 0.4 the score is 0. With a `mask` of (rows, columns), only its cells count.
     """
     height, width = kernel.shape[:2]
+    counted = np.ones((height, width), bool) if mask is None else np.asarray(mask, bool)
     scores = np.zeros(features.shape[:2])
     for y, x in np.ndindex(scores.shape):
         top, left = y - height // 2, x - width // 2
         window = features[max(top, 0) : top + height, max(left, 0) : left + width].astype(float)
-        part = kernel[max(-top, 0) :, max(-left, 0) :][: window.shape[0], : window.shape[1]]
-        window -= window.mean(axis=(0, 1))
-        part = part - part.mean(axis=(0, 1), dtype=float)
+        first = max(-top, 0), max(-left, 0)
+        seen = np.s_[first[0] : first[0] + window.shape[0], first[1] : first[1] + window.shape[1]]
+        if not counted[seen].any():
+            continue
+        window, part = window[counted[seen]], kernel[seen][counted[seen]]
+        window -= window.mean(axis=0)
+        part = part - part.mean(axis=0, dtype=float)
         share = (part**2).sum()
-        energy = (window**2).sum() + variance_floor * height * width
+        energy = (window**2).sum() + variance_floor * counted.sum()
         if share > 0.4 and energy > 0:
             cosine = (window * part).sum() / np.sqrt(energy * share)
             scaled = cosine * np.sqrt(share * (1 + share) / 2)
