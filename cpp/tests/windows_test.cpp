@@ -11,7 +11,7 @@ constexpr Index side = 24;
 Image<std::uint16_t> with_copies(Shape shape, Index bands) {
   auto scene = noise<std::uint16_t>(shape, 0, bands);
   for (Index band = 0; band < bands; ++band) {
-    for (Index y = 53; y < shape.rows; ++y) {
+    for (Index y = 0; y < shape.rows; ++y) {
       for (Index x = 0; x < shape.columns; ++x) {
         if (y % 53 < side && x % 61 < side) scene(y, x, band) = scene(y % 53, x % 61, band);
       }
@@ -40,12 +40,13 @@ void check_same(const Detections& found, const Detections& expected) {
 TEST_CASE("windows from a reader give what the whole scene gives, in any layout") {
   const auto planes = with_copies({640, 730}, 3);
   ImageView mirrored = planes.view();
-  mirrored.data = &planes(0, planes.columns() - 1);
+  mirrored.columns = 61 * 11 + side;
+  mirrored.data = &planes(0, mirrored.columns - 1);
   mirrored.column_stride = -mirrored.column_stride;
   const auto grey = with_copies({640, 730}, 1);
   const ImageView interleaved(grey.row(0), 640, 243, 3, 1460);
   for (const ImageView& scene : {planes.view(), mirrored, interleaved}) {
-    const Detector detector = trained_on(scene.crop(53, 0, side, side));
+    const Detector detector = trained_on(scene);
     Index reads = 0;
     const auto read = [&, caller = std::this_thread::get_id()](Index y, Index x, Shape shape) {
       CHECK(std::this_thread::get_id() == caller);

@@ -54,18 +54,19 @@ def in_order(
 
 
 def side_by_side(
-    jobs: Iterable[tuple[Tag, Callable[[], Any], int]],
+    jobs: Iterable[tuple[Tag, Callable[[], Any], int]], most: int | None = None
 ) -> Generator[tuple[Tag, Pending]]:
-    """Runs the jobs on threads that share out the caller's, while the caller's fetches more."""
+    """Runs the jobs, `most` at once, while this thread fetches more. They share out its threads."""
     from concurrent.futures import ThreadPoolExecutor
 
     threads = _core.get_num_threads()
-    pool = ThreadPoolExecutor(threads, "corrfilt")
+    workers = min(threads, most or threads)
+    pool = ThreadPoolExecutor(workers, "corrfilt")
     busy = [None]  # An entry for each unfinished job, and one for the fetching.
 
     def run(work: Callable[[], Any]) -> Any:
         try:
-            return _core.call_with_threads(max(threads // len(busy), 1), work)
+            return _core.call_with_threads(threads // min(len(busy), workers), work)
         finally:
             busy.pop()
 
@@ -77,6 +78,6 @@ def side_by_side(
         busy.pop()
 
     try:
-        yield from in_order(start(), Room(threads + 1, _MOST_BYTES))
+        yield from in_order(start(), Room(workers + 1, _MOST_BYTES))
     finally:
         pool.shutdown(cancel_futures=True)

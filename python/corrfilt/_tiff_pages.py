@@ -72,6 +72,8 @@ class SegmentedPage(Page):
     decode: Callable[[bytes, int], Any]
     blank: float
     """The value of the segments that a sparse file leaves out."""
+    raw_type: np.dtype[Any] | None
+    """If they are not coded at all, so that a few rows of one can be read."""
 
     @property
     def chunks(self) -> tuple[int, int]:
@@ -93,6 +95,9 @@ class SegmentedPage(Page):
         for index in recent.copy().keys() - places:
             recent.pop(index, None)
         is_part = (len(rows), len(columns)) != (self.rows, self.columns)
+        # The next window overlaps the right of this one. A strip may serve several rows of them.
+        next_left = columns.stop - len(columns) // 3 if across > 1 else 0
+        row_bytes = width * self.samples * self.dtype.itemsize
 
         def paste(index: int) -> None:
             plane, top, left = places[index]
@@ -104,17 +109,27 @@ class SegmentedPage(Page):
             if not self.offsets[index] or not self.lengths[index]:
                 part[...] = self.blank
                 return
-            if (pixels := recent.get(index)) is None:
-                coded = os.pread(file, self.lengths[index], self.offsets[index])
-                if not coded:
-                    raise ValueError("the file is cut short")
-                pixels = self.decode(coded, index)[0][0]
-                if is_part:
-                    recent[index] = pixels
             y, x = max(rows.start - top, 0), max(columns.start - left, 0)
+            if self.raw_type is not None and self.lengths[index] == height * row_bytes:
+                pixels = np.empty((len(part), width, self.samples), self.raw_type)
+                _read_into(pixels, file, self.offsets[index] + y * row_bytes)
+                y = 0
+            elif (known := recent.get(index)) is not None:
+                pixels = known
+            else:
+                pixels = self._decoded(file, index)
+                if is_part and left + width > next_left:
+                    recent[index] = pixels
             part[...] = pixels[y : y + part.shape[0], x : x + part.shape[1]]
 
         _for_each(paste, list(places), out.nbytes)
+
+    def _decoded(self, file: int, index: int) -> Array:
+        coded = os.pread(file, self.lengths[index], self.offsets[index])
+        if not coded:
+            raise ValueError("the file is cut short")
+        pixels: Array = self.decode(coded, index)[0][0]
+        return pixels
 
 
 def page_of(page: Any, key: Any, offset: int | None = None) -> Page:
@@ -126,14 +141,17 @@ def page_of(page: Any, key: Any, offset: int | None = None) -> Page:
         raise ValueError(f"its pixels of {key.bitspersample} bits are of an unknown type")
     owner = (key if page is None else page).parent
     layout = (owner.filehandle.path, planes, rows, columns, samples, key.dtype)
+    stored_type = np.dtype(owner.byteorder + key.dtype.char)
     if offset is None and page is not None and key.is_final:
         starts, lengths = page.dataoffsets, page.databytecounts
         if starts[0] and np.array_equal(np.diff(starts), lengths[:-1]):
             offset = starts[0]
     if offset is not None:
-        return RawPage(*layout, offset, not np.dtype(owner.byteorder + key.dtype.char).isnative)
+        return RawPage(*layout, offset, not stored_type.isnative)
     if page is None:
         return Page(*layout)
+    is_plain = key.compression == key.predictor == key.fillorder == 1 and not key.is_subsampled
+    is_raw = is_plain and key.bitspersample == 8 * key.dtype.itemsize and key.dtype.kind in "uif"
     return SegmentedPage(
         *layout,
         (key.tilelength, key.tilewidth) if key.is_tiled else (key.rowsperstrip or rows, columns),
@@ -141,6 +159,7 @@ def page_of(page: Any, key: Any, offset: int | None = None) -> Page:
         page.databytecounts,
         partial(key.decode, jpegtables=page.jpegtables, jpegheader=key.jpegheader),
         key.nodata,
+        stored_type if is_raw else None,
     )
 
 

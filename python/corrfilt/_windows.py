@@ -18,6 +18,8 @@ from ._pipeline import side_by_side
 from ._types import Array, Floats
 
 WINDOW_BYTES = 12 << 20
+# One window has work for many threads. More at once would only take memory.
+_WINDOWS_AT_ONCE = 2
 
 
 class Window(NamedTuple):
@@ -91,7 +93,7 @@ def detect_lazily(detector: Detector, scene: Any, mask: Any, options: DetectOpti
             yield None, partial(search.candidates, scene.shape, window, pixels, seen), pixels.nbytes
             del pixels
 
-    with closing(side_by_side(jobs())) as scans:
+    with closing(side_by_side(jobs(), _WINDOWS_AT_ONCE)) as scans:
         return search.merge([scan.result() for _, scan in scans])
 
 

@@ -1,4 +1,5 @@
 #include <array>
+#include <corrfilt/runtime.hpp>
 #include <corrfilt/windows.hpp>
 #include <cstring>
 #include <memory>
@@ -12,6 +13,9 @@ namespace corrfilt {
 namespace {
 
 using detector::Pipeline;
+
+/// One window has work for many threads. More at once would only take memory.
+constexpr int windows_at_once = 2;
 
 Index size_of(PixelType type) {
   constexpr std::array<Index, 11> sizes = {1, 2, 4, 8, 1, 2, 4, 8, 2, 4, 8};
@@ -82,7 +86,7 @@ Detections detect_in_windows(const Detector& detector, Shape scene, const Window
   }
   std::vector<Candidate> candidates;
   auto next = all.begin();
-  Pipeline::run([&]() -> std::optional<Pipeline::Job> {
+  Pipeline::run(windows_at_once, [&]() -> std::optional<Pipeline::Job> {
     while (next != all.end()) {
       const SizedWindow& window = *next++;
       const auto [rows, columns] = window.shape;
@@ -109,7 +113,7 @@ void detect_sequence(const Detector& detector, const FrameReader& read, const Fr
                      const DetectOptions& options) {
   static_cast<void>(detector.margin(options));  // Refuses bad options before a frame is taken.
   Index count = 0;
-  Pipeline::run([&]() -> std::optional<Pipeline::Job> {
+  Pipeline::run(get_num_threads(), [&]() -> std::optional<Pipeline::Job> {
     const std::optional<ImageView> pixels = read();
     if (!pixels) return std::nullopt;
     const auto held = std::make_shared<Held<Detections>>(*pixels);

@@ -16,8 +16,9 @@ constexpr std::chrono::milliseconds interrupt_period{50};
 
 }  // namespace
 
-void Pipeline::run(const std::function<std::optional<Job>()>& next) {
-  Pipeline pipeline(static_cast<int>(available_threads()));
+void Pipeline::run(int most_at_once, const std::function<std::optional<Job>()>& next) {
+  const auto threads = static_cast<int>(available_threads());
+  Pipeline pipeline(threads, std::min(threads, most_at_once));
   std::exception_ptr error;
   for (;;) {
     while (pipeline.is_full() || pipeline.is_oldest_done()) pipeline.finish_oldest();
@@ -60,7 +61,7 @@ void Pipeline::start(Job job) {
     waiting_.push_back(std::move(task));
   }
   changed_.notify_one();
-  if (std::ssize(workers_) < std::min(jobs, threads_)) workers_.emplace_back([this] { serve(); });
+  if (std::ssize(workers_) < std::min(jobs, at_once_)) workers_.emplace_back([this] { serve(); });
 }
 
 void Pipeline::finish_oldest() {
@@ -73,7 +74,7 @@ void Pipeline::finish_oldest() {
 }
 
 bool Pipeline::is_full() const {
-  return std::ssize(started_) > threads_ + 1 || (started_.size() > 1 && bytes_ > most_bytes);
+  return std::ssize(started_) > at_once_ + 1 || (started_.size() > 1 && bytes_ > most_bytes);
 }
 
 bool Pipeline::is_oldest_done() const {
@@ -92,7 +93,7 @@ void Pipeline::serve() {
     std::packaged_task<void()> task = std::move(waiting_.front());
     waiting_.pop_front();
     lock.unlock();
-    const ThreadLimit share(std::max(threads_ / busy_, 1));
+    const ThreadLimit share(threads_ / std::min<int>(busy_, at_once_));
     task();
     --busy_;
   }

@@ -23,14 +23,14 @@ class Pipeline {
   };
 
   /// Takes jobs until there is none. The first error is thrown once the jobs before it finished.
-  static void run(const std::function<std::optional<Job>()>& next);
+  static void run(int most_at_once, const std::function<std::optional<Job>()>& next);
 
   Pipeline(const Pipeline&) = delete;
   Pipeline& operator=(const Pipeline&) = delete;
   ~Pipeline();
 
  private:
-  explicit Pipeline(int threads) : threads_(threads) {}
+  Pipeline(int threads, int at_once) : threads_(threads), at_once_(at_once) {}
 
   void start(Job job);
   void finish_oldest();
@@ -39,6 +39,7 @@ class Pipeline {
   void serve();
 
   int threads_;
+  int at_once_;
   std::deque<std::pair<Job, std::future<void>>> started_;
   Index bytes_ = 0;
   /// The unfinished jobs, and one for the fetching until it has ended.

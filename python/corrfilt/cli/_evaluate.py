@@ -76,7 +76,7 @@ def _score_boxes(
         ]
     )
     if result.hits == 0 and len(found) and len(objects):
-        say("Nothing matched: do the two tables give the same image names and labels?")
+        say("Nothing matched: do the two tables give the same image names, frames and labels?")
 
 
 def _is_model(results: Path) -> bool:

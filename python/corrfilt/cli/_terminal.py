@@ -4,7 +4,7 @@ import sys
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, Self, TypeVar
 
 Item = TypeVar("Item")
 
@@ -44,20 +44,41 @@ def print_table(rows: Sequence[Sequence[object]]) -> None:
         print("  ".join(map(str.ljust, row, widths)).rstrip())
 
 
-def with_progress(items: Sequence[Item], description: str) -> Iterator[Item]:
+class Progress:
     """Shows a bar on a terminal once the work has turned out to be long."""
-    start = time.monotonic()
-    for done, item in enumerate(items):
-        if sys.stderr.isatty() and time.monotonic() - start > _PATIENCE_SECONDS:
-            from rich.console import Console
-            from rich.progress import MofNCompleteColumn, Progress
 
-            columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-            console = Console(stderr=True, markup=False, highlight=False)
-            with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
-                task = bar.add_task(description, total=len(items), completed=done)
-                for rest in items[done:]:
-                    yield rest
-                    bar.advance(task)
-            return
-        yield item
+    def __init__(self, description: str, total: int) -> None:
+        self._description, self._total = description, total
+        self._start = time.monotonic()
+        self._bar: Any = None
+
+    def show(self, done: int, detail: str = "") -> None:
+        if self._bar is None:
+            if time.monotonic() - self._start < _PATIENCE_SECONDS or not sys.stderr.isatty():
+                return
+            from rich import console, progress
+
+            self._bar = progress.Progress(
+                *progress.Progress.get_default_columns(),
+                progress.MofNCompleteColumn(),
+                console=console.Console(stderr=True, markup=False, highlight=False),
+                transient=True,
+                redirect_stdout=False,
+            )
+            self._task = self._bar.add_task(self._description, total=self._total)
+            self._bar.start()
+        self._bar.update(self._task, completed=done, description=f"{self._description} {detail}")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._bar is not None:
+            self._bar.stop()
+
+
+def with_progress(items: Sequence[Item], description: str) -> Iterator[Item]:
+    with Progress(description, len(items)) as progress:
+        for done, item in enumerate(items):
+            progress.show(done)
+            yield item
