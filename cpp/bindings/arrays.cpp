@@ -2,7 +2,6 @@
 #include "core/errors.hpp"
 
 namespace corrfilt::python {
-namespace {
 
 PixelType pixel_type(const py::dtype& dtype, const char* name) {
   const auto size = static_cast<unsigned>(dtype.itemsize());
@@ -14,8 +13,6 @@ PixelType pixel_type(const py::dtype& dtype, const char* name) {
   if (dtype.kind() == 'f' && size <= 8) return wider(PixelType::float16, 1);
   fail(name, " has dtype ", std::string(py::str(dtype)), " but must hold real numbers");
 }
-
-}  // namespace
 
 ImageView view_of(const py::array& array, const char* name) {
   if (array.ndim() != 2 && array.ndim() != 3) {

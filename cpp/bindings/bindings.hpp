@@ -29,6 +29,8 @@ void bind_windows(py::module_& module);
 
 Mode mode_of(std::string_view name);
 
+PixelType pixel_type(const py::dtype& dtype, const char* name);
+
 /// Views an array of two or three dimensions, which must outlive the view. Errors call it `name`.
 ImageView view_of(const py::array& array, const char* name);
 std::vector<ImageView> views_of(const std::vector<py::array>& arrays, const char* name);

@@ -155,6 +155,12 @@ void bind_filters(py::module_& module) {
   py::class_<Job> jobs(module, "FilterJob");
   jobs.def(py::init<Arrays, const std::optional<std::pair<Index, Index>>&, bool, bool>());
   jobs.def("__len__", [](const Job& job) { return job.images.size(); });
+  jobs.def("spectrum_shape", [](const Job& job) {
+    const Shape image = job.images.empty() ? Shape{1, 1} : job.images.front().shape();
+    const Shape kernel = job.shape.value_or(image);
+    return job.zero_aliasing ? std::pair(2 * image.rows, 2 * image.columns)
+                             : std::pair(kernel.rows, kernel.columns);
+  });
   bind_constrained(jobs);
   bind_unconstrained(jobs);
 }

@@ -68,6 +68,13 @@ def as_count(count: int | None, name: str) -> int | None:
     return max(-sys.maxsize, min(int(count), sys.maxsize))
 
 
+def as_numbers(values: Any, name: str) -> list[float]:
+    array = np.asarray(values)
+    if array.ndim > 1 or array.dtype.kind not in "biuf":
+        raise ValueError(f"{name} is {values!r} but must be a real number or a sequence of them")
+    return list(map(float, array.ravel().tolist()))
+
+
 def choice(value: str, name: str, allowed: Iterable[str]) -> str:
     if value not in allowed:
         raise ValueError(f"{name} is {value!r} but must be one of {', '.join(map(repr, allowed))}")

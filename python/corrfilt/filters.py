@@ -8,7 +8,8 @@ The designs share these arguments:
     shape: The kernel's rows and columns. The images' if None; a larger one pads them with zeros.
     weights: Each image's share in the means over images. Equal if None.
     noise_spectrum: The noise's power at each frequency, ordered like `Filter.spectrum`, for all
-        channels or for each. White if None. Only its shape matters, not its scale.
+        channels or for each. White if None. Only its shape matters, not its scale. An `ARField`
+        stands for its own spectrum with its noise.
     channel_axis: The axis of each image's channels, which the kernel then has too. If None, colour
         becomes luminance.
     zero_aliasing: Minimise the energy of linear correlation, which is what a scan computes, instead
@@ -26,7 +27,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arrays import as_array, as_count, as_images
+from ._arrays import as_array, as_count, as_images, as_numbers
 from ._filter import Filter, adopt
 from ._types import (
     Array,
@@ -37,6 +38,7 @@ from ._types import (
     ScatterReduction,
     Shape,
 )
+from .fields import ARField
 
 __all__ = [
     "Cascade",
@@ -96,7 +98,7 @@ def mvsdf(
     shape: Shape | None = None,
     *,
     labels: Iterable[Hashable] | None = None,
-    noise_spectrum: ArrayLike | None = None,
+    noise_spectrum: ArrayLike | ARField | None = None,
     covariance: ArrayLike | None = None,
     channel_axis: int | None = None,
     zero_aliasing: bool = False,
@@ -111,7 +113,7 @@ def mvsdf(
     """
     job = _job(images, shape, channel_axis, zero_aliasing)
     matrix = None if covariance is None else as_array(covariance, "covariance")
-    noise = _noise(noise_spectrum, channel_axis)
+    noise = _noise(noise_spectrum, channel_axis, job)
     return adopt(job.mvsdf(_peaks(peaks, labels, len(job)), noise, matrix), channel_axis)
 
 
@@ -122,7 +124,7 @@ def otsdf(
     *,
     alpha: float = 0.1,
     labels: Iterable[Hashable] | None = None,
-    noise_spectrum: ArrayLike | None = None,
+    noise_spectrum: ArrayLike | ARField | None = None,
     weights: ArrayLike | None = None,
     channel_axis: int | None = None,
     zero_aliasing: bool = False,
@@ -135,7 +137,7 @@ def otsdf(
         alpha: 0 gives `mace`, and 1 `mvsdf`.
     """
     job = _job(images, shape, channel_axis, zero_aliasing)
-    noise = _noise(noise_spectrum, channel_axis)
+    noise = _noise(noise_spectrum, channel_axis, job)
     return adopt(
         job.otsdf(_peaks(peaks, labels, len(job)), alpha, noise, _weights(weights)), channel_axis
     )
@@ -148,7 +150,7 @@ def minace(
     *,
     noise_level: float = 0.01,
     labels: Iterable[Hashable] | None = None,
-    noise_spectrum: ArrayLike | None = None,
+    noise_spectrum: ArrayLike | ARField | None = None,
     channel_axis: int | None = None,
     zero_aliasing: bool = False,
 ) -> Filter:
@@ -158,7 +160,7 @@ def minace(
     `noise_level` times C, channel by channel.
     """
     job = _job(images, shape, channel_axis, zero_aliasing)
-    noise = _noise(noise_spectrum, channel_axis)
+    noise = _noise(noise_spectrum, channel_axis, job)
     return adopt(job.minace(_peaks(peaks, labels, len(job)), noise_level, noise), channel_axis)
 
 
@@ -182,7 +184,7 @@ def mach(
     alpha: float = 0.1,
     beta: float = 0.1,
     gamma: float = 1.0,
-    noise_spectrum: ArrayLike | None = None,
+    noise_spectrum: ArrayLike | ARField | None = None,
     weights: ArrayLike | None = None,
     channel_axis: int | None = None,
     zero_aliasing: bool = False,
@@ -197,7 +199,7 @@ def mach(
         gamma: Of planes that are alike for all the images.
     """
     job = _job(images, shape, channel_axis, zero_aliasing)
-    noise = _noise(noise_spectrum, channel_axis)
+    noise = _noise(noise_spectrum, channel_axis, job)
     return adopt(job.mach(alpha, beta, gamma, noise, _weights(weights)), channel_axis)
 
 
@@ -243,7 +245,7 @@ def mmcf(
     *,
     alpha: float = 0.1,
     cost: float = 10.0,
-    noise_spectrum: ArrayLike | None = None,
+    noise_spectrum: ArrayLike | ARField | None = None,
     channel_axis: int | None = None,
     zero_aliasing: bool = False,
 ) -> Filter:
@@ -256,10 +258,10 @@ def mmcf(
         cost: Of each unit by which an image falls short of that margin.
     """
     job = _job(images, shape, channel_axis, zero_aliasing)
-    signs = _numbers(is_target, "is_target")
+    signs = as_numbers(is_target, "is_target")
     if others := [sign for sign in signs if sign not in (-1, 0, 1)]:
         raise ValueError(f"is_target holds {others[0]:g} but must hold booleans, or 1 and -1")
-    noise = _noise(noise_spectrum, channel_axis)
+    noise = _noise(noise_spectrum, channel_axis, job)
     return adopt(job.mmcf([sign > 0 for sign in signs], alpha, cost, noise), channel_axis)
 
 
@@ -316,25 +318,18 @@ def _job(
     return _core.FilterJob(arrays, sides, channel_axis is not None, bool(zero_aliasing))
 
 
-def _numbers(values: Any, name: str) -> list[float]:
-    array = np.asarray(values)
-    if array.ndim > 1 or array.dtype.kind not in "biuf":
-        raise ValueError(f"{name} is {values!r} but must be a real number or a sequence of them")
-    return list(map(float, array.ravel().tolist()))
-
-
 def _peaks(peaks: PeakValues, labels: Iterable[Hashable] | None, count: int) -> list[float]:
     if not isinstance(peaks, Mapping):
         if labels is not None:
             raise ValueError("labels are given, so peaks must be a dict with a value for each")
-        return _numbers(peaks, "peaks")
+        return as_numbers(peaks, "peaks")
     if labels is None:
         raise ValueError("peaks is a dict by class, so labels must give each image's class")
     labels = list(labels)
     if len(labels) != count:
         raise ValueError(f"there are {len(labels)} labels for {count} images, but each needs one")
     try:
-        return _numbers([peaks[label] for label in labels], "peaks")
+        return as_numbers([peaks[label] for label in labels], "peaks")
     except KeyError as error:
         raise ValueError(f"peaks has no value for the class {error}") from None
 
@@ -342,10 +337,12 @@ def _peaks(peaks: PeakValues, labels: Iterable[Hashable] | None, count: int) -> 
 def _weights(weights: ArrayLike | None) -> list[float]:
     if weights is not None and np.size(weights) == 0:
         raise ValueError("weights is empty but must hold one for each image, or be None")
-    return [] if weights is None else _numbers(weights, "weights")
+    return [] if weights is None else as_numbers(weights, "weights")
 
 
-def _noise(spectrum: ArrayLike | None, channel_axis: int | None) -> Array | None:
+def _noise(spectrum: Any, channel_axis: int | None, job: _core.FilterJob) -> Array | None:
     if spectrum is None:
         return None
+    if isinstance(spectrum, ARField):
+        return spectrum.spectrum(job.spectrum_shape(), with_noise=True)
     return as_array(spectrum, "noise_spectrum", channel_axis if np.ndim(spectrum) == 3 else None)

@@ -26,9 +26,7 @@ std::align_val_t alignment(std::size_t bytes) {
 
 Block allocate(std::size_t bytes) {
   void* memory = ::operator new(bytes, alignment(bytes));
-#ifdef __linux__
-  if (bytes >= huge_page) madvise(memory, bytes, MADV_HUGEPAGE);
-#endif
+  prefer_huge_pages(memory, bytes);
   return {memory, bytes};
 }
 
@@ -100,3 +98,11 @@ void ReturnToPool::operator()(void* memory) const noexcept {
 }
 
 }  // namespace corrfilt::detail
+
+void corrfilt::prefer_huge_pages([[maybe_unused]] void* memory,
+                                 [[maybe_unused]] std::size_t bytes) {
+#ifdef __linux__
+  if (std::align(detail::huge_page, detail::huge_page, memory, bytes) != nullptr)
+    madvise(memory, bytes, MADV_HUGEPAGE);
+#endif
+}

@@ -19,6 +19,9 @@ PooledMemory take_from_pool(std::size_t bytes);
 
 }  // namespace detail
 
+/// Call it before large, fresh memory is touched: it then takes 512 times fewer page faults.
+void prefer_huge_pages(void* memory, std::size_t bytes);
+
 /// How far ahead to fetch when going down short rows.
 constexpr Index prefetch_rows = 3;
 

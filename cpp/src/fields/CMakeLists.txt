@@ -1,0 +1,18 @@
+target_sources(
+  corrfilt PRIVATE
+  axis.cpp
+  band_mixing.cpp
+  binned_power.cpp
+  cosine_transform.cpp
+  denoise.cpp
+  field.cpp
+  gaps.cpp
+  likelihood.cpp
+  local_variance.cpp
+  restoration.cpp
+  samples.cpp
+  simulation.cpp
+  wiener_error.cpp
+  wiener_filter.cpp
+  wiener_weights.cpp)
+corrfilt_add_kernels(filter_kernels.cpp theory_kernels.cpp)

@@ -9,7 +9,7 @@ import typer
 
 import corrfilt
 
-from . import _classify, _demo, _detect, _evaluate, _reports, _train, _update
+from . import _classify, _demo, _denoise, _detect, _evaluate, _reports, _train, _update
 from ._terminal import explain, say
 
 app = typer.Typer(
@@ -24,6 +24,7 @@ for command in (
     _detect.detect,
     _classify.classify,
     _evaluate.evaluate,
+    _denoise.denoise,
     _reports.info,
     _reports.validate,
     _demo.demo,

@@ -11,6 +11,7 @@ except ImportError as error:
     raise ImportError("corrfilt.plot needs Matplotlib; run: pip install matplotlib") from error
 
 from ._evaluation import precision_recall
+from ._fields import error_by_dimension, error_by_interval, error_by_snr
 from ._filters import energies, filter, plane
 from ._pulses import points, pulses, signatures
 from ._subspaces import eigenfaces, mean_face, quadratic_filters, reconstruction, spectrum
@@ -18,6 +19,9 @@ from ._subspaces import eigenfaces, mean_face, quadratic_filters, reconstruction
 __all__ = [
     "eigenfaces",
     "energies",
+    "error_by_dimension",
+    "error_by_interval",
+    "error_by_snr",
     "filter",
     "mean_face",
     "plane",

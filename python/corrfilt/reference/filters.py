@@ -14,6 +14,7 @@ from scipy import optimize
 from .._types import Array, Cascade, PeakValues, ScatterReduction, Shape
 from ._channels import channels_last
 from ._filter import Filter, recentred
+from .fields import ARField
 
 __all__ = [
     "Filter",
@@ -61,8 +62,10 @@ class _Training:
     def power_of(self, spectra: Array) -> Array:
         return np.asarray(np.einsum("n,nyxi,nyxj->yxij", self.shares, spectra, spectra.conj()))
 
-    def noise(self, spectrum: ArrayLike | None = None) -> Array:
+    def noise(self, spectrum: ArrayLike | ARField | None = None) -> Array:
         """Scaled to the images' mean power."""
+        if isinstance(spectrum, ARField):
+            spectrum = spectrum.spectrum(self.plane, with_noise=True)
         given = np.ones(self.plane) if spectrum is None else np.asarray(spectrum)
         power = channels_last(given, self.channel_axis if given.ndim == 3 else None)
         # A real filter answers alike to opposite frequencies.
@@ -152,7 +155,7 @@ def mvsdf(
     shape: Shape | None = None,
     *,
     labels: _Labels = None,
-    noise_spectrum: ArrayLike | None = None,
+    noise_spectrum: ArrayLike | ARField | None = None,
     covariance: ArrayLike | None = None,
     channel_axis: int | None = None,
     zero_aliasing: bool = False,
@@ -170,7 +173,7 @@ def otsdf(
     *,
     alpha: float = 0.1,
     labels: _Labels = None,
-    noise_spectrum: ArrayLike | None = None,
+    noise_spectrum: ArrayLike | ARField | None = None,
     weights: ArrayLike | None = None,
     channel_axis: int | None = None,
     zero_aliasing: bool = False,
@@ -187,7 +190,7 @@ def minace(
     *,
     noise_level: float = 0.01,
     labels: _Labels = None,
-    noise_spectrum: ArrayLike | None = None,
+    noise_spectrum: ArrayLike | ARField | None = None,
     channel_axis: int | None = None,
     zero_aliasing: bool = False,
 ) -> Filter:
@@ -216,7 +219,7 @@ def mach(
     alpha: float = 0.1,
     beta: float = 0.1,
     gamma: float = 1.0,
-    noise_spectrum: ArrayLike | None = None,
+    noise_spectrum: ArrayLike | ARField | None = None,
     weights: ArrayLike | None = None,
     channel_axis: int | None = None,
     zero_aliasing: bool = False,
@@ -268,7 +271,7 @@ def mmcf(
     *,
     alpha: float = 0.1,
     cost: float = 10.0,
-    noise_spectrum: ArrayLike | None = None,
+    noise_spectrum: ArrayLike | ARField | None = None,
     channel_axis: int | None = None,
     zero_aliasing: bool = False,
 ) -> Filter:

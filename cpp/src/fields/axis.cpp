@@ -1,0 +1,164 @@
+#include "fields/axis.hpp"
+
+#include <array>
+#include <cmath>
+#include <limits>
+#include <numeric>
+
+#include "core/buffer.hpp"
+#include "core/errors.hpp"
+#include "core/fft.hpp"
+
+namespace corrfilt::fields {
+namespace {
+
+/// Correlations below this count for nothing beside that of lag 0.
+constexpr double negligible = 1e-30;
+constexpr double longest_interval = 1e12;
+
+void require_level(double level) {
+  require(level > 0 && level < 1, "level is ", level, " but must lie between 0 and 1");
+}
+
+/// The first value from `low` on, to rounding, that `is_below` rejects. It must reject `high`.
+template <class IsBelow>
+double bisect(double low, double high, const IsBelow& is_below) {
+  for (double middle = std::midpoint(low, high); middle > low && middle < high;
+       middle = std::midpoint(low, high)) {
+    (is_below(middle) ? low : high) = middle;
+  }
+  return high;
+}
+
+}  // namespace
+
+void require_valid(const Axis& axis) {
+  require(std::abs(axis.rho) < 1, "rho is ", axis.rho,
+          " but must lie between -1 and 1, or the field would not be stationary");
+  require(axis.multiplicity >= 1 && axis.multiplicity <= largest_multiplicity, "multiplicity is ",
+          axis.multiplicity, " but must be from 1 to ", largest_multiplicity);
+}
+
+void require_variance(double variance, const char* name) {
+  require(variance >= 0 && std::isfinite(variance), name, " is ", variance,
+          " but must be finite and not negative");
+}
+
+void require_snr(double snr) {
+  require(snr > 0 && std::isfinite(snr), "snr is ", snr,
+          " but must be positive and finite: it is a ratio of variances, not decibels");
+}
+
+double binomial(double n, Index k) {
+  double value = 1;
+  for (Index i = 0; i < k; ++i)
+    value = value * (n - static_cast<double>(i)) / static_cast<double>(i + 1);
+  return value;
+}
+
+double log_beta(const Axis& axis) {
+  const auto m = static_cast<double>(axis.multiplicity);
+  double total = 0;
+  for (Index l = 0; l < axis.multiplicity; ++l)
+    total += std::pow(binomial(m - 1, l) * std::pow(axis.rho, l), 2);
+  return ((2 * m - 1) * (std::log1p(-axis.rho) + std::log1p(axis.rho)) - std::log(total)) / 2;
+}
+
+Correlation::Correlation(const Axis& axis) : rho_(axis.rho) {
+  const Index last = axis.multiplicity - 1;
+  const double gap = (1 - rho_) * (1 + rho_);
+  double factorial = 1;
+  for (Index factors = 0; factors <= last; factorial *= static_cast<double>(++factors)) {
+    const Index l = last - factors;
+    weights_.push_back(binomial(static_cast<double>(last + l), l) * std::pow(rho_, 2 * l) *
+                       std::pow(gap, factors) / factorial);
+  }
+  const double at_zero = polynomial(0);
+  for (double& weight : weights_) weight /= at_zero;
+}
+
+double Correlation::polynomial(double lag) const {
+  double value = weights_.back();
+  for (std::size_t i = 1; i < weights_.size(); ++i)
+    value = value * (lag + static_cast<double>(i)) + weights_[weights_.size() - 1 - i];
+  return value;
+}
+
+double Correlation::operator()(double lag) const {
+  if (lag == 0) return 1;
+  const double decay = std::pow(rho_, std::abs(lag));
+  return decay == 0 ? 0 : decay * polynomial(std::abs(lag));
+}
+
+std::vector<double> Correlation::at_whole_lags(Index count) const {
+  std::vector<double> values(count, 0.0);
+  values[0] = 1;
+  double decay = rho_;
+  for (Index lag = 1; lag < count && std::abs(values[lag - 1]) > negligible; ++lag, decay *= rho_)
+    values[lag] = decay * polynomial(static_cast<double>(lag));
+  return values;
+}
+
+Axis Axis::from_interval(double interval, Index multiplicity, double level) {
+  require_valid({0, multiplicity});
+  require_level(level);
+  require(interval > 0 && interval <= longest_interval, "interval is ", interval,
+          " but must be above 0 and at most ", longest_interval);
+  const double rho = bisect(0, std::nextafter(1.0, 0.0), [&](double root) {
+    return Correlation({root, multiplicity})(interval) < level;
+  });
+  return {rho, multiplicity};
+}
+
+double Axis::interval(double level) const {
+  require_valid(*this);
+  require_level(level);
+  if (rho == 0) return 0;
+  const Correlation correlation({std::abs(rho), multiplicity});
+  double beyond = 1;
+  while (correlation(beyond) > level) beyond *= 2;
+  return bisect(0, beyond, [&](double lag) { return correlation(lag) > level; });
+}
+
+std::vector<double> spectrum(const Axis& axis, Index count, Index period) {
+  const double rho = std::abs(axis.rho);
+  const double root_gain = std::exp(2 * log_beta(axis) / static_cast<double>(axis.multiplicity));
+  std::vector<double> power(count, 1.0);
+  for (Index k = 0; k < count; ++k) {
+    // Measured from the peak, where 1 + rho^2 - 2 rho cos would cancel.
+    const Index from_zero = 2 * std::min(k, period - k);
+    const Index from_peak = axis.rho < 0 ? period - from_zero : from_zero;
+    const double sine = std::sin(std::numbers::pi * static_cast<double>(from_peak) /
+                                 static_cast<double>(2 * period));
+    const double one_root = root_gain / ((1 - rho) * (1 - rho) + 4 * rho * sine * sine);
+    for (Index i = 0; i < axis.multiplicity; ++i) power[k] *= one_root;
+  }
+  return power;
+}
+
+std::vector<double> cosine_power(const Axis& axis, Index length) {
+  if (length >= endless_length) return spectrum(axis, length, 2 * length);
+  // Coefficient k has the variance sum(B(d) ((n - |d|) cos(w d) - sin(w |d|) / sin(w))) / n at
+  // w = pi k / n. The quotient of sines is a sum of cosines, so one transform gives them all.
+  const std::vector<double> correlation = Correlation(axis).at_whole_lags(length);
+  Buffer<double> terms(4 * length, 0.0);
+  Buffer<double> sums(4 * length);
+  std::array<double, 2> beyond = {0, 0};  // Of the correlations at even and at odd lags.
+  double level = 0;
+  for (Index lag = length; lag-- > 0;) {
+    const double pairs = static_cast<double>(length - lag) * correlation[lag];
+    const double both_ways = lag > 0 ? 2 : 1;
+    terms[2 * lag] = both_ways * (pairs - 2 * beyond[1 - lag % 2]);
+    beyond[lag % 2] += correlation[lag];
+    level += both_ways * pairs;
+  }
+  Fft<double>({FftKind::forward, 2 * length, 1, 1, 0, 1, 0})(terms.data(), sums.data());
+  sums[0] = level;
+  std::vector<double> power(length);
+  for (Index k = 0; k < length; ++k) power[k] = sums[2 * k] / static_cast<double>(length);
+  const double rounding = std::numeric_limits<double>::epsilon() * std::ranges::max(power);
+  for (double& value : power) value = std::max(value, rounding);
+  return power;
+}
+
+}  // namespace corrfilt::fields

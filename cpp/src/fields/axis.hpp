@@ -1,0 +1,45 @@
+#pragma once
+
+#include <corrfilt/fields.hpp>
+
+// The theory of one axis, for a variance of 1.
+
+namespace corrfilt::fields {
+
+/// From this length on, the ends of an axis are left out of its cosine_power().
+constexpr Index endless_length = Index{1} << 15;
+
+void require_valid(const Axis& axis);
+void require_variance(double variance, const char* name);
+void require_snr(double snr);
+
+double binomial(double n, Index k);
+
+double log_beta(const Axis& axis);
+
+/// The correlation coefficient as a function of the lag.
+class Correlation {
+ public:
+  explicit Correlation(const Axis& axis);
+
+  double operator()(double lag) const;
+  /// At the lags 0 to count - 1.
+  [[nodiscard]] std::vector<double> at_whole_lags(Index count) const;
+
+ private:
+  /// What multiplies rho^lag.
+  [[nodiscard]] double polynomial(double lag) const;
+
+  double rho_;
+  /// Of the products (lag + m - 1) (lag + m - 2) ..., by their number of factors.
+  std::vector<double> weights_;
+};
+
+/// The spectrum at the frequencies 2 pi k / period, for k from 0 to count - 1.
+std::vector<double> spectrum(const Axis& axis, Index count, Index period);
+
+/// The variance of each coefficient in the orthonormal cosine transform of so many samples. It
+/// nears the spectrum as they grow many.
+std::vector<double> cosine_power(const Axis& axis, Index length);
+
+}  // namespace corrfilt::fields

@@ -1,0 +1,169 @@
+#include "fields/local_variance.hpp"
+
+#include <array>
+
+#include "fields/kernels.hpp"
+
+namespace corrfilt::fields {
+namespace {
+
+struct Scheme {
+  Index levels;
+  /// Of a tile with its halo: along the last axis, and along the others.
+  Index row_length;
+  Index side;
+};
+
+/// By the number of axes. The last level's noise is 64 to 256 times weaker than a sample's. With
+/// more axes the bands and the halos would cost too much.
+constexpr std::array<Scheme, 3> schemes = {{{6, 8192, 0}, {4, 272, 128}, {2, 80, 32}}};
+
+/// A Gaussian's is 3. Differences up to the first are left alone, and from the second on the
+/// local variance rules.
+constexpr double even_kurtosis = 3.5;
+constexpr double uneven_kurtosis = 5;
+constexpr Index kurtosis_runs = 4096;
+
+/// The mean of noisy * estimate is the signal's variance. Where that is measured from a few
+/// samples, it is high just where the noise is, so it counts a little less.
+constexpr double trust = 0.85;
+
+/// Works on a tile as on one long row. Near its edges that mixes up rows, within the halo.
+template <Real T>
+class HaarFilter {
+ public:
+  HaarFilter(const Extents& shape, Index levels, double noise_variance, double share)
+      : size_(volume(shape)), levels_(levels), noise_variance_(noise_variance), share_(share) {
+    for (std::size_t axis = 0; axis < shape.size(); ++axis)
+      steps_.push_back(Lines(shape, axis).inner);
+  }
+
+  /// Room for a tile, which starts at `margin`.
+  [[nodiscard]] Buffer<T> buffer() const { return Buffer<T>(size_ + 2 * margin); }
+
+  /// Overwrites both.
+  void operator()(T* noisy, T* estimate) const { refine(noisy, estimate, size_, 0, 0, true); }
+
+  static constexpr Index margin = 2 * row_padding;
+
+ private:
+  void refine(T* noisy, T* estimate, Index count, Index level, std::size_t axis,
+              bool is_lowest) const {
+    if (axis == steps_.size()) {
+      if (!is_lowest) shrink(noisy, estimate, count, level);
+      if (is_lowest && level + 1 < levels_) refine(noisy, estimate, count, level + 1, 0, true);
+      return;
+    }
+    const auto& table = kernels<FilterKernels<T>>();
+    const Index step = steps_[axis] << level;
+    Buffer<T> high_estimate = buffer();
+    {
+      Buffer<T> high_noisy = buffer();
+      table.split(noisy, &high_noisy[margin], step, count - step);
+      table.split(estimate, &high_estimate[margin], step, count - step);
+      refine(&high_noisy[margin], &high_estimate[margin], count - step, level, axis + 1, false);
+    }
+    refine(noisy, estimate, count - step, level, axis + 1, is_lowest);
+    table.merge(estimate, &high_estimate[margin], step, count - step);
+  }
+
+  void shrink(const T* noisy, T* estimate, Index count, Index level) const {
+    const auto& table = kernels<FilterKernels<T>>();
+    Buffer<T> sums = buffer();
+    table.sum_products(noisy, estimate, count - 2, sums.data());
+    // The window is 3 samples along each axis, or 9 along the only one.
+    Index centre = 1;
+    double window = 9;
+    for (std::size_t axis = 1; axis + 1 < steps_.size(); ++axis, window *= 3) {
+      centre += steps_[axis];
+      table.sum_three(sums.data(), steps_[axis], count - 2 * centre);
+    }
+    const Index step = steps_.size() == 1 ? 3 : steps_.front();
+    centre += step;
+    const double band_noise =
+        std::ldexp(noise_variance_, static_cast<int>(std::ssize(steps_) * (level + 1)));
+    table.shrink(sums.data(), step, static_cast<T>(window * band_noise / trust),
+                 static_cast<T>(share_), noisy + centre, count - 2 * centre, estimate + centre);
+  }
+
+  Extents steps_;
+  Index size_;
+  Index levels_;
+  double noise_variance_;
+  double share_;
+};
+
+}  // namespace
+
+template <Real T>
+double unevenness(const T* filtered, const Extents& shape) {
+  if (shape.size() > schemes.size()) return 0;
+  double kurtosis = 0;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    const Lines lines(shape, axis);
+    double squares = 0;
+    double fourths = 0;
+    double count = 0;
+    // Runs of a cache line cost no more than single samples.
+    const Index runs = ceil_div(volume(shape), row_padding);
+    for (Index i = 0; i < std::min(runs, kurtosis_runs); ++i) {
+      const Index first = (runs <= kurtosis_runs ? i : spread_index(i, runs)) * row_padding;
+      for (Index at = first; at < std::min(first + row_padding, volume(shape)); at += 2) {
+        if (at / lines.inner % lines.length + 2 >= lines.length) continue;
+        const double difference = filtered[at + 2 * lines.inner] - filtered[at];
+        squares += difference * difference;
+        fourths += difference * difference * difference * difference;
+        ++count;
+      }
+    }
+    if (fourths > 0) kurtosis = std::max(kurtosis, count * fourths / squares / squares);
+  }
+  return std::clamp((kurtosis - even_kurtosis) / (uneven_kurtosis - even_kurtosis), 0.0, 1.0);
+}
+
+template <Real T>
+void adapt_to_local_variance(const Samples<T>& noisy, const Samples<T>& first,
+                             double noise_variance, double share, Levels levels, T* out) {
+  const Extents& shape = noisy.shape();
+  const Scheme scheme = schemes[shape.size() - 1];
+  const Index halo = (Index{1} << scheme.levels) + (shape.size() == 1 ? 3 : 0);
+  Extents kept;
+  Extents padded;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    const bool is_last = axis + 1 == shape.size();
+    const Index most = (is_last ? scheme.row_length : scheme.side) - 2 * halo;
+    const Index length = ceil_div(shape[axis], ceil_div(shape[axis], most));
+    padded.push_back(round_up(length + 2 * halo, is_last ? row_padding : 1));
+    kept.push_back(padded.back() - 2 * halo);
+  }
+  const HaarFilter<T> filter(padded, scheme.levels, noise_variance, share);
+  const Tiling tiles(shape, kept);
+  const Index rows = volume(padded) / padded.back();
+  parallel_for(tiles.size(), [&](Index index) {
+    const Region tile = tiles[index];
+    Region around = {tile.corner, padded};
+    for (Index& corner : around.corner) corner -= halo;
+    Buffer<T> given = filter.buffer();
+    Buffer<T> estimate = filter.buffer();
+    for (Index row = 0; row < rows; ++row) {
+      noisy.read(around, row, &given[filter.margin + row * padded.back()]);
+      first.read(around, row, &estimate[filter.margin + row * padded.back()]);
+    }
+    filter(&given[filter.margin], &estimate[filter.margin]);
+    for (Index row = 0; row < rows; ++row) {
+      if (!tile.holds_row(around, row)) continue;
+      restore_levels(levels, &estimate[filter.margin + row * padded.back() + halo],
+                     tile.shape.back(),
+                     out + row_in(shape, around, row) * shape.back() + tile.corner.back());
+    }
+  });
+}
+
+template double unevenness(const float*, const Extents&);
+template double unevenness(const double*, const Extents&);
+template void adapt_to_local_variance(const Samples<float>&, const Samples<float>&, double, double,
+                                      Levels, float*);
+template void adapt_to_local_variance(const Samples<double>&, const Samples<double>&, double,
+                                      double, Levels, double*);
+
+}  // namespace corrfilt::fields

@@ -1,0 +1,287 @@
+#include "fields/restoration.hpp"
+
+#include "core/statistics.hpp"
+#include "fields/axis.hpp"
+#include "fields/band_mixing.hpp"
+#include "fields/gaps.hpp"
+#include "fields/likelihood.hpp"
+#include "fields/local_variance.hpp"
+#include "fields/wiener_filter.hpp"
+
+namespace corrfilt::fields {
+namespace {
+
+constexpr int rounds_with_gaps = 4;
+/// A colour camera mixes the noise of its bands, so each component has its own. The detectors of
+/// more bands are taken to be independent.
+constexpr Index most_colours = 3;
+/// Noise below this, in data of a size near 1, is lost in rounding.
+constexpr double least_noise = 1e-32;
+constexpr double most_noise = 1e12;
+constexpr Index largest_small_plane = Index{1} << 18;
+
+/// Leaves out the items for axes of length 1, as Samples does.
+template <class Item>
+std::vector<Item> squeezed(const std::vector<Item>& items, const Extents& shape) {
+  std::vector<Item> kept;
+  for (std::size_t axis = 0; axis < items.size(); ++axis) {
+    if (shape[axis] > 1 || (axis == 0 && volume(shape) == 1)) kept.push_back(items[axis]);
+  }
+  return kept;
+}
+
+double snr_of(const ARField& field) {
+  return std::clamp(field.moments().variance / std::max(field.moments().noise_variance, 1e-300),
+                    1e-300, 1e300);
+}
+
+}  // namespace
+
+template <Real T>
+Restoration<T>::Restoration(const ArrayView& data, const DenoiseOptions& options)
+    : options_(options) {
+  require_samples(data);
+  ArrayView channel = data;
+  Index count = 1;
+  Index stride = 0;
+  if (options.channel_axis) {
+    const Index axes = std::ssize(data.shape);
+    require(axes > 1, "data has one axis but needs another beside channel_axis");
+    require(*options.channel_axis >= -axes && *options.channel_axis < axes, "channel_axis is ",
+            *options.channel_axis, " but data has ", axes, " axes");
+    const Index axis = wrap(*options.channel_axis, axes);
+    count = data.shape[axis];
+    stride = data.strides[axis];
+    require(count <= most_channels, "data has ", count, " channels along axis ", axis,
+            " but may have at most ", most_channels);
+    channel.shape.erase(channel.shape.begin() + axis);
+    channel.strides.erase(channel.strides.begin() + axis);
+  }
+  shape_ = channel.shape;
+
+  const auto one_for_each = [](auto& values, Index wanted, const char* name, const char* items) {
+    if (values.size() == 1) values.resize(wanted, values.front());
+    require(values.empty() || std::ssize(values) == wanted, name, " has ", values.size(),
+            " values but must have one, or one for each of the ", wanted, items);
+  };
+  one_for_each(options_.multiplicity, std::ssize(shape_), "multiplicity", " axes");
+  one_for_each(options_.noise_variance, count, "noise_variance", " channels");
+  for (const Index roots : options_.multiplicity) require_valid({0, roots});
+  for (const double noise : options_.noise_variance) require_variance(noise, "noise_variance");
+  multiplicity_ = squeezed(options_.multiplicity, shape_);
+
+  for (Index index = 0; index < count; ++index) {
+    channel.data = static_cast<const std::byte*>(data.data) + index * stride;
+    views_.push_back(channel);
+    survey(index, channel,
+           options_.noise_variance.empty() ? std::nullopt
+                                           : std::optional(options_.noise_variance[index]));
+  }
+}
+
+template <Real T>
+void Restoration<T>::survey(Index index, const ArrayView& channel, std::optional<double> noise) {
+  Samples<T> samples(channel, options_.no_data);
+  const auto seen = samples.survey();
+  if (seen.count == 0) return;
+  const auto offset = static_cast<T>(seen.mean);
+  const T gain = unit_scale(static_cast<T>(seen.greatest - seen.least));
+  samples.set_levels({offset, gain});
+  if (noise) noise = std::min(*noise * gain * gain, most_noise);
+  channels_.push_back({index, std::move(samples), seen, noise});
+}
+
+template <Real T>
+void Restoration<T>::assume(const ARField& field, double snr) {
+  const double mean = field.moments().mean;
+  assumed_ = ARField(squeezed(field.axes(), shape_), {.variance = snr, .noise_variance = 1});
+  for (Channel& channel : channels_) {
+    const double widest = std::max(channel.seen.greatest - mean, mean - channel.seen.least);
+    channel.samples.set_levels({static_cast<T>(mean), unit_scale(static_cast<T>(widest))});
+  }
+}
+
+template <Real T>
+bool Restoration<T>::has_gaps() const {
+  return std::ranges::any_of(
+      channels_, [&](const Channel& channel) { return channel.seen.count < volume(shape_); });
+}
+
+template <Real T>
+ARField Restoration<T>::fit(const Samples<T>& noisy, std::optional<double> noise) const {
+  if (assumed_) return *assumed_;
+  if (noise) *noise *= coverage_.noise;
+  const ARField seen = most_likely_field(binned_power(noisy), noise, multiplicity_);
+  return ARField(seen.axes(), {.variance = seen.moments().variance / coverage_.signal,
+                               .noise_variance = seen.moments().noise_variance / coverage_.noise});
+}
+
+template <Real T>
+void Restoration<T>::filter(const Samples<T>& noisy, const ARField& field, bool adaptive,
+                            Levels levels, T* out) const {
+  const Extents& shape = noisy.shape();
+  if (!adaptive) {
+    apply_wiener_filter(noisy, field.axes(), snr_of(field), levels, out);
+    return;
+  }
+  Buffer<T> first(volume(shape));
+  apply_wiener_filter(noisy, field.axes(), snr_of(field), {}, first.data());
+  const Samples<T> estimate({first.data(), shape});
+  if (const double share = unevenness(first.data(), shape); share > 0) {
+    adapt_to_local_variance(noisy, estimate, std::max(field.moments().noise_variance, least_noise),
+                            share, levels, out);
+    return;
+  }
+  estimate.for_each_piece(
+      [&](Index start, Index count) { restore_levels(levels, &first[start], count, out + start); });
+}
+
+template <Real T>
+void Restoration<T>::restore_in_place(std::span<T* const> planes, bool adaptive) {
+  const Extents& shape = channels_.front().samples.shape();
+  const Index size = volume(shape);
+  std::optional<double> noise = channels_.front().noise;
+  if (planes.size() > 1) {
+    std::vector<double> variances;
+    if (noise) {
+      for (const Channel& channel : channels_) variances.push_back(channel.noise.value_or(0));
+    } else {
+      variances = unshared_noise(planes, shape);
+      for (double& variance : variances) variance /= coverage_.noise;
+    }
+    BandMixing mixing = decorrelation(planes, size, variances);
+    if (noise || std::ssize(planes) > most_colours) noise = mixing.noise_variance;
+    mix(mixing.to_components, planes, size);
+    to_bands_ = std::move(mixing.to_bands);
+  }
+
+  // Small components are shared out whole. Large ones keep all threads busy, in less memory.
+  const auto restore = [&](Index k) {
+    Buffer<T> copy(size);
+    const Samples<T> noisy({copy.data(), shape});
+    noisy.for_each_piece(
+        [&](Index start, Index count) { std::copy_n(planes[k] + start, count, &copy[start]); });
+    fields_[k] = fit(noisy, noise);
+    filter(noisy, fields_[k], adaptive, {}, planes[k]);
+  };
+  fields_.assign(planes.size(), ARField({Axis{}}));
+  parallel_for(std::ssize(planes), size <= largest_small_plane ? 1e9 : 0, restore);
+  if (planes.size() > 1) mix(to_bands_, planes, size);
+}
+
+template <Real T>
+void Restoration<T>::restore_in_rounds(T* out) {
+  const Extents& shape = channels_.front().samples.shape();
+  const Index size = volume(shape);
+  std::vector<T*> planes;
+  coverage_ = {0, 0};
+  for (const Channel& channel : channels_) {
+    T* plane = planes.emplace_back(out + channel.index * size);
+    channel.samples.for_each_piece(
+        [&](Index start, Index count) { channel.samples.read(start, count, plane + start); });
+    const auto share = 1 / static_cast<double>(channels_.size());
+    coverage_.noise += share * static_cast<double>(channel.seen.count) / static_cast<double>(size);
+    coverage_.signal += share * (channel.seen.count < size ? fill_gaps(plane, shape) : 1);
+  }
+
+  for (int left = has_gaps() ? rounds_with_gaps - 1 : 0; left >= 0; --left) {
+    restore_in_place(planes, left == 0 && options_.adaptive);
+    for (const Channel& channel : channels_) {
+      channel.samples.for_each_piece([&](Index start, Index count) {
+        T* estimate = out + channel.index * size + start;
+        if (left == 0) restore_levels(channel.samples.levels(), estimate, count, estimate);
+        if (left == 0 && channel.seen.count == size) return;
+        // The next round gets the data again, and the last one leaves no-data as it was.
+        Buffer<T> data(count);
+        Buffer<T> given(count);
+        channel.samples.read(start, count, data.data());
+        if (left == 0) channel.samples.read_as_given(start, count, given.data());
+        for (Index x = 0; x < count; ++x) {
+          if (std::isnan(data[x]) == (left == 0)) estimate[x] = left == 0 ? given[x] : data[x];
+        }
+      });
+    }
+  }
+}
+
+template <Real T>
+ARField Restoration<T>::as_reported(const ARField& field, Levels levels) const {
+  std::vector<Axis> axes(shape_.size());
+  auto next = field.axes().begin();
+  for (std::size_t k = 0; k < axes.size(); ++k) {
+    if (!options_.multiplicity.empty()) axes[k].multiplicity = options_.multiplicity[k];
+    if (shape_[k] > 1) axes[k] = *next++;
+  }
+  return ARField(axes, {levels.offset, field.moments().variance / levels.gain / levels.gain,
+                        field.moments().noise_variance / levels.gain / levels.gain});
+}
+
+template <Real T>
+Denoised<T> Restoration<T>::denoised() {
+  std::erase_if(channels_, [&](const Channel& channel) {
+    return !assumed_ &&
+           (channel.seen.least == channel.seen.greatest || channel.noise.value_or(1) < least_noise);
+  });
+  Extents shape = shape_;
+  if (options_.channel_axis) shape.insert(shape.begin(), std::ssize(views_));
+  Denoised<T> result = {undefined_array<T>(shape),
+                        {},
+                        std::vector<double>(views_.size()),
+                        std::vector<double>(views_.size())};
+  T* out = result.data.values.data();
+  for (Index index = 0; index < std::ssize(views_); ++index) {
+    if (std::ranges::count(channels_, index, &Channel::index) > 0) continue;
+    const Samples<T> unchanged(views_[index]);
+    unchanged.for_each_piece([&](Index start, Index count) {
+      unchanged.read_as_given(start, count, out + index * volume(shape_) + start);
+    });
+  }
+  if (channels_.empty()) return result;
+
+  const Channel& first = channels_.front();
+  if (channels_.size() > 1 || has_gaps()) {
+    restore_in_rounds(out);
+  } else {
+    fields_ = {fit(first.samples, first.noise)};
+    filter(first.samples, fields_.front(), options_.adaptive, first.samples.levels(),
+           out + first.index * volume(shape_));
+  }
+  if (!assumed_) report(result);
+  return result;
+}
+
+template <Real T>
+void Restoration<T>::report(Denoised<T>& result) const {
+  for (Index k = 0; k < std::ssize(fields_); ++k) {
+    const ARField& field = fields_[k];
+    const double error = field.moments().variance * field.wiener_error(snr_of(field));
+    double total_weight = 0;
+    for (Index band = 0; band < std::ssize(channels_); ++band) {
+      const Channel& channel = channels_[band];
+      const double weight = std::pow(to_bands_(band, k) / channel.samples.levels().gain, 2);
+      result.noise_variance[channel.index] += weight * field.moments().noise_variance;
+      result.error_variance[channel.index] += weight * error;
+      total_weight += weight;
+    }
+    result.fields.push_back(as_reported(field, channels_.size() == 1
+                                                   ? channels_.front().samples.levels()
+                                                   : Levels{0, 1 / std::sqrt(total_weight)}));
+  }
+}
+
+template <Real T>
+ARField Restoration<T>::field() {
+  require(!channels_.empty(), "data holds nothing but no-data, so there is nothing to fit");
+  const Channel& channel = channels_.front();
+  if (has_gaps()) {
+    restore_in_rounds(undefined_array<T>(shape_).values.data());
+  } else {
+    fields_ = {fit(channel.samples, channel.noise)};
+  }
+  return as_reported(fields_.front(), channel.samples.levels());
+}
+
+template class Restoration<float>;
+template class Restoration<double>;
+
+}  // namespace corrfilt::fields

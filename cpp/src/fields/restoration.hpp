@@ -1,0 +1,60 @@
+#pragma once
+
+#include "fields/samples.hpp"
+
+namespace corrfilt::fields {
+
+/// The one procedure behind denoise(), fit() and ARField::wiener_filter().
+///
+/// It centres and scales each channel, mixes several into uncorrelated components, and fits and
+/// filters those. Gaps are filled first, and then again from each of a few rounds of all that.
+template <Real T>
+class Restoration {
+ public:
+  Restoration(const ArrayView& data, const DenoiseOptions& options);
+
+  /// Skips the fit, for one channel.
+  void assume(const ARField& field, double snr);
+
+  [[nodiscard]] Denoised<T> denoised();
+  /// For one channel.
+  [[nodiscard]] ARField field();
+
+ private:
+  struct Channel {
+    Index index;
+    Samples<T> samples;
+    typename Samples<T>::Survey seen;
+    std::optional<double> noise;  ///< At the levels that it is read with.
+  };
+
+  /// How much of an array has noise in it, and how much has the signal's detail.
+  struct Coverage {
+    double noise = 1;
+    double signal = 1;
+  };
+
+  void survey(Index index, const ArrayView& channel, std::optional<double> noise);
+  [[nodiscard]] bool has_gaps() const;
+  [[nodiscard]] ARField fit(const Samples<T>& noisy, std::optional<double> noise) const;
+  void filter(const Samples<T>& noisy, const ARField& field, bool adaptive, Levels levels,
+              T* out) const;
+  void restore_in_place(std::span<T* const> planes, bool adaptive);
+  void restore_in_rounds(T* out);
+  void report(Denoised<T>& result) const;
+  /// With the axes of length 1 again, and in the data's own units.
+  [[nodiscard]] ARField as_reported(const ARField& field, Levels levels) const;
+
+  DenoiseOptions options_;
+  Extents shape_;  ///< Of one channel.
+  std::vector<ArrayView> views_;
+  std::vector<Channel> channels_;  ///< Those with something to filter.
+  Extents multiplicity_;
+  std::optional<ARField> assumed_;
+  Coverage coverage_;
+
+  std::vector<ARField> fields_;
+  Image<double> to_bands_ = {{1, 1}, 1, 1};
+};
+
+}  // namespace corrfilt::fields

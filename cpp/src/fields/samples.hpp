@@ -1,0 +1,61 @@
+#pragma once
+
+#include <optional>
+
+#include "fields/grid.hpp"
+#include "image/row_reader.hpp"
+
+namespace corrfilt::fields {
+
+/// Fails unless a view has samples, and a stride for each axis.
+void require_samples(const ArrayView& data);
+
+/// One channel of any array, as rows of T in which NaN is no data. Axes of length 1 are left out.
+template <Real T>
+class Samples {
+ public:
+  explicit Samples(ArrayView data, std::optional<double> no_data = std::nullopt);
+
+  struct Survey {
+    Index count = 0;  ///< Of the samples that are data.
+    double mean = 0;
+    double least = 0;
+    double greatest = 0;
+  };
+  [[nodiscard]] Survey survey() const;
+
+  /// What is read from now on is (sample - offset) * gain.
+  void set_levels(Levels levels) { levels_ = levels; }
+  [[nodiscard]] Levels levels() const { return levels_; }
+
+  [[nodiscard]] const Extents& shape() const { return data_.shape; }
+
+  /// So many samples of one row, from the one whose index in the whole array is `start`.
+  void read(Index start, Index count, T* out) const;
+  /// The same as they were given, no-data included.
+  void read_as_given(Index start, Index count, T* out) const;
+  /// Row `index` of a region. Outside, the array is mirrored.
+  void read(const Region& region, Index index, T* out) const;
+
+  /// Calls task(start, count) for pieces of rows that cover the array, on several threads.
+  void for_each_piece(const std::function<void(Index, Index)>& task) const;
+
+ private:
+  /// Its first sample is the one at `start`.
+  [[nodiscard]] RowReader<T> reader(Index start, Index count) const;
+
+  ArrayView data_;
+  T no_data_;
+  Levels levels_;
+};
+
+/// Undoes `levels` on `count` values.
+template <Real T>
+void restore_levels(Levels levels, const T* values, Index count, T* out) {
+  const auto scale = static_cast<T>(1 / levels.gain);
+  const auto offset = static_cast<T>(levels.offset);
+#pragma omp simd
+  for (Index x = 0; x < count; ++x) out[x] = values[x] * scale + offset;
+}
+
+}  // namespace corrfilt::fields

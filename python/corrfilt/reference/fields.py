@@ -1,0 +1,242 @@
+"""Autoregressive fields and their Wiener filters, from the formulas."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from functools import reduce
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import fft, linalg, ndimage, optimize, special
+
+from .._types import Array
+
+__all__ = ["ARField", "denoise", "fit"]
+
+
+class ARField:
+    def __init__(
+        self,
+        rho: ArrayLike,
+        multiplicity: ArrayLike = 1,
+        *,
+        mean: float = 0.0,
+        variance: float = 1.0,
+        noise_variance: float = 0.0,
+    ) -> None:
+        roots, counts = np.broadcast_arrays(np.atleast_1d(rho), multiplicity)
+        self.rho, self.multiplicity = tuple(roots.tolist()), tuple(counts.tolist())
+        self.mean, self.variance, self.noise_variance = mean, variance, noise_variance
+        self._axes = list(zip(self.rho, self.multiplicity, strict=True))
+
+    @classmethod
+    def from_intervals(
+        cls,
+        intervals: ArrayLike,
+        multiplicity: ArrayLike = 1,
+        *,
+        level: float = 1 / math.e,
+        **moments: float,
+    ) -> Self:
+        def root(lag: float, m: int) -> Any:
+            return optimize.brentq(
+                lambda rho: _correlation(rho, m, lag) - level, 0, 1 - 1e-15, xtol=1e-16
+            )
+
+        return cls(np.vectorize(root)(intervals, multiplicity), multiplicity, **moments)
+
+    @property
+    def beta(self) -> float:
+        return math.prod(math.sqrt(_beta_squared(*axis)) for axis in self._axes)
+
+    def correlation(self, lags: ArrayLike) -> Any:
+        by_axis = [np.asarray(lags)] if len(self._axes) == 1 else np.moveaxis(lags, -1, 0)  # type: ignore[arg-type]
+        return math.prod(_correlation(*a, lag) for a, lag in zip(self._axes, by_axis, strict=True))
+
+    def spectrum(self, shape: Any, *, with_noise: bool = False) -> Array:
+        waves = (2 * np.pi * np.fft.fftfreq(n) for n in np.atleast_1d(shape))
+        power = _outer([_spectrum(*a, w) for a, w in zip(self._axes, waves, strict=True)])
+        return self.variance * power + with_noise * self.noise_variance
+
+    def simulate(self, shape: Any, seed: int = 0) -> Array:
+        """White noise times the Cholesky factor of each axis's correlation: for small fields."""
+        field = _white(np.prod(shape), seed).reshape(shape)
+        for k, axis in enumerate(self._axes):
+            factor = np.linalg.cholesky(_toeplitz(*axis, field.shape[k]))
+            field = np.moveaxis(np.tensordot(factor, field, (1, k)), 0, k)
+        return self.mean + math.sqrt(self.variance) * field
+
+    def wiener_error(self, snr: ArrayLike) -> Any:
+        """The mean of S / (1 + snr S) over all frequencies, as an integral over S's moments."""
+        ratios = np.asarray(snr, float)
+        rules = [_log_spectrum_rule(abs(rho), m) for rho, m in self._axes]
+
+        def log_moments(s: Array) -> Any:
+            return sum(np.log(np.exp(np.outer(s, values)) @ weights) for values, weights in rules)
+
+        crossings = np.arange(1, 20) / 20
+        at_crossings = log_moments(crossings)
+
+        def error(q: float) -> Any:
+            peaks = crossings * np.log(q) + at_crossings
+            best = np.argmin(peaks - np.log(np.sin(np.pi * crossings)))
+            c, room = crossings[best], 40 - peaks[best]
+            step = 2 * np.pi / max(room / c, (room + np.log(q)) / (1 - c))
+            s = c + 1j * np.arange(0, 13, step)
+            terms = np.exp((s - 1) * np.log(q) + log_moments(s)) / np.sin(np.pi * s)
+            return step * (terms.real.sum() - terms[0].real / 2)
+
+        return np.vectorize(error)(ratios)[()]
+
+    def wiener_weights(self, snr: float, radius: Any = 8) -> Array:
+        """Solves the Wiener-Hopf equations of the window."""
+        shape = 2 * np.broadcast_to(radius, len(self._axes)) + 1
+        matrix = reduce(np.kron, (_toeplitz(*a, n) for a, n in zip(self._axes, shape, strict=True)))
+        noisy = matrix + np.eye(len(matrix)) / snr
+        return np.linalg.solve(noisy, matrix[len(matrix) // 2]).reshape(shape)
+
+    def wiener_filter(self, data: ArrayLike, snr: float) -> Array:
+        """For data without gaps."""
+        coefficients = fft.dctn(np.asarray(data, float) - self.mean, norm="ortho")
+        power = snr * self._cosine_power(coefficients.shape)
+        return np.asarray(self.mean + fft.idctn(coefficients * power / (1 + power), norm="ortho"))
+
+    def _cosine_power(self, shape: Sequence[int]) -> Array:
+        """The variance of each coefficient of the orthonormal cosine transform."""
+
+        def along(rho: float, m: int, n: int) -> Any:
+            if n >= 2**15:
+                return _spectrum(rho, m, np.pi * np.arange(n) / n)
+            return np.diag(fft.dctn(_toeplitz(rho, m, n), norm="ortho")).clip(1e-300)
+
+        return _outer([along(*axis, n) for axis, n in zip(self._axes, shape, strict=True)])
+
+
+def fit(
+    data: ArrayLike, noise_variance: float | None = None, *, multiplicity: Any = None
+) -> ARField:
+    """Maximises the likelihood of all the cosine coefficients, where the core sorts them into bins.
+
+    For small data without gaps.
+    """
+    samples = np.asarray(data, float)
+    power = fft.dctn(samples, norm="ortho").ravel()[1:] ** 2
+
+    def field(x: Array, roots: Any) -> ARField:
+        noise = np.exp(x[-1]) if noise_variance is None else noise_variance
+        moments = {"mean": samples.mean(), "variance": np.exp(x[-2]), "noise_variance": noise}
+        return ARField(np.tanh(x[:-2]), roots, **moments)
+
+    def misfit(x: Array, roots: Any) -> Any:
+        model = field(x, roots)
+        expected = model.variance * model._cosine_power(samples.shape).ravel()[1:]
+        expected += model.noise_variance
+        return np.sum(np.log(expected) + power / expected) / 2
+
+    def best(roots: Any) -> tuple[float, ARField]:
+        level = np.log(power.mean())
+        bounds = [(-6, 6)] * samples.ndim + [(level - 28, level + 5)] * 2
+        start = [1.0] * samples.ndim + [level - 1] * 2
+        found = optimize.minimize(misfit, start, (roots,), bounds=bounds, tol=1e-12)
+        return found.fun + 1.5 * np.sum(roots), field(found.x, roots)
+
+    choices = itertools.product(range(1, 5), repeat=samples.ndim)
+    return min(map(best, choices if multiplicity is None else [multiplicity]), key=lambda b: b[0])[
+        1
+    ]
+
+
+def denoise(
+    data: ArrayLike,
+    noise_variance: float,
+    channel_axis: int | None = None,
+    *,
+    multiplicity: Any = None,
+    adaptive: bool = True,
+) -> Array:
+    """For small data without gaps, with the noise given. Where `adaptive`, it adapts in full."""
+    samples = np.asarray(data, float)
+    bands = samples[None] if channel_axis is None else np.moveaxis(samples, channel_axis, 0)
+    _, vectors = np.linalg.eigh(np.atleast_2d(np.cov(bands.reshape(len(bands), -1))))
+    components = np.tensordot(vectors.T, bands, 1)
+    for noisy in components:
+        field = fit(noisy, noise_variance, multiplicity=multiplicity)
+        first = field.wiener_filter(noisy, field.variance / noise_variance)
+        if adaptive:
+            first = adapt(noisy - field.mean, first - field.mean, noise_variance) + field.mean
+        noisy[...] = first
+    bands = np.tensordot(vectors, components, 1)
+    return bands[0] if channel_axis is None else np.moveaxis(bands, 0, channel_axis)
+
+
+def adapt(noisy: Array, first: Array, noise_variance: float) -> Array:
+    """Filters each band of an undecimated Haar transform with the variance around each sample."""
+    axes, levels = noisy.ndim, {1: 6, 2: 4, 3: 2}[noisy.ndim]
+
+    def refined(y: Array, x: Array, depth: int, is_lowest: bool) -> Array:
+        level, axis = divmod(depth, axes)
+        if axis == 0 and not is_lowest:
+            variance = 0.85 * ndimage.uniform_filter(y * x, 9 if axes == 1 else 3).clip(0)
+            return np.asarray(y * variance / (variance + noise_variance * 2**depth))
+        if level == levels:
+            return x
+        y_next, x_next = (np.roll(a, -(2**level), axis) for a in (y, x))
+        low = refined(y + y_next, x + x_next, depth + 1, is_lowest)
+        high = refined(y - y_next, x - x_next, depth + 1, False)
+        return np.asarray((low + high + np.roll(low - high, 2**level, axis)) / 4)
+
+    halo = 2**levels + 4
+    y, x = (np.pad(a, halo, "symmetric") for a in (noisy, first))
+    return refined(y, x, 0, True)[(slice(halo, -halo),) * axes]
+
+
+def _outer(factors: list[Array]) -> Array:
+    return reduce(np.multiply.outer, factors)
+
+
+def _beta_squared(rho: float, m: int) -> float:
+    total = sum((math.comb(m - 1, i) * rho**i) ** 2 for i in range(m))
+    return ((1 - rho) * (1 + rho)) ** (2 * m - 1) / total
+
+
+def _correlation(rho: float, m: int, lags: Any) -> Any:
+    g = rho**2 / ((1 - rho) * (1 + rho))
+
+    def polynomial(lag: Any) -> Any:
+        terms = (special.binom(lag + m - 1, m - 1 - i) * g**i for i in range(m))
+        return sum(math.comb(m - 1 + i, i) * term for i, term in enumerate(terms))
+
+    return rho ** np.abs(lags) * polynomial(np.abs(lags)) / polynomial(0)
+
+
+def _toeplitz(rho: float, m: int, n: int) -> Array:
+    return np.asarray(linalg.toeplitz(_correlation(float(rho), m, np.arange(n))))
+
+
+def _spectrum(rho: float, m: int, waves: Array) -> Array:
+    return np.asarray(_beta_squared(rho, m) / abs(1 - rho * np.exp(1j * waves)) ** (2 * m))
+
+
+def _log_spectrum_rule(rho: float, m: int) -> tuple[Array, Array]:
+    """Values of the spectrum's logarithm, and the share of the frequencies that each stands for."""
+    spread = 2 * math.atanh(rho)
+    n = math.ceil(6 * m * spread) + 16
+    x = spread * np.cos((np.arange(n) + 0.5) * np.pi / n)
+    values = math.log(_beta_squared(rho, m)) - m * (math.log((1 - rho) * (1 + rho)) + x)
+    sinh_over = special.exprel(spread + x) * special.exprel(spread - x) * math.exp(-spread)
+    return values, np.exp(x / 2) / (n * np.sqrt(sinh_over))
+
+
+def _white(count: int, seed: int) -> Array:
+    """Box and Muller's method on SplitMix64."""
+    key = np.array([seed], np.uint64)
+    for _ in range(2):
+        key = (key ^ key >> 32) * 0xD6E8FEB86659FD93
+    bits: Array = key + np.arange(1, count // 2 + 2, dtype=np.uint64) * 0x9E3779B97F4A7C15
+    bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9
+    bits = (bits ^ bits >> 27) * 0x94D049BB133111EB
+    bits ^= bits >> 31
+    radius = np.sqrt(-2 * np.log(((bits >> 24) + 0.5) / 2**40))
+    angle = 2 * np.pi * (bits % 2**24 / 2**24 - 0.5)
+    return np.ravel([radius * np.cos(angle), radius * np.sin(angle)], "F")[:count]
