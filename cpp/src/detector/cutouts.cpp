@@ -87,6 +87,7 @@ Example cut_out(Image<float> pixels, const Image<float>& mask,
       std::ceil(widest_margin * static_cast<double>(std::max(object.rows, object.columns))));
   const Rect kept = intersection(object.grown(margin), whole(mask.shape()));
   OwnPixels own{copy_of(pixels, kept), copy_of(mask, kept), std::move(backdrops)};
+  standardize(own.pixels, own.mask);
   continue_outwards(own.pixels, own.mask);
   return Example::owning(std::move(own),
                          {0, 0, static_cast<double>(kept.columns), static_cast<double>(kept.rows)});
@@ -103,22 +104,14 @@ Image<float> cut_in_clutter(const Example& example, const Box& part, Shape shape
   Image<float> alpha = resample(framed, {part.x + 1, part.y + 1, part.width, part.height}, shape);
   for (float& value : alpha.pixels()) value = std::clamp(value, 0.0F, 1.0F);
 
-  Image<float> object = example.own->pixels;
-  const double inside = masked_area(mask, mask.shape());
-  standardize(object, mask);
-  const double length = std::abs(dot(object, example.own->pixels));
-  const double contrast = contrasts[example.backdrop / 2 % contrasts.size()];
-  const double gain =
-      length > 0 ? contrast * std::sqrt(inside * static_cast<double>(pixels.bands())) / length : 0;
+  const auto gain = static_cast<float>(
+      contrasts[example.backdrop / 2 % contrasts.size()] *
+      std::sqrt(masked_area(mask, mask.shape()) * static_cast<double>(pixels.bands())));
   const Image<float> backdrop = backdrop_for(example, shape, zoom);
   for (Index band = 0; band < pixels.bands(); ++band) {
-    const double mean =
-        dot(example.own->pixels.row(0, band), mask.row(0), area(mask.shape())) / inside;
     float* values = pixels.row(0, band);
-    for (Index i = 0; i < area(shape); ++i) {
-      values[i] = std::lerp(backdrop.row(0, band)[i],
-                            static_cast<float>(128 + gain * (values[i] - mean)), alpha.row(0)[i]);
-    }
+    for (Index i = 0; i < area(shape); ++i)
+      values[i] = std::lerp(backdrop.row(0, band)[i], 128 + gain * values[i], alpha.row(0)[i]);
   }
   return pixels;
 }

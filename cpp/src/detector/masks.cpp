@@ -8,6 +8,9 @@ namespace corrfilt::detector {
 namespace {
 
 constexpr double least_inner_share = 0.3;
+constexpr Index largest_square = 8;
+constexpr double least_squared_area = 300;
+constexpr double least_squared_share = 0.75;
 /// A cell counts as wholly or not at all covered within this share, which allows for rounding.
 constexpr float slack = 1e-3F;
 
@@ -27,6 +30,22 @@ Image<float> eroded(Image<float> mask) {
 Image<float> coverage(const Image<float>& mask, Index factor) {
   return shrink({mask, Bands::separate}, factor,
                 whole({mask.rows() / factor, mask.columns() / factor}));
+}
+
+/// A scan's time grows with the corners of the outline, so it is made of squares if that costs
+/// little of the inside.
+Image<float> with_fewer_corners(Image<float> mask) {
+  const double all = masked_area(mask, mask.shape());
+  for (Index side = largest_square; side > 1 && all >= least_squared_area; --side) {
+    const Rect squares = whole({ceil_div(mask.rows(), side), ceil_div(mask.columns(), side)});
+    const Image<float> coarse = at_least(shrink({mask, Bands::separate}, side, squares), 1 - slack);
+    Image<float> kept(mask.shape());
+    for (Index y = 0; y < mask.rows(); ++y) {
+      for (Index x = 0; x < mask.columns(); ++x) kept(y, x) = coarse(y / side, x / side);
+    }
+    if (masked_area(kept, kept.shape()) >= least_squared_share * all) return kept;
+  }
+  return mask;
 }
 
 }  // namespace
@@ -81,7 +100,7 @@ Image<float> window_mask(const Image<float>& mask, Features features, Index cell
   const Rect window = {-margin.rows, -margin.columns, cells.rows * cell, cells.columns * cell};
   if (features != Features::intensity) return shrunk_mask(copy_of(mask, window), cell);
   // The object may lie half a cell off the grid.
-  return inner_mask(copy_of(inner_mask(mask, 1 + cell / 2), window), 0, cell);
+  return with_fewer_corners(inner_mask(copy_of(inner_mask(mask, 1 + cell / 2), window), 0, cell));
 }
 
 bool standardize(Image<float>& image, const Image<float>& mask) {

@@ -141,11 +141,14 @@ Image<float> WindowMaker::operator()(const Example& example, double zoom, double
       start(box.x + box.width / 2, size_.columns, margin.columns + wanted.left * cell_, step_x),
       start(box.y + box.height / 2, size_.rows, margin.rows + wanted.top * cell_, step_y),
       static_cast<double>(shape.columns) * step_x, static_cast<double>(shape.rows) * step_y};
-  const Image<float> pixels =
-      features_ == Features::intensity
-          ? example.cut(part, shape)
-          : cut_in_clutter(example, part, shape,
-                           cell / static_cast<double>(std::min(cell_, largest_pool)));
+  if (is_pooled(features_) && example.has_mask()) {
+    // Clutter looks alike at all scales, so a large cut-out meets it shrunk.
+    const Index small = std::min(cell_, largest_pool);
+    const Image<float> pixels =
+        cut_in_clutter(example, part, {shape.rows / cell_ * small, shape.columns / cell_ * small});
+    return as_scored(pooled_at(features_, {pixels, Bands::separate}, small, wanted));
+  }
+  const Image<float> pixels = example.cut(part, shape);
   const RowReader<float> reader(pixels, Bands::separate);
   return as_scored(features_ == Features::intensity ? shrink(reader, cell_, wanted)
                                                     : pooled_at(features_, reader, cell_, wanted));
