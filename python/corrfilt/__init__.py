@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from . import fields as fields
     from . import filters as filters
     from . import linalg as linalg
     from . import plot as plot
@@ -51,7 +52,7 @@ if TYPE_CHECKING:
 
 # Names load on first use, so a program pays only for what it needs, and the reference runs
 # without the extension.
-_SUBMODULES = ("filters", "linalg", "plot", "pulse", "reference")
+_SUBMODULES = ("fields", "filters", "linalg", "plot", "pulse", "reference")
 _NAMES = {
     "_classifier": ("ClassFilters", "Classification"),
     "_correlation": ("correlate", "match_template"),

@@ -4,7 +4,7 @@ The functions have the native ones' names and signatures, less `out`. They compu
 check no arguments, and never load the extension.
 """
 
-from . import filters, linalg, pulse
+from . import fields, filters, linalg, pulse
 from ._classifier import FilterClassifier, circular_peaks
 from ._correlation import correlate, match_template
 from ._detector import gradient_features, response_scores, unconstrained_filter, window_scores
@@ -19,6 +19,7 @@ __all__ = [
     "FilterClassifier",
     "circular_peaks",
     "correlate",
+    "fields",
     "filters",
     "find_peaks",
     "gradient_features",
