@@ -251,6 +251,14 @@ def test_a_pattern_needs_no_shell_and_stills_have_no_frame_column(run):
     assert table[0].endswith(",score")
 
 
+def test_links_neither_repeat_a_folder_nor_lose_rows(run):
+    Path("stills/again").symlink_to(".")
+    assert "3 objects in 3 scenes" in run("detect model stills")[1]
+    with Path("found.csv").open("w") as file:
+        run(f"detect model belt.mkv -o /proc/self/fd/{file.fileno()}")
+    assert len(cf.read_boxes("found.csv")) == len(FRAMES)
+
+
 def test_each_bad_file_is_named_and_the_rest_are_done(run):
     Path("text.mp4").write_text("no video")
     Path("empty").mkdir()

@@ -1,5 +1,6 @@
 """Spreads files, frames and the windows of large images over a running Dask cluster."""
 
+import logging
 import math
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
@@ -31,6 +32,8 @@ _MOST_BYTES_AHEAD = 256 << 20
 def connect(address: str) -> Iterator[Any]:
     if not address.strip():  # Dask would start a cluster.
         raise ValueError("the scheduler's address is empty but must be like tcp://host:8786")
+    # It would log a traceback for a lost connection, which is reported as an error anyway.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     try:
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, RuntimeError) as error:

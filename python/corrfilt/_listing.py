@@ -27,11 +27,14 @@ def list_files(
             raise error
         on_error(error)
 
-    def among(entries: Iterable[Path]) -> Iterator[Path]:
+    def among(entries: Iterable[Path], above: tuple[Path, ...] = ()) -> Iterator[Path]:
         for entry in entries:
             try:
                 if entry.is_dir():
-                    yield from among(e for e in list(entry.iterdir()) if e.name[0] != ".")
+                    # A link may lead back to a folder above it.
+                    if (folder := entry.resolve()) not in above:
+                        shown = [inner for inner in entry.iterdir() if inner.name[0] != "."]
+                        yield from among(shown, (*above, folder))
                 elif entry.suffix.lower() in suffixes:
                     yield entry
             except OSError as error:
@@ -41,7 +44,8 @@ def list_files(
     for path in paths:
         try:
             if patterns and not os.path.lexists(path) and re.search(r"[*?[]", str(path)):
-                entries = [Path(name) for name in glob.glob(str(path), recursive=True)]  # noqa: PTH207
+                pattern = os.path.expanduser(path)  # noqa: PTH111 - which keeps an unknown user
+                entries = [Path(name) for name in glob.glob(pattern, recursive=True)]  # noqa: PTH207
                 found, none = sorted(among(entries), key=_natural_order), "that match"
             elif path.is_dir():
                 found, none = sorted(among([path]), key=_natural_order), "in"
@@ -49,9 +53,7 @@ def list_files(
                 path.stat()
                 found = [path]
         except OSError as error:
-            if on_error is None:
-                raise
-            on_error(error)
+            fail(error)
             continue
         if not found:
             fail(ValueError(f"there are no images {none} {path}"))

@@ -25,6 +25,7 @@ class TableWriter:
         self._path = None if path is None else Path(path)
         self._frames = frames
         self._file: BinaryIO | None = None
+        self._is_regular = False
 
     def write(self, found: Detections, image: FilePath = "", frame: int = 0) -> None:
         if len(found):
@@ -51,15 +52,17 @@ class TableWriter:
 
     def _put(self, contents: bytes) -> None:
         path = self._path
-        if path is None or (path.exists() and not path.is_file()):
-            self._file = self._file or (sys.stdout.buffer if path is None else path.open("wb"))
+        if self._file is None and path and (path.is_file() or not path.exists()):
+            # A link such as /dev/stdout would go on leading to the file that is replaced.
+            target = path.resolve()
+            _core.write_file(path, contents)
+            self._file, self._is_regular = target.open("ab", buffering=0), True
+        elif self._file is not None and self._is_regular:
+            _append(self._file, contents)
+        else:
+            self._file = self._file or (path.open("wb") if path else sys.stdout.buffer)
             self._file.write(contents)
             self._file.flush()
-        elif self._file is None:
-            _core.write_file(path, contents)
-            self._file = path.open("ab", buffering=0)
-        else:
-            _append(self._file, contents)
 
     def _let_go(self) -> None:
         if self._file is not None and self._path is not None:
