@@ -100,15 +100,11 @@ py::tuple classify(const PulseSignature& model, const Arrays& arrays, double thr
 }
 
 void bind_model(py::module_& module) {
-  py::native_enum<pulse::Metric>(module, "SignatureMetric", "enum.Enum")
-      .value("manhattan", pulse::Metric::manhattan)
-      .value("euclidean", pulse::Metric::euclidean)
-      .finalize();
   py::class_<PulseSignature> type(module, "PulseSignature");
   bind_saving(type);
   bind_threshold(type);
-  type.def(py::init([](pulse::Kind kind, const pulse::Options& pulses, pulse::Metric metric) {
-        return PulseSignature({kind, pulses, metric});
+  type.def(py::init([](pulse::Kind kind, const pulse::Options& pulses) {
+        return PulseSignature({kind, pulses});
       }))
       .def("fit",
            [](PulseSignature& model, const Arrays& arrays, const std::vector<std::string>& labels) {
@@ -122,8 +118,8 @@ void bind_model(py::module_& module) {
       .def("classify", classify)
       .def("options",
            [](const PulseSignature& model) {
-             const auto [kind, pulses, metric] = model.options();
-             return std::tuple(kind, pulses, metric);
+             const auto [kind, pulses] = model.options();
+             return std::tuple(kind, pulses);
            })
       .def("data_range",
            [](const PulseSignature& model) {

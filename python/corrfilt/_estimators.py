@@ -80,7 +80,6 @@ class PulseSignature(SignatureRecognizer, TransformerMixin, _OnImages):  # type:
         steps: The length of a signature.
         data_range: (low, high): the pixels that become stimuli of 0 and 1. If None, `fit` learns
             it, and later images that overstep it a little are clipped.
-        metric: The distance between signatures: "manhattan" or "euclidean".
 
     Attributes:
         data_range_: As it was given or learned.

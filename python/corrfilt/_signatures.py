@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 from . import _core
-from ._arrays import as_images, choice
+from ._arrays import as_images
 from ._labels import as_labels, note_on
 from ._pulse_models import DataRange, Kind, Model
 from ._pulse_options import as_kind, as_options, model_of
@@ -18,7 +18,7 @@ class SignatureMatches(Answers):
     nearest: Array
     """The index of the training image with the nearest signature."""
     distances: Floats
-    """Between the two signatures. A score is 1 / (1 + distance)."""
+    """Euclidean, between the two signatures. A score is 1 / (1 + distance)."""
 
     def _measures(self) -> dict[str, Floats]:
         return super()._measures() | {"distance": self.distances}
@@ -38,25 +38,21 @@ class SignatureRecognizer(Recognizer[_core.PulseSignature]):
         model: Model = "scm",
         steps: int = 37,
         data_range: DataRange = None,
-        *,
-        metric: Literal["manhattan", "euclidean"] = "manhattan",
     ) -> None:
         self.kind = kind
         self.model = model
         self.steps = steps
         self.data_range = data_range
-        self.metric = metric
 
     def fit(self, images: Images, labels: Iterable[Any] | None = None) -> Self:
         """Learn the range from images of any sizes. With `labels`, also keep their signatures."""
         arrays = as_images(images, "images")
-        given, metrics = [] if labels is None else as_labels(labels), _core.SignatureMetric
+        given = [] if labels is None else as_labels(labels)
         if labels is not None and len(given) != len(arrays):
             raise ValueError(f"there are {len(given)} labels for {len(arrays)} images")
         model = _core.PulseSignature(
             as_kind(self.kind),
             as_options(self.model, self.steps, self.data_range, arrays),
-            metrics[choice(self.metric, "metric", tuple(metrics.__members__))],
         )
         model.metadata = note_on(given)
         model.fit(arrays, list(map(str, given)))
@@ -93,10 +89,9 @@ class SignatureRecognizer(Recognizer[_core.PulseSignature]):
     @classmethod
     def _load(cls, path: FilePath) -> Self:
         native = _core.PulseSignature.load(path)
-        kind, pulses, metric = native.options()
-        names: Any = kind.name, metric.name
-        model = model_of(pulses.network)
-        return cls(names[0], model, pulses.steps, pulses.data_range, metric=names[1])._adopt(native)
+        kind, pulses = native.options()
+        settings: Any = kind.name, model_of(pulses.network), pulses.steps, pulses.data_range
+        return cls(*settings)._adopt(native)
 
     def _adopt(self, model: _core.PulseSignature) -> Self:
         super()._adopt(model)

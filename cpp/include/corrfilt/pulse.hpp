@@ -89,15 +89,12 @@ struct PointOptions {
 std::vector<Peak> salient_points(const ImageView& image, const PointOptions& points = {},
                                  const Options& options = {});
 
-enum class Metric : std::uint8_t { manhattan, euclidean };
-
 }  // namespace pulse
 
 struct PulseSignatureOptions {
   pulse::Kind kind = pulse::Kind::deviation;
   /// Without a data_range, fit() learns one.
   pulse::Options pulses = {};
-  pulse::Metric metric = pulse::Metric::manhattan;
 };
 
 struct SignatureMatch {
@@ -105,7 +102,7 @@ struct SignatureMatch {
   bool known = true;      ///< False if its score is too low for the Rejection.
   double score = 0;       ///< 1 / (1 + distance)
   std::size_t nearest = 0;
-  double distance = 0;
+  double distance = 0;         ///< Euclidean.
   std::vector<double> scores;  ///< Of every class.
 };
 

@@ -12,13 +12,8 @@ namespace {
 constexpr double infinity = std::numeric_limits<double>::infinity();
 constexpr Index most_held_out = 1000;
 
-double distance(const double* a, const double* b, Index count, Metric metric) {
+double distance(const double* a, const double* b, Index count) {
   double total = 0;
-  if (metric == Metric::manhattan) {
-#pragma omp simd reduction(+ : total) simdlen(4)
-    for (Index i = 0; i < count; ++i) total += std::abs(a[i] - b[i]);
-    return total;
-  }
 #pragma omp simd reduction(+ : total) simdlen(4)
   for (Index i = 0; i < count; ++i) total += (a[i] - b[i]) * (a[i] - b[i]);
   return std::sqrt(total);
@@ -41,12 +36,12 @@ Gallery::Gallery(Image<double> rows, std::span<const std::string> names)
   }
 }
 
-std::vector<SignatureMatch> Gallery::match(const Image<double>& rows, Metric metric) const {
+std::vector<SignatureMatch> Gallery::match(const Image<double>& rows) const {
   std::vector<SignatureMatch> matches(rows.rows());
   parallel_for(rows.rows(), search_cost(*this, rows.rows()), [&](Index i) {
     SignatureMatch best{.distance = infinity, .scores = std::vector(classes.size(), infinity)};
     for (Index j = 0; j < signatures.rows(); ++j) {
-      const double apart = distance(rows.row(i), signatures.row(j), rows.columns(), metric);
+      const double apart = distance(rows.row(i), signatures.row(j), rows.columns());
       best.scores[labels[j]] = std::min(best.scores[labels[j]], apart);
       if (apart >= best.distance) continue;
       best.distance = apart;
@@ -60,7 +55,7 @@ std::vector<SignatureMatch> Gallery::match(const Image<double>& rows, Metric met
   return matches;
 }
 
-Calibration Gallery::calibrate(Metric metric) const {
+Calibration Gallery::calibrate() const {
   std::vector<Index> held_out(labels.size());
   std::iota(held_out.begin(), held_out.end(), 0);
   held_out = thinned(held_out, most_held_out);
@@ -73,8 +68,7 @@ Calibration Gallery::calibrate(Metric metric) const {
     const Index i = held_out[k];
     Nearest nearest;
     for (Index j = 0; j < signatures.rows(); ++j) {
-      const double apart =
-          distance(signatures.row(i), signatures.row(j), signatures.columns(), metric);
+      const double apart = distance(signatures.row(i), signatures.row(j), signatures.columns());
       // A copy of an image tells nothing about new ones.
       if (labels[j] != labels[i]) nearest.other = std::min(nearest.other, apart);
       if (labels[j] == labels[i] && apart > 0) nearest.own = std::min(nearest.own, apart);

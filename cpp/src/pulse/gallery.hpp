@@ -11,9 +11,9 @@ struct Gallery {
   Gallery() = default;
   Gallery(Image<double> rows, std::span<const std::string> names);
 
-  [[nodiscard]] std::vector<SignatureMatch> match(const Image<double>& rows, Metric metric) const;
+  [[nodiscard]] std::vector<SignatureMatch> match(const Image<double>& rows) const;
   /// Holds out each image, and each class, in turn.
-  [[nodiscard]] Calibration calibrate(Metric metric) const;
+  [[nodiscard]] Calibration calibrate() const;
 
   std::vector<std::string> classes;
   std::vector<std::size_t> labels;

@@ -35,12 +35,12 @@ inline Vector<T> byte_of(Words<T> words) {
   }
 }
 
-/// The sum of the weights of the neighbours that fired, for any kernel.
+/// Gives finish(the sum of the weights of the neighbours that fired), for any kernel.
 template <class T>
 struct AnyNeighbours {
   const Constants<T>& constants;
 
-  void operator()(const std::uint8_t* pulses, Vector<T>* sums) const {
+  void operator()(const std::uint8_t* pulses, auto finish, Vector<T>* sums) const {
     unrolled<slots<T>>([&]<int Slot> { sums[Slot] = Vector<T>{}; });
     for (Index group = 0, i = 0; group < constants.groups; ++group) {
       Words<T> counts{};
@@ -49,6 +49,7 @@ struct AnyNeighbours {
       unrolled<slots<T>>(
           [&]<int Slot> { sums[Slot] += constants.weights[group] * byte_of<Slot, T>(counts); });
     }
+    unrolled<slots<T>>([&]<int Slot> { sums[Slot] = finish(sums[Slot]); });
   }
 };
 
@@ -67,7 +68,7 @@ struct EightNeighbours {
     unrolled<2>([&]<int I> { weights[I] = constants.weights[I]; });
   }
 
-  void operator()(const std::uint8_t* pulses, Vector<T>* sums) const {
+  void operator()(const std::uint8_t* pulses, auto finish, Vector<T>* sums) const {
     Words<T> counts[2] = {};
     unrolled<8>([&]<int I> { counts[I / 4] += words_at<T>(pulses + offsets[I]); });
 #ifdef CORRFILT_TARGET_avx512
@@ -79,16 +80,17 @@ struct EightNeighbours {
       const Vector<T> later_second = {3, 3, 3, 3, 4, 4, 4, 4, 4};
       const Words<T> places = counts[0] + counts[1] + (counts[1] << 2);
       unrolled<slots<T>>([&]<int Slot> {
-        sums[Slot] = _mm512_permutex2var_ps(weights[0] * first + weights[1] * second,
-                                            __builtin_bit_cast(__m512i, places >> 8 * Slot),
-                                            weights[0] * later_first + weights[1] * later_second);
+        sums[Slot] =
+            _mm512_permutex2var_ps(finish(weights[0] * first + weights[1] * second),
+                                   __builtin_bit_cast(__m512i, places >> 8 * Slot),
+                                   finish(weights[0] * later_first + weights[1] * later_second));
       });
       return;
     }
 #endif
     unrolled<slots<T>>([&]<int Slot> {
-      sums[Slot] =
-          weights[0] * byte_of<Slot, T>(counts[0]) + weights[1] * byte_of<Slot, T>(counts[1]);
+      sums[Slot] = finish(weights[0] * byte_of<Slot, T>(counts[0]) +
+                          weights[1] * byte_of<Slot, T>(counts[1]));
     });
   }
 };
@@ -100,13 +102,13 @@ template <Dynamics Kind, class T, class Neighbours>
   Words<T> tally{};
   for (Index first = begin; first < end; first += vector_bytes) {
     Vector<T> sums[slots<T>];
-    neighbours(before + first, sums);
+    neighbours(before + first, [](Vector<T> sum) { return Kind == scm ? 1 + sum : sum; }, sums);
     Words<T> fired{};
     unrolled<slots<T>>([&]<int Slot> {
       const Index i = first + Slot * lanes<T>;
       const Vector<T> stimulus = load(neurons.stimulus + i);
       Vector<T> potential = c.decay * load(neurons.potential + i);
-      if constexpr (Kind == scm) potential += stimulus * (1 + sums[Slot]);
+      if constexpr (Kind == scm) potential += stimulus * sums[Slot];
       if constexpr (Kind == icm) potential = potential + stimulus + sums[Slot];
       if constexpr (Kind == pcnn) potential = potential + stimulus + c.feeding_gain * sums[Slot];
       store(neurons.potential + i, potential);

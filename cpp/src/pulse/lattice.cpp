@@ -12,10 +12,14 @@ namespace {
 constexpr Index run_bytes = 6 << 10;
 /// and so many in the second while a front of several steps passes over them.
 constexpr Index front_bytes = 128 << 10;
+/// A slab of so many takes all its steps while it is in the third.
+constexpr Index slab_bytes = 170 * run_bytes;
 static_assert(run_bytes / sizeof(float) <= longest_run);
 
 /// Threads meet, and an interrupt is heard, at least once in so many steps.
 constexpr Index most_steps_apart = 64;
+/// A seam takes at most one part in so many of a band's work, since a thread waits meanwhile.
+constexpr Index band_per_seam = 16;
 constexpr Index neurons_per_task = 1 << 15;
 /// Planes that lay a multiple of the page apart would compete for the same sets of the cache.
 constexpr Index stagger = 5 * block;
@@ -109,7 +113,9 @@ std::vector<Index> Lattice<T>::run(Index steps, const SeePulses& see) {
       std::clamp<Index>(size_ / std::max(neurons_per_task, seam_per_step), 1, available_threads());
   const Index length = size_ / bands / block * block;
   const Index depth =
-      bands > 1 ? std::min(length / seam_per_step, most_steps_apart) : most_steps_apart;
+      bands > 1
+          ? std::clamp<Index>(length / std::max(reach_, block) / band_per_seam, 1, most_steps_apart)
+          : most_steps_apart;
   std::vector<Index> totals(steps);
   for (Index first = 0; first < steps; first += depth) {
     const Index count = std::min(depth, steps - first);
@@ -139,18 +145,22 @@ void Lattice<T>::sweep(const Wedge& wedge, Index first_step, std::span<Index> co
                        const SeePulses& see) {
   // Each step of a front trails the one before it by the neighbours' reach.
   constexpr Index run = run_bytes / sizeof(T);
+  constexpr Index slab = slab_bytes / sizeof(T);
   const Index depth = std::max<Index>(front_bytes / Index{sizeof(T)} / std::max(reach_, block), 1);
-  for (Index first = 0; first < std::ssize(counts); first += depth) {
-    poll_interrupt();
-    const Index last = std::min(first + depth, std::ssize(counts)) - 1;
-    const Index stop = wedge.end + last * (wedge.end_slope + reach_);
-    for (Index front = wedge.begin + first * (wedge.begin_slope + reach_); front < stop;
-         front += run) {
-      for (Index k = first; k <= last; ++k) {
-        const Index begin = std::max(front - k * reach_, wedge.begin + k * wedge.begin_slope);
-        const Index end = std::min(front + run - k * reach_, wedge.end + k * wedge.end_slope);
-        if (begin < end) counts[k] += advance(first_step + k, begin, end, see);
-      }
+  const Index steps = std::ssize(counts);
+  const Index stop = wedge.end + (steps - 1) * (wedge.end_slope + reach_);
+  const auto pass = [&](Index front, Index first, Index last) {
+    for (Index k = first; k < last; ++k) {
+      const Index begin = std::max(front - k * reach_, wedge.begin + k * wedge.begin_slope);
+      const Index end = std::min(front + run - k * reach_, wedge.end + k * wedge.end_slope);
+      if (begin < end) counts[k] += advance(first_step + k, begin, end, see);
+    }
+  };
+  for (Index start = wedge.begin; start < stop; start += slab) {
+    for (Index first = 0; first < steps; first += depth) {
+      poll_interrupt();
+      for (Index front = start; front < std::min(start + slab, stop); front += run)
+        pass(front, first, std::min(first + depth, steps));
     }
   }
 }

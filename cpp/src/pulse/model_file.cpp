@@ -16,7 +16,6 @@ using archive::number;
 
 constexpr std::array<std::string_view, 3> model_names = {"scm", "icm", "pcnn"};
 constexpr std::array<std::string_view, 3> kind_names = {"time", "entropy", "deviation"};
-constexpr std::array<std::string_view, 2> metric_names = {"manhattan", "euclidean"};
 constexpr std::array<std::string_view, 11> type_names = {"uint8",   "uint16",  "uint32", "uint64",
                                                          "int8",    "int16",   "int32",  "int64",
                                                          "float16", "float32", "float64"};
@@ -24,9 +23,8 @@ constexpr std::array<std::string_view, 11> type_names = {"uint8",   "uint16",  "
 Saved model_from(const Json& document) {
   archive::require_kind(document, "pulse");
   Saved saved;
-  auto& [kind, options, metric] = saved.options;
+  auto& [kind, options] = saved.options;
   kind = named<Kind>(document, "signature", kind_names);
-  metric = named<Metric>(document, "metric", metric_names);
   const Json& network = document.at("network");
   options.network.model = named<Model>(network, "model", model_names);
   for (const auto& [name, field] : constant_fields) network.at(name).get_to(options.network.*field);
@@ -60,7 +58,6 @@ std::string encode(const Learned& learned, const PulseSignatureOptions& options,
   Json document = {
       {"kind", "pulse"},
       {"signature", name_of(options.kind, kind_names)},
-      {"metric", name_of(options.metric, metric_names)},
       {"network",
        {{"model", name_of(network.model, model_names)},
         {"kernel", archive::to_json(network.kernel)}}},

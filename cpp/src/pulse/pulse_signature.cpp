@@ -32,10 +32,13 @@ PulseSignature& PulseSignature::fit(std::span<const ImageView> images,
   State learned;
   learned.scaling =
       pulses.data_range ? pulse::Scaling{pulses.data_range} : pulse::learn_scaling(images);
-  if (!labels.empty()) {
+  if (labels.empty()) {
+    // One step is enough to check them.
+    pulse::signatures(images, options_.kind, {pulses.network, 1}, learned.scaling, true);
+  } else {
     learned.gallery = {pulse::signatures(images, options_.kind, pulses, learned.scaling, true),
                        labels};
-    learned.calibration = learned.gallery.calibrate(options_.metric);
+    learned.calibration = learned.gallery.calibrate();
   }
   state_ = std::make_shared<const State>(std::move(learned));
   return *this;
@@ -49,7 +52,7 @@ std::vector<SignatureMatch> PulseSignature::classify(std::span<const ImageView> 
                                                      const Rejection& rejection) const {
   require(!enrolled().empty(), "the model knows no classes; give labels to fit");
   const double least = threshold(rejection);
-  std::vector<SignatureMatch> matches = state().gallery.match(transform(images), options_.metric);
+  std::vector<SignatureMatch> matches = state().gallery.match(transform(images));
   for (SignatureMatch& match : matches) match.known = match.score >= least;
   return matches;
 }

@@ -90,7 +90,8 @@ def _describe_signatures(model: Path) -> tuple[_Table, _Table]:
     summary: _Table = [
         ("model", "pulse signatures"),
         ("network", pulses.model),
-        *((name, getattr(pulses, name)) for name in ("kind", "steps", "metric")),
+        ("signature", pulses.kind),
+        ("steps", pulses.steps),
         ("data range", f"{low:g} to {high:g}, {source}"),
         _describe_accuracy(pulses.validation_accuracy_),
     ]
