@@ -34,6 +34,12 @@ PARTS = {
     "qcf_updates": "quadratic",
     "qcf_score_map": "quadratic",
     "quadratic_entry_points": "quadratic",
+    "denoising": "random_fields",
+    "error_speed": "random_fields",
+    "simulation_speed": "random_fields",
+    "filter_speed": "random_fields",
+    "denoise_speed": "random_fields",
+    "denoise_entry_points": "random_fields",
 }
 
 

@@ -1,7 +1,7 @@
 // Runs a model on raw 8-bit images. Prints a count to check, and the median seconds that it takes:
 // of the detections in one scene, or of the images that get a classifier's first class. With
 // a QCF it adds them one by one. With "fit" or "eigh" for a model, it counts eigenfaces, or the
-// positive eigenvalues of the images.
+// positive eigenvalues of the images, and with "denoise" the bright pixels.
 
 #include <algorithm>
 #include <chrono>
@@ -49,6 +49,11 @@ int main(int count, char** arguments) {
   };
   if (job == "fit") {
     time(11, [&] { return corrfilt::Eigenfaces().fit(images).space().variances.size(); });
+  } else if (job == "denoise") {
+    time(11, [&] {
+      return std::ranges::count_if(corrfilt::fields::denoise<float>(images.front()).data.values,
+                                   [](float value) { return value > 128; });
+    });
   } else if (job == "eigh") {
     time(11, [&] {
       return std::ranges::count_if(corrfilt::linalg::eigh(images.front()).values,

@@ -4,6 +4,7 @@
 
 #include "core/blas.hpp"
 #include "core/blas_threads.hpp"
+#include "core/statistics.hpp"
 
 namespace corrfilt::fields {
 namespace {
@@ -14,9 +15,11 @@ constexpr Index mixed_values = Index{1} << 15;
 
 /// The finest detail is a second difference along so many axes.
 constexpr std::size_t differenced_axes = 2;
+/// So many neighbouring details tell as much as one independent sample.
+constexpr double overlap_of_details = 4;
 constexpr int factor_rounds = 30;
 /// The least that counts as noise: as a share of the finest detail, and in bands of a size near 1.
-constexpr double least_noise_share = 0.02;
+constexpr double least_noise_share = 1e-3;
 constexpr double least_noise = 1e-14;
 
 /// The mean products of the bands, on runs spread over `size`. value(index, matrix, column) writes
@@ -51,6 +54,27 @@ linalg::Eigenpairs whitened_pairs(Image<double> products, std::span<const double
   return linalg::eigh(products);
 }
 
+/// Factor analysis: improves `noise` as the part of the products' diagonal that so many common
+/// factors leave. Returns the strongest of the other directions, over their mean.
+double separate(const Image<double>& products, Index factors, std::vector<double>& noise) {
+  const Index count = products.rows();
+  const Index others = count - factors;
+  for (int round = 1;; ++round) {
+    const linalg::Eigenpairs pairs = whitened_pairs(products, noise);
+    const double level = sum(pairs.values.data(), others) / static_cast<double>(others);
+    double change = 0;
+    for (Index i = 0; i < count; ++i) {
+      double shared = 0;
+      for (Index k = others; k < count; ++k)
+        shared += (pairs.values[k] - level) * pairs.vectors(i, k) * pairs.vectors(i, k);
+      const double own = std::max(
+          {products(i, i) - noise[i] * shared, least_noise_share * products(i, i), least_noise});
+      change = std::max(change, std::abs(own / std::exchange(noise[i], own) - 1));
+    }
+    if (change < 2e-3 || round == factor_rounds) return pairs.values[others - 1] / level;
+  }
+}
+
 }  // namespace
 
 template <Real T>
@@ -79,25 +103,14 @@ std::vector<double> unshared_noise(std::span<T* const> bands, const Extents& sha
         return true;
       });
 
-  // Factor analysis, with no more factors than the products can tell from noise.
+  // Factors are added until what is left could be chance, or they could not be told from noise.
   std::vector<double> noise(count);
   for (Index i = 0; i < count; ++i) noise[i] = std::max(products(i, i), least_noise);
-  for (int round = 0; round < factor_rounds; ++round) {
-    const linalg::Eigenpairs pairs = whitened_pairs(products, noise);
-    const Index factors = std::max<Index>(1, (count - 1) / 2);
-    const double level = std::reduce(pairs.values.begin(), pairs.values.end() - factors) /
-                         static_cast<double>(count - factors);
-    double change = 0;
-    for (Index i = 0; i < count; ++i) {
-      double shared = 0;
-      for (Index k = count - factors; k < count; ++k)
-        shared += (pairs.values[k] - level) * pairs.vectors(i, k) * pairs.vectors(i, k);
-      const double own = std::max(
-          {products(i, i) - noise[i] * shared, least_noise_share * products(i, i), least_noise});
-      change = std::max(change, std::abs(own / std::exchange(noise[i], own) - 1));
-    }
-    if (change < 2e-3) break;
-  }
+  const double sampled = static_cast<double>(std::min(volume(shape), most_sampled_runs * run_length));
+  const double chance = 1 + 2 * std::sqrt(overlap_of_details * static_cast<double>(count) / sampled);
+  const Index most_factors = std::max<Index>(1, (count - 1) / 2);
+  for (Index factors = 1; separate(products, factors, noise) > chance && factors < most_factors;)
+    factors = std::min(most_factors, factors + 1 + factors / 2);
   return noise;
 }
 

@@ -208,6 +208,25 @@ class Search {
   double count_ = 0;
 };
 
+struct Level {
+  double mean;
+  double upper_bound;  ///< Allows for chance.
+};
+
+/// At high frequencies along every axis. White noise cannot have more.
+Level finest_power(const BinnedPower& power) {
+  std::vector<Numbers> is_high;
+  for (const Extents& edges : power.edges) {
+    Numbers& bins = is_high.emplace_back();
+    for (std::size_t bin = 1; bin < edges.size(); ++bin) bins.push_back(2 * edges[bin] > edges.back() ? 1 : 0);
+  }
+  auto counts = outer_product<Numbers>(is_high);
+  for (std::size_t cell = 0; cell < counts.size(); ++cell) counts[cell] *= power.counts[cell];
+  const double count = std::max(sum(counts.data(), std::ssize(counts)), 1.0);
+  const double mean = dot(counts.data(), power.means.data(), std::ssize(counts)) / count;
+  return {mean, mean * (1 + 3 * std::sqrt(2 / count))};
+}
+
 }  // namespace
 
 ARField most_likely_field(const BinnedPower& power, std::optional<double> noise_variance,
@@ -233,6 +252,10 @@ ARField most_likely_field(const BinnedPower& power, std::optional<double> noise_
       }
     }
     if (search.is_significant(best)) {
+      // A photograph's edges are no such field, and some of their power would pass for noise.
+      const Level finest = finest_power(power);
+      if (!noise_variance && variance * best.noise() > finest.upper_bound)
+        return most_likely_field(power, finest.mean, multiplicity);
       for (std::size_t k = 0; k < axes; ++k) found[k] = best.axis(k);
       return ARField(found, {.variance = variance * best.variance(),
                              .noise_variance = noise_variance.value_or(variance * best.noise())});

@@ -22,7 +22,7 @@ constexpr std::array<Scheme, 3> schemes = {{{6, 8192, 0}, {4, 272, 128}, {2, 80,
 /// local variance rules.
 constexpr double even_kurtosis = 3.5;
 constexpr double uneven_kurtosis = 5;
-constexpr Index kurtosis_runs = 4096;
+constexpr Index kurtosis_runs = 2048;
 
 /// The mean of noisy * estimate is the signal's variance. Where that is measured from a few
 /// samples, it is high just where the noise is, so it counts a little less.
@@ -96,21 +96,30 @@ class HaarFilter {
 }  // namespace
 
 template <Real T>
-double unevenness(const T* filtered, const Extents& shape) {
+double unevenness(const T* filtered, const Samples<T>& original) {
+  const Extents& shape = original.shape();
   if (shape.size() > schemes.size()) return 0;
+  // Runs of a cache line cost little more than single samples.
+  const Index across = ceil_div(shape.back(), row_padding);
+  const Index runs = volume(shape) / shape.back() * across;
   double kurtosis = 0;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     const Lines lines(shape, axis);
     double squares = 0;
     double fourths = 0;
     double count = 0;
-    // Runs of a cache line cost no more than single samples.
-    const Index runs = ceil_div(volume(shape), row_padding);
     for (Index i = 0; i < std::min(runs, kurtosis_runs); ++i) {
-      const Index first = (runs <= kurtosis_runs ? i : spread_index(i, runs)) * row_padding;
-      for (Index at = first; at < std::min(first + row_padding, volume(shape)); at += 2) {
-        if (at / lines.inner % lines.length + 2 >= lines.length) continue;
-        const double difference = filtered[at + 2 * lines.inner] - filtered[at];
+      const Index run = runs <= kurtosis_runs ? i : spread_index(i, runs);
+      const Index x = run % across * row_padding;
+      const Index first = run / across * shape.back() + x;
+      const Index left = lines.length - 2 - first / lines.inner % lines.length;
+      const Index length = std::min({row_padding, shape.back() - x, lines.inner == 1 || left <= 0 ? left : row_padding});
+      if (length <= 0) continue;
+      std::array<T, row_padding> given;
+      original.read(first, length, given.data());
+      for (Index k = 0; k < length; ++k) {
+        if (std::isnan(given[k])) continue;
+        const double difference = filtered[first + k + 2 * lines.inner] - filtered[first + k];
         squares += difference * difference;
         fourths += difference * difference * difference * difference;
         ++count;
@@ -159,8 +168,8 @@ void adapt_to_local_variance(const Samples<T>& noisy, const Samples<T>& first,
   });
 }
 
-template double unevenness(const float*, const Extents&);
-template double unevenness(const double*, const Extents&);
+template double unevenness(const float*, const Samples<float>&);
+template double unevenness(const double*, const Samples<double>&);
 template void adapt_to_local_variance(const Samples<float>&, const Samples<float>&, double, double,
                                       Levels, float*);
 template void adapt_to_local_variance(const Samples<double>&, const Samples<double>&, double,

@@ -5,8 +5,9 @@
 namespace corrfilt::fields {
 
 /// How far a filtered array is from a stationary Gaussian field: 0 if it could be one, up to 1.
+/// The gaps of `original` are left out.
 template <Real T>
-double unevenness(const T* filtered, const Extents& shape);
+double unevenness(const T* filtered, const Samples<T>& original);
 
 /// Filters `noisy` again, band by band of an undecimated Haar transform, with the variance that
 /// the `first` estimate shows around each sample. Writes the point that is a `share` of the way

@@ -127,7 +127,7 @@ void Restoration<T>::filter(const Samples<T>& noisy, const ARField& field, bool 
   Buffer<T> first(volume(shape));
   apply_wiener_filter(noisy, field.axes(), snr_of(field), {}, first.data());
   const Samples<T> estimate({first.data(), shape});
-  if (const double share = unevenness(first.data(), shape); share > 0) {
+  if (const double share = unevenness(first.data(), channels_.front().samples); share > 0) {
     adapt_to_local_variance(noisy, estimate, std::max(field.moments().noise_variance, least_noise),
                             share, levels, out);
     return;
