@@ -1,9 +1,9 @@
 #include "fields/axis.hpp"
 
-#include <array>
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <utility>
 
 #include "core/buffer.hpp"
 #include "core/errors.hpp"
@@ -13,7 +13,7 @@ namespace corrfilt::fields {
 namespace {
 
 /// Correlations below this count for nothing beside that of lag 0.
-constexpr double negligible = 1e-30;
+constexpr double negligible = 1e-20;
 constexpr double longest_interval = 1e12;
 
 void require_level(double level) {
@@ -143,21 +143,22 @@ std::vector<double> cosine_power(const Axis& axis, Index length) {
   const std::vector<double> correlation = Correlation(axis).at_whole_lags(length);
   Buffer<double> terms(4 * length, 0.0);
   Buffer<double> sums(4 * length);
-  std::array<double, 2> beyond = {0, 0};  // Of the correlations at even and at odd lags.
+  double at_odd_steps = 0;  // The sums of the correlations beyond a lag.
+  double at_even_steps = 0;
   double level = 0;
   for (Index lag = length; lag-- > 0;) {
     const double pairs = static_cast<double>(length - lag) * correlation[lag];
-    const double both_ways = lag > 0 ? 2 : 1;
-    terms[2 * lag] = both_ways * (pairs - 2 * beyond[1 - lag % 2]);
-    beyond[lag % 2] += correlation[lag];
-    level += both_ways * pairs;
+    terms[2 * lag] = 2 * (pairs - 2 * at_odd_steps);
+    at_even_steps = std::exchange(at_odd_steps, at_even_steps + correlation[lag]);
+    level += 2 * pairs;
   }
+  terms[0] /= 2;
   Fft<double>({FftKind::forward, 2 * length, 1, 1, 0, 1, 0})(terms.data(), sums.data());
-  sums[0] = level;
+  sums[0] = level - static_cast<double>(length);
   std::vector<double> power(length);
-  for (Index k = 0; k < length; ++k) power[k] = sums[2 * k] / static_cast<double>(length);
-  const double rounding = std::numeric_limits<double>::epsilon() * std::ranges::max(power);
-  for (double& value : power) value = std::max(value, rounding);
+  const double scale = 1 / static_cast<double>(length);
+  const double rounding = std::numeric_limits<double>::epsilon() * std::max(sums[0] * scale, 1.0);
+  for (Index k = 0; k < length; ++k) power[k] = std::max(sums[2 * k] * scale, rounding);
   return power;
 }
 

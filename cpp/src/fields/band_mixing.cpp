@@ -106,8 +106,10 @@ std::vector<double> unshared_noise(std::span<T* const> bands, const Extents& sha
   // Factors are added until what is left could be chance, or they could not be told from noise.
   std::vector<double> noise(count);
   for (Index i = 0; i < count; ++i) noise[i] = std::max(products(i, i), least_noise);
-  const double sampled = static_cast<double>(std::min(volume(shape), most_sampled_runs * run_length));
-  const double chance = 1 + 2 * std::sqrt(overlap_of_details * static_cast<double>(count) / sampled);
+  const double sampled =
+      static_cast<double>(std::min(volume(shape), most_sampled_runs * run_length));
+  const double chance =
+      1 + 2 * std::sqrt(overlap_of_details * static_cast<double>(count) / sampled);
   const Index most_factors = std::max<Index>(1, (count - 1) / 2);
   for (Index factors = 1; separate(products, factors, noise) > chance && factors < most_factors;)
     factors = std::min(most_factors, factors + 1 + factors / 2);

@@ -27,7 +27,8 @@ Extents bin_edges(Index length, Index bins) {
   Extents edges = {0};
   for (Index bin = 1; edges.back() < length; ++bin) {
     const double share = std::min(1.0, static_cast<double>(bin) / static_cast<double>(bins));
-    const auto edge = static_cast<Index>(static_cast<double>(length) * std::pow(share, 4) * (4 - 3 * share));
+    const auto edge =
+        static_cast<Index>(static_cast<double>(length) * std::pow(share, 4) * (4 - 3 * share));
     edges.push_back(std::clamp(edge, edges.back() + 1, length));
   }
   return edges;

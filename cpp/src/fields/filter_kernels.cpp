@@ -116,9 +116,12 @@ void merge(T* low, const T* high, Index step, Index count) {
 
 template <class T>
 void sum_products(const T* a, const T* b, Index count, T* out) {
+  Vector<T> here = load(a) * load(b);
   for (Index x = 0; x < count; x += lanes<T>) {
-    store(out + x, load(a + x) * load(b + x) + load(a + x + 1) * load(b + x + 1) +
-                       load(a + x + 2) * load(b + x + 2));
+    const Vector<T> next = load(a + x + lanes<T>) * load(b + x + lanes<T>);
+    store(out + x, here + permute<[](int i) { return i + 1; }>(here, next) +
+                       permute<[](int i) { return i + 2; }>(here, next));
+    here = next;
   }
 }
 
@@ -168,12 +171,14 @@ void survey(const T* row, Index count, typename FilterKernels<T>::Range& range) 
 
 template <class T>
 void normalize(const T* row, T offset, T gain, T no_data, T largest, Index count, T* out_row) {
-#pragma omp simd
-  for (Index x = 0; x < count; ++x) {
-    const T value = row[x];
-    const bool is_data = (larger(value, -value) < largest) & (value != no_data);
-    out_row[x] = is_data ? (value - offset) * gain : T(__builtin_nan(""));
-  }
+  const auto normalized = [&](auto value) {
+    using V = decltype(value);
+    const V kept = value != no_data ? (value - offset) * gain : V{} + T(__builtin_nan(""));
+    return larger(value, -value) < largest ? kept : V{} + T(__builtin_nan(""));
+  };
+  Index x = 0;
+  for (; x + lanes<T> <= count; x += lanes<T>) store(out_row + x, normalized(load(row + x)));
+  for (; x < count; ++x) out_row[x] = normalized(row[x]);
 }
 
 template <class T>

@@ -18,8 +18,8 @@ constexpr int most_steps = 60;
 constexpr double longest_step = 2;
 /// Gains in the logarithm of the likelihood: the least that is worth another step, as such and
 /// for each coefficient, and the least that is worth another root.
-constexpr double least_gain = 0.02;
-constexpr double least_gain_each = 1e-7;
+constexpr double least_gain = 0.05;
+constexpr double least_gain_each = 2e-6;
 constexpr double least_gain_of_a_root = 1.5;
 
 using Numbers = std::vector<double>;
@@ -75,6 +75,12 @@ class Search {
       return evaluated(candidate);
     };
     return improved(std::ranges::min({start(0.5), start(0.95)}, {}, &Candidate::misfit));
+  }
+
+  /// Goes on from another search's result, with this one's noise.
+  [[nodiscard]] Candidate resumed(Candidate start) const {
+    start.parameters.back() = bounded(axes_ + 1, std::log(noise_.value_or(start.noise())));
+    return improved(evaluated(std::move(start)));
   }
 
   /// With `change` more roots along the axes from `first` to before `last`, if that is better.
@@ -183,7 +189,7 @@ class Search {
       solve(matrix, move);
       const double promised = dot(move.data(), here.score.data(), std::ssize(move)) / 2;
       if (!(promised > worthwhile)) break;
-      if (step > 2 && damping == 0 && best.misfit - 20 * promised > rival) break;
+      if (step > 1 && best.misfit - 6 * promised > rival) break;
       Candidate next = {best.multiplicity, best.parameters};
       for (std::size_t i = 0; i < move.size(); ++i) {
         next.parameters[i] =
@@ -218,7 +224,8 @@ Level finest_power(const BinnedPower& power) {
   std::vector<Numbers> is_high;
   for (const Extents& edges : power.edges) {
     Numbers& bins = is_high.emplace_back();
-    for (std::size_t bin = 1; bin < edges.size(); ++bin) bins.push_back(2 * edges[bin] > edges.back() ? 1 : 0);
+    for (std::size_t bin = 1; bin < edges.size(); ++bin)
+      bins.push_back(2 * edges[bin] > edges.back() ? 1 : 0);
   }
   auto counts = outer_product<Numbers>(is_high);
   for (std::size_t cell = 0; cell < counts.size(); ++cell) counts[cell] *= power.counts[cell];
@@ -255,7 +262,7 @@ ARField most_likely_field(const BinnedPower& power, std::optional<double> noise_
       // A photograph's edges are no such field, and some of their power would pass for noise.
       const Level finest = finest_power(power);
       if (!noise_variance && variance * best.noise() > finest.upper_bound)
-        return most_likely_field(power, finest.mean, multiplicity);
+        best = Search(power, variance, finest.mean).resumed(best);
       for (std::size_t k = 0; k < axes; ++k) found[k] = best.axis(k);
       return ARField(found, {.variance = variance * best.variance(),
                              .noise_variance = noise_variance.value_or(variance * best.noise())});

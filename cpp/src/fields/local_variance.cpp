@@ -113,7 +113,8 @@ double unevenness(const T* filtered, const Samples<T>& original) {
       const Index x = run % across * row_padding;
       const Index first = run / across * shape.back() + x;
       const Index left = lines.length - 2 - first / lines.inner % lines.length;
-      const Index length = std::min({row_padding, shape.back() - x, lines.inner == 1 || left <= 0 ? left : row_padding});
+      const Index length = std::min(
+          {row_padding, shape.back() - x, lines.inner == 1 || left <= 0 ? left : row_padding});
       if (length <= 0) continue;
       std::array<T, row_padding> given;
       original.read(first, length, given.data());

@@ -106,6 +106,12 @@ void Samples<T>::read(const Region& region, Index index, T* out) const {
   const Index row = row_in(shape(), region, index);
   const Index length = shape().back();
   const Index end = region.corner.back() + region.shape.back();
+  const Index left = std::clamp<Index>(region.corner.back(), 0, length - 1);
+  const Index inside = std::min(end, length) - left;
+  if (inside < length && shape().size() > 1) {
+    const auto ahead = row_in(shape(), region, index + prefetch_rows) * length + left;
+    reader(ahead, inside).prefetch(0, 0, 0, std::min(inside, piece_length / 8));
+  }
   for (Index x = region.corner.back(); x < end;) {
     const Index count = std::min(end - x, length - wrap(x, length));
     const bool backwards = wrap(x, 2 * length) >= length;
