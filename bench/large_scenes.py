@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import cv2
+import dask.array
 import imagecodecs
 import numpy as np
 import tifffile
@@ -20,7 +21,7 @@ from entry_points import run
 from inputs import Table, faces, scene, with_objects
 from movies import write_video
 from processes import run_python
-from timing import race, seconds, versus
+from timing import milliseconds, race, seconds, versus
 
 SIDE, SMALL_SIDE, PERIOD, TILE = 40_000, 4000, 2048, 512
 
@@ -162,3 +163,44 @@ def sequences(options: Namespace) -> Table:
         yield row(Path(name), "H.264", (1080, 1920), 100)
         yield row(Path(name), "PNG", (1080, 1920), 50)
         yield row(Path(name), "JPEG", (480, 640), 300)
+
+
+class Windowed:
+    """An array that `detect` can only slice."""
+
+    def __init__(self, pixels: np.ndarray) -> None:
+        self.shape, self.dtype, self._pixels = pixels.shape, pixels.dtype, pixels
+
+    def __getitem__(self, key: tuple[slice, slice]) -> np.ndarray:
+        return self._pixels[key]
+
+
+def streamed_entry_points(options: Namespace) -> Table:
+    yield ["in memory", "`detect` on each whole, ms", "streamed in Python", "in C++", "with Dask"]
+    examples = faces(50)
+    detector = cf.Detector().fit(examples)
+
+    def row(folder: Path, count: int, rows: int, columns: int) -> list[str]:
+        images = [with_objects(scene(rows, columns), examples[0])] * count
+        jobs = {
+            "corrfilt, whole": lambda: sum(len(detector.detect(image)) for image in images),
+            "corrfilt": lambda: sum(len(found) for _, found in detector.detect_sequence(images)),
+        }
+        if count == 1:
+            chunked = dask.array.from_array(images[0], 4096)
+            jobs["corrfilt"] = lambda: len(detector.detect(Windowed(images[0])))
+            jobs["corrfilt, Dask"] = lambda: len(detector.detect(chunked))
+        (expected,) = {job() for job in jobs.values()}
+        whole, python, *with_dask = map(milliseconds, race(jobs, 5).values())
+        cpp = "not built"
+        if options.cpp:
+            np.array(images).tofile(folder / "raw")
+            found, taken = run(options.cpp, folder / "model", folder / "raw", rows, columns).split()
+            assert int(found) == expected
+            cpp = milliseconds(float(taken))
+        return [f"{count} of {columns} x {rows}", whole, python, cpp, "".join(with_dask)]
+
+    with tempfile.TemporaryDirectory() as name:
+        detector.save(Path(name) / "model")
+        for shape in [(1000, 199, 307), (100, 1201, 1601), (1, 15_013, 17_011)]:
+            yield row(Path(name), *shape)

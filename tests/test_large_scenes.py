@@ -16,6 +16,7 @@ from PIL import Image
 
 import corrfilt as cf
 from corrfilt import _core, _lazy_arrays, _windows
+from corrfilt.cli import _pictures
 from helpers import ROOT
 from movies import assert_same_objects, part_detector, with_parts
 from processes import extra_megabytes
@@ -174,6 +175,18 @@ def test_the_command_scans_in_windows_and_names_a_file_that_is_cut_short(command
     messages = command("detect model whole.npy cut.tif whole.tif --mask mask.tif --draw out", 1)[1]
     assert "cannot read cut.tif" in messages
     assert f"Found {2 * len(PLACES)} objects in 2 scenes" in messages
+
+
+def test_a_huge_scene_is_drawn_smaller(command, small_windows, monkeypatch):
+    monkeypatch.setattr(_pictures, "MOST_DRAWN_PIXELS", SCENE.size // 2)
+    part_detector().save("model")
+    scene = with_parts(SCENE.shape, [(600, 750)])
+    tifffile.imwrite("a.tif", scene, tile=(128, 128))
+    command("detect model a.tif --max-detections 1 --draw out")
+    drawn = cf.read_image("out/a.png")
+    boxed = np.ptp(drawn, axis=2) > 0
+    assert_array_equal(drawn[:220, :, 0], scene[:660:3, ::3])
+    assert boxed[255, 200]
 
 
 @pytest.mark.parametrize("name", ["tiles.tif", "strips.tif", "map.npy", "columns.npy"])

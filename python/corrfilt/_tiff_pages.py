@@ -122,7 +122,7 @@ class SegmentedPage(Page):
                     recent[index] = pixels
             part[...] = pixels[y : y + part.shape[0], x : x + part.shape[1]]
 
-        _for_each(paste, list(places), out.nbytes)
+        _for_each(paste, list(places), out.nbytes if self.raw_type is None else 0)
 
     def _decoded(self, file: int, index: int) -> Array:
         coded = os.pread(file, self.lengths[index], self.offsets[index])
@@ -173,6 +173,7 @@ def _read_into(run: Array, file: int, offset: int) -> None:
 
 
 def _for_each(work: Callable[[int], None], items: list[int], size: int) -> None:
+    """On several threads, if there are enough bytes to decode."""
     from . import _core
 
     def do(batch: list[int]) -> None:

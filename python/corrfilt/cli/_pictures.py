@@ -1,10 +1,17 @@
 """The pictures that `detect` writes beside its table."""
 
+import math
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import corrfilt as cf
 
 from ._paths import check_outputs, picture_paths
+
+# A larger scene is drawn smaller, with about a quarter as many.
+MOST_DRAWN_PIXELS = 200_000_000
+_ROWS_AT_ONCE = 512
 
 
 class Pictures:
@@ -25,7 +32,8 @@ class Pictures:
     ) -> None:
         from .._drawing import as_png, draw_detections, picture_of
 
-        picture = picture_of(frame.pixels[:])
+        pixels, step = _overview(frame.pixels)
+        picture, found = picture_of(pixels), replace(found, boxes=found.boxes / step)
         draw_detections(picture, found, [label.name for label in detector.labels_])
         self._write(frame, as_png(picture))
 
@@ -43,3 +51,18 @@ class Pictures:
         file = Path(frame.image)
         numbered = self._folder(file) / f"{frame.index:06d}.png"
         _core.write_file(numbered if file in self._stacks else self._paths[file], contents)
+
+
+def _overview(scene: Any) -> tuple[Any, int]:
+    """Every pixel, or every so many of each row and column; and that step."""
+    import numpy as np
+
+    from .._lazy_arrays import fetch
+
+    excess = math.prod(scene.shape[:2]) / MOST_DRAWN_PIXELS
+    if excess <= 1:
+        return scene[:], 1
+    step = math.ceil(2 * math.sqrt(excess))
+    rows = step * math.ceil(_ROWS_AT_ONCE / step)
+    bands = (fetch(scene, slice(top, top + rows)) for top in range(0, scene.shape[0], rows))
+    return np.concatenate([band[::step, ::step].copy() for band in bands]), step
