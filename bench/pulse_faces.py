@@ -87,6 +87,7 @@ def pulse_changes(options: Namespace) -> Table:
     (images, labels), (tests, truth) = sets(options.data)["faces"]
     models = {
         "signatures": cf.PulseSignature(),
+        "with `grid=(8, 1)`": cf.PulseSignature(grid=(8, 1)),
         "`FilterClassifier`": cf.FilterClassifier(),
         "with pulse features": cf.FilterClassifier("pulse"),
         "eigenfaces": cf.Eigenfaces(),
@@ -98,7 +99,7 @@ def pulse_changes(options: Namespace) -> Table:
         shown = list(map(change, tests))
         # Eigenfaces take one size only.
         sized = [cv2.resize(x, tests.shape[:0:-1], interpolation=cv2.INTER_AREA) for x in shown]
-        given = zip(models.values(), (shown, shown, shown, sized), strict=True)
+        given = zip(models.values(), [shown] * 4 + [sized], strict=True)
         yield [name, *(f"{model.score(seen, truth):.1%}" for model, seen in given)]
 
 

@@ -116,6 +116,22 @@ def test_first_firing_and_signatures_are_the_references(rng, model):
         np.testing.assert_array_equal(rows[1], cf.pulse.signature(images[1], kind, model))
 
 
+@pytest.mark.parametrize(
+    ("shape", "grid"), [((7, 5), (7, 5)), ((50, 61), (4, 3)), ((90, 2001), (1, 2))]
+)
+def test_a_grid_gives_the_signature_of_each_part(rng, threads, shape, grid):
+    image = rng.random(shape, "f4")
+    image[:13, :3] = np.nan
+    threads(3)
+    for kind in ("time", "entropy"):
+        expected = reference.pulse.signature(image, kind, grid=grid)
+        np.testing.assert_allclose(cf.pulse.signature(image, kind, grid=grid), expected, atol=1e-14)
+    halves = cf.pulse.signatures(
+        [np.repeat([[0.0], [1.0]], 4, axis=0)], "time", steps=2, grid=(2, 1)
+    )
+    assert halves.tolist() == [[0, 0, 1, 0]]
+
+
 def test_signatures_ignore_turns_and_mirrors_and_nearly_ignore_size(face):
     signature = cf.pulse.signature(face)
     for changed in (np.rot90(face), face[::-1], face[:, ::-1]):
@@ -141,13 +157,17 @@ def test_twelve_bits_fire_as_eight_do(rng):
     np.testing.assert_array_equal(cf.pulse.images(wide, data_range=4080), cf.pulse.images(image))
     shifted = cf.pulse.images(wide + 30000, data_range=(30000, 34080))
     np.testing.assert_array_equal(shifted, cf.pulse.images(image))
+    narrow = np.float32([[1000.1, 1000.3]])
+    assert cf.pulse.first_firing(narrow, data_range=(1000.1, 1000.3)).tolist() == [[0, 1]]
 
 
 def test_pixels_without_data_are_like_those_outside(rng):
     image = grey(rng, (30, 41)) / np.float32(255)
     framed = np.pad(image, 5, constant_values=np.nan)
     masked = np.ma.masked_array(np.pad(image, 5), np.isnan(framed))
-    for pixels in (framed, masked):
+    in_bytes = (masked * 255).round().astype(np.uint8)
+    np.testing.assert_array_equal(*cf.pulse.signatures([in_bytes, image]))
+    for pixels in (framed, masked, in_bytes):
         np.testing.assert_array_equal(cf.pulse.signature(pixels), cf.pulse.signature(image))
         np.testing.assert_array_equal(
             cf.pulse.salient_points(pixels).positions, cf.pulse.salient_points(image).positions + 5
@@ -222,6 +242,13 @@ def test_other_bad_arguments_are_named():
         cf.pulse.images(np.broadcast_to(0.5, (50000, 50000)))
     with pytest.raises(ValueError, match="scale is 0 but"):
         cf.pulse.salient_points(ONES, scale=0)
+    for grid, message in [
+        ((5, 1), "a pixel for each part"),
+        ((0, 1), "1 to 64"),
+        (2, "two integers"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            cf.pulse.signature(ONES, grid=grid)
     assert cf.pulse.signatures([]).shape == (0, 37)
 
 

@@ -93,6 +93,7 @@ def test_it_is_a_scikit_learn_transformer_and_classifier(trained):
         (lambda x: x / 255, (0, 1)),
         (lambda x: x.astype("f4"), (0, 255)),
         (lambda x: x.astype("i4") + 30000, None),
+        (lambda x: x * np.float32(8e34), None),
         (lambda x: x * 1e-9 - 5e-8, None),
     ],
 )
@@ -108,13 +109,13 @@ def test_fit_learns_the_range(trained, convert, limits):
 
 def test_images_in_other_units_are_refused(trained):
     images, labels = patches(0)
-    for image in (images[0] / 255, images[0].astype("u2") * 16):
+    for image in (images[0] / 255, images[0] > 99, images[0].astype("u2") * 16):
         with pytest.raises(ValueError, match=r"image 1 has values .* learned is 0 to 255; scale"):
             trained.predict([images[0], image])
     assert trained.predict([images[0].astype("f4")]) == labels[0]
     with pytest.raises(ValueError, match="data_range is 0 to 99"):
         cf.PulseSignature(data_range=99).fit(images, labels)
-    with pytest.raises(ValueError, match="image [0-9]+ has values"):
+    with pytest.raises(ValueError, match=r"image [0-9]+ has values"):
         cf.PulseSignature().fit([*images, images[0].astype("u2") * 257])
 
 
@@ -138,7 +139,15 @@ def test_bad_training_data_is_named():
 
 @pytest.mark.parametrize(
     "settings",
-    [{}, {"model": cf.pulse.PCNN(linking_gain=0.3), "steps": 9, "data_range": (-5, 300)}],
+    [
+        {},
+        {
+            "model": cf.pulse.PCNN(linking_gain=0.3),
+            "steps": 9,
+            "data_range": (-5, 300),
+            "grid": (2, 3),
+        },
+    ],
 )
 @pytest.mark.parametrize("labels", [None, np.arange(18) // 6])
 def test_saving_and_pickling_keep_everything(tmp_path, settings, labels):
@@ -188,10 +197,10 @@ def test_the_command_line_trains_and_classifies(command):
     assert [row["label"] for row in rows] == expected.tolist()
     assert "accuracy" in "".join(command("evaluate model.corrfilt test")).lower()
 
-    options = "--signature time --network icm --steps 9 --data-range -1 5000"
+    options = "--signature time --network icm --steps 9 --data-range -1 5000 --grid 2 1"
     command(f"train train --model pulse {options} -o model.corrfilt")
     assert cf.load("model.corrfilt").get_params() == {
-        "kind": "time", "model": "icm", "steps": 9, "data_range": (-1, 5000)
+        "kind": "time", "model": "icm", "steps": 9, "data_range": (-1, 5000), "grid": (2, 1)
     }  # fmt: skip
     assert "-1 to 5000, given" in command("info model.corrfilt")[0]
     assert "are for --model pulse" in command("train train --steps 3 -o model.corrfilt", 1)[1]
@@ -255,7 +264,7 @@ def test_a_detector_scans_pulse_features(rng, threads, tmp_path, faces):
     template = detector.labels_[0].templates[0]
     assert template.cell == 3
     expected = reference.window_scores(cf.pulse.features(scene[:150], 3), template.kernel, 0.03)
-    np.testing.assert_allclose(detector.score_map(scene[:150])[1::3, 1::3], expected, atol=2e-5)
+    np.testing.assert_allclose(detector.score_map(scene[:150])[2::3, 2::3], expected, atol=2e-5)
 
     detector.save(tmp_path / "model")
     holed = scene / 255

@@ -10,6 +10,7 @@
 namespace corrfilt::python {
 namespace {
 
+using Parts = std::pair<Index, Index>;
 using Limits = std::pair<double, double>;
 
 void bind_network(py::module_& module) {
@@ -65,15 +66,18 @@ void bind_functions(py::module_& module) {
     return to_array(
         on_image(array, [&](auto image) { return pulse::first_firing(image, options); }));
   });
-  module.def("signature", [](const py::array& array, pulse::Kind kind, const Options& options) {
-    return to_array(
-        on_image(array, [&](auto image) { return pulse::signature(image, kind, options); }));
-  });
-  module.def("signatures", [](const Arrays& arrays, pulse::Kind kind, const Options& options) {
-    return to_array(released([&, images = views_of(arrays, "an image")] {
-      return pulse::signatures(images, kind, options);
-    }));
-  });
+  module.def("signature",
+             [](const py::array& array, pulse::Kind kind, const Options& options, Parts grid) {
+               return to_array(on_image(array, [&](auto image) {
+                 return pulse::signature(image, kind, options, {grid.first, grid.second});
+               }));
+             });
+  module.def("signatures",
+             [](const Arrays& arrays, pulse::Kind kind, const Options& options, Parts grid) {
+               return to_array(released([&, images = views_of(arrays, "an image")] {
+                 return pulse::signatures(images, kind, options, {grid.first, grid.second});
+               }));
+             });
   module.def("salient_points", [](const py::array& array, std::optional<Index> most, double scale,
                                   const Options& options) {
     const std::vector<Peak> points = on_image(
@@ -103,8 +107,8 @@ void bind_model(py::module_& module) {
   py::class_<PulseSignature> type(module, "PulseSignature");
   bind_saving(type);
   bind_threshold(type);
-  type.def(py::init([](pulse::Kind kind, const pulse::Options& pulses) {
-        return PulseSignature({kind, pulses});
+  type.def(py::init([](pulse::Kind kind, const pulse::Options& pulses, Parts grid) {
+        return PulseSignature({kind, pulses, {grid.first, grid.second}});
       }))
       .def("fit",
            [](PulseSignature& model, const Arrays& arrays, const std::vector<std::string>& labels) {
@@ -118,8 +122,8 @@ void bind_model(py::module_& module) {
       .def("classify", classify)
       .def("options",
            [](const PulseSignature& model) {
-             const auto [kind, pulses] = model.options();
-             return std::tuple(kind, pulses);
+             const auto [kind, pulses, grid] = model.options();
+             return std::tuple(kind, pulses, Parts{grid.rows, grid.columns});
            })
       .def("data_range",
            [](const PulseSignature& model) {

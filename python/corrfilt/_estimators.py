@@ -77,14 +77,16 @@ class PulseSignature(SignatureRecognizer, TransformerMixin, _OnImages):  # type:
     Args:
         kind: "time", "entropy" or "deviation"; see `pulse.signature`.
         model: "scm", "icm" or "pcnn"; or a `pulse.SCM`, `ICM` or `PCNN` with constants of your own.
-        steps: The length of a signature.
+        steps: How many the network takes.
         data_range: (low, high): the pixels that become stimuli of 0 and 1. If None, `fit` learns
             it, and later images that overstep it a little are clipped.
+        grid: Rows and columns of parts, with a signature for each. They tell upright objects apart
+            better, and stand turns worse.
 
     Attributes:
         data_range_: As it was given or learned.
         classes_: The labels, sorted.
-        signatures_: (n, steps): the training images', if they had labels.
+        signatures_: The training images', if they had labels.
         enrolled_: The label of each of those.
         validation_accuracy_: The share of held-out training images that got their class, or None.
     """

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import fields
 from numbers import Real
+from typing import Any
 
 import numpy as np
 
@@ -28,8 +29,26 @@ def as_options(
     )
 
 
+def scaled_if_masked(images: Any, data_range: DataRange) -> Any:
+    """Masked bytes become floats on their way to the core, and so would lose their range."""
+    if data_range is not None:
+        return images
+    if isinstance(images, np.ma.MaskedArray) and images.dtype == np.uint8:
+        return np.ma.filled(images.astype(np.float32), np.nan) / np.float32(255)
+    if isinstance(images, list | tuple) and any(map(np.ma.isMaskedArray, images)):
+        return [scaled_if_masked(image, None) for image in images]
+    return images
+
+
 def as_kind(kind: str) -> _core.SignatureKind:
     return _core.SignatureKind[choice(kind, "kind", tuple(_core.SignatureKind.__members__))]
+
+
+def as_grid(grid: tuple[int, int]) -> tuple[int, int]:
+    parts = np.asarray(grid)
+    if parts.shape != (2,) or parts.dtype.kind != "i":
+        raise ValueError(f"grid is {grid!r} but must be two integers: (rows, columns)")
+    return int(parts[0]), int(parts[1])
 
 
 def model_of(network: _core.PulseNetwork) -> Model:

@@ -8,7 +8,7 @@ from . import _core
 from ._arrays import as_images
 from ._labels import as_labels, note_on
 from ._pulse_models import DataRange, Kind, Model
-from ._pulse_options import as_kind, as_options, model_of
+from ._pulse_options import as_grid, as_kind, as_options, model_of
 from ._recognizer import Answers, Recognizer
 from ._types import Array, FilePath, Floats, Images
 
@@ -38,11 +38,14 @@ class SignatureRecognizer(Recognizer[_core.PulseSignature]):
         model: Model = "scm",
         steps: int = 37,
         data_range: DataRange = None,
+        *,
+        grid: tuple[int, int] = (1, 1),
     ) -> None:
         self.kind = kind
         self.model = model
         self.steps = steps
         self.data_range = data_range
+        self.grid = grid
 
     def fit(self, images: Images, labels: Iterable[Any] | None = None) -> Self:
         """Learn the range from images of any sizes. With `labels`, also keep their signatures."""
@@ -53,13 +56,14 @@ class SignatureRecognizer(Recognizer[_core.PulseSignature]):
         model = _core.PulseSignature(
             as_kind(self.kind),
             as_options(self.model, self.steps, self.data_range, arrays),
+            as_grid(self.grid),
         )
         model.metadata = note_on(given)
         model.fit(arrays, list(map(str, given)))
         return self._adopt(model)
 
     def transform(self, images: Images) -> Floats:
-        """(n, steps): each image's signature."""
+        """A row for each image: its signature."""
         return self._trained().transform(as_images(images, "images"))
 
     def fit_transform(self, images: Images, labels: Iterable[Any] | None = None) -> Floats:
@@ -89,9 +93,9 @@ class SignatureRecognizer(Recognizer[_core.PulseSignature]):
     @classmethod
     def _load(cls, path: FilePath) -> Self:
         native = _core.PulseSignature.load(path)
-        kind, pulses = native.options()
+        kind, pulses, grid = native.options()
         settings: Any = kind.name, model_of(pulses.network), pulses.steps, pulses.data_range
-        return cls(*settings)._adopt(native)
+        return cls(*settings, grid=grid)._adopt(native)
 
     def _adopt(self, model: _core.PulseSignature) -> Self:
         super()._adopt(model)

@@ -18,7 +18,7 @@ from numpy.typing import ArrayLike
 from . import _core
 from ._arrays import as_array, as_count, as_images
 from ._pulse_models import ICM, PCNN, SCM, DataRange, Kind, Model
-from ._pulse_options import as_kind, as_number, as_options
+from ._pulse_options import as_grid, as_kind, as_number, as_options, scaled_if_masked
 from ._types import Array, Floats, Images, Peaks
 
 __all__ = [
@@ -38,7 +38,7 @@ def images(
     image: ArrayLike, model: Model = "scm", steps: int = 37, data_range: DataRange = None
 ) -> Array:
     """(steps, rows, columns): whether each neuron fired in each step."""
-    pixels = as_array(image, "image")
+    pixels = as_array(scaled_if_masked(image, data_range), "image")
     pulses = _core.pulse_images(pixels, as_options(model, steps, data_range, [pixels]))
     return np.moveaxis(pulses, -1, 0).view(np.bool_)
 
@@ -47,7 +47,7 @@ def first_firing(
     image: ArrayLike, model: Model = "scm", steps: int = 37, data_range: DataRange = None
 ) -> Array:
     """(rows, columns): the step, counted from 1, in which each neuron first fired; 0 for never."""
-    pixels = as_array(image, "image")
+    pixels = as_array(scaled_if_masked(image, data_range), "image")
     return _core.first_firing(pixels, as_options(model, steps, data_range, [pixels]))
 
 
@@ -57,15 +57,21 @@ def signature(
     model: Model = "scm",
     steps: int = 37,
     data_range: DataRange = None,
+    *,
+    grid: tuple[int, int] = (1, 1),
 ) -> Floats:
     """(steps,): a number for each pulse image, none of which is stored.
 
     Args:
         kind: For a step in which a share p of the neurons fire, "time" gives p, "entropy"
             -p log2 p - (1 - p) log2 (1 - p), and "deviation" sqrt(p (1 - p)).
+        grid: Cuts the pulse images evenly into so many rows and columns of parts. Their signatures
+            follow each other in reading order.
     """
-    pixels = as_array(image, "image")
-    return _core.signature(pixels, as_kind(kind), as_options(model, steps, data_range, [pixels]))
+    pixels = as_array(scaled_if_masked(image, data_range), "image")
+    return _core.signature(
+        pixels, as_kind(kind), as_options(model, steps, data_range, [pixels]), as_grid(grid)
+    )
 
 
 def signatures(
@@ -74,10 +80,14 @@ def signatures(
     model: Model = "scm",
     steps: int = 37,
     data_range: DataRange = None,
+    *,
+    grid: tuple[int, int] = (1, 1),
 ) -> Floats:
     """(n, steps): the `signature` of each image, made in parallel. Their sizes may differ."""
-    arrays = as_images(images, "images")
-    return _core.signatures(arrays, as_kind(kind), as_options(model, steps, data_range, arrays))
+    arrays = as_images(scaled_if_masked(images, data_range), "images")
+    return _core.signatures(
+        arrays, as_kind(kind), as_options(model, steps, data_range, arrays), as_grid(grid)
+    )
 
 
 def salient_points(
@@ -97,7 +107,7 @@ def salient_points(
         scale: The radius, in pixels, of the regions that stand out most. 2 suits a face that is
             100 pixels wide. Points are at least three times this apart.
     """
-    pixels = as_array(image, "image")
+    pixels = as_array(scaled_if_masked(image, data_range), "image")
     rows, columns, values = _core.salient_points(
         pixels,
         as_count(max_points, "max_points"),

@@ -70,13 +70,14 @@ Image<std::uint8_t> images(const ImageView& image, const Options& options = {});
 /// The step, counted from 1, in which each neuron first fired; 0 if it never did.
 Image<std::int32_t> first_firing(const ImageView& image, const Options& options = {});
 
-/// A number for each step. The pulse images are not stored.
+/// A number for each step. The pulse images are not stored. A `grid` of up to 64 x 64 cuts them
+/// evenly into parts, whose signatures follow each other in reading order.
 std::vector<double> signature(const ImageView& image, Kind kind = Kind::entropy,
-                              const Options& options = {});
+                              const Options& options = {}, Shape grid = {1, 1});
 
 /// A row for each image. They may differ in size.
 Image<double> signatures(std::span<const ImageView> images, Kind kind = Kind::entropy,
-                         const Options& options = {});
+                         const Options& options = {}, Shape grid = {1, 1});
 
 struct PointOptions {
   std::optional<Index> max_points = 10;
@@ -95,6 +96,7 @@ struct PulseSignatureOptions {
   pulse::Kind kind = pulse::Kind::deviation;
   /// Without a data_range, fit() learns one.
   pulse::Options pulses = {};
+  Shape grid = {1, 1};  ///< As for pulse::signature().
 };
 
 struct SignatureMatch {

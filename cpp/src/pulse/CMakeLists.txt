@@ -7,7 +7,8 @@ target_sources(
   network.cpp
   points.cpp
   pulse_signature.cpp
-  scaling.cpp)
+  scaling.cpp
+  signatures.cpp)
 corrfilt_add_kernels(kernels.cpp)
 
 # A fused multiply-add rounds otherwise than the reference, and one rounding can flip a pulse.

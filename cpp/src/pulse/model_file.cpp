@@ -4,6 +4,7 @@
 
 #include "archive/calibration.hpp"
 #include "archive/fields.hpp"
+#include "core/geometry.hpp"
 #include "pulse/network.hpp"
 
 namespace corrfilt::pulse {
@@ -23,7 +24,7 @@ constexpr std::array<std::string_view, 11> type_names = {"uint8",   "uint16",  "
 Saved model_from(const Json& document) {
   archive::require_kind(document, "pulse");
   Saved saved;
-  auto& [kind, options] = saved.options;
+  auto& [kind, options, grid] = saved.options;
   kind = named<Kind>(document, "signature", kind_names);
   const Json& network = document.at("network");
   options.network.model = named<Model>(network, "model", model_names);
@@ -31,7 +32,11 @@ Saved model_from(const Json& document) {
   options.network.kernel = archive::image_from_json<double>(network.at("kernel"));
   options.steps = number<Index>(document, "steps", 1, 1e9);
   options.data_range = {document.at("low").get<double>(), document.at("high").get<double>()};
-  check(options);
+  if (document.contains("grid")) {
+    grid = {number<Index>(document.at("grid"), "rows", 1, 1e9),
+            number<Index>(document.at("grid"), "columns", 1, 1e9)};
+  }
+  check(saved.options);
 
   Learned& learned = saved.learned;
   learned.scaling.range = options.data_range;
@@ -40,8 +45,9 @@ Saved model_from(const Json& document) {
     options.data_range.reset();
   }
   if (const auto names = document.at("labels").get<std::vector<std::string>>(); !names.empty()) {
-    learned.gallery = {
-        archive::matrix_from(document, "signatures", {std::ssize(names), options.steps}), names};
+    learned.gallery = {archive::matrix_from(document, "signatures",
+                                            {std::ssize(names), area(grid) * options.steps}),
+                       names};
   }
   learned.calibration = archive::calibration_from(document.at("calibration"));
   document.at("metadata").get_to(saved.metadata);
@@ -62,6 +68,7 @@ std::string encode(const Learned& learned, const PulseSignatureOptions& options,
        {{"model", name_of(network.model, model_names)},
         {"kernel", archive::to_json(network.kernel)}}},
       {"steps", options.pulses.steps},
+      {"grid", {{"rows", options.grid.rows}, {"columns", options.grid.columns}}},
       {"low", low},
       {"high", high},
       {"labels", Json::array()},

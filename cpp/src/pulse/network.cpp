@@ -1,5 +1,6 @@
 #include "pulse/network.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/errors.hpp"
@@ -8,6 +9,7 @@ namespace corrfilt::pulse {
 namespace {
 
 constexpr Index most_steps = 65535;
+constexpr Index longest_grid_side = 64;
 /// A neuron's neighbours are counted in a byte.
 constexpr Index longest_kernel_side = 15;
 /// Far from where float overflows.
@@ -73,6 +75,13 @@ void check(const Options& options) {
   const auto [low, high] = options.data_range.value_or(Range{});
   require(low < high && std::isfinite(high - low), "data_range is ", low, " to ", high,
           " but must run from a lower number to a higher one");
+}
+
+void check(const PulseSignatureOptions& options) {
+  check(options.pulses);
+  const auto [fewer, more] = std::minmax(options.grid.rows, options.grid.columns);
+  require(fewer >= 1 && more <= longest_grid_side, "grid is ", options.grid,
+          " but must have from 1 to ", longest_grid_side, " parts each way");
 }
 
 }  // namespace corrfilt::pulse

@@ -19,5 +19,7 @@ constexpr std::array<std::pair<const char*, double Network::*>, 8> constant_fiel
 
 /// Fails unless every constant, the steps and any range are valid.
 void check(const Options& options);
+/// Or unless the grid is.
+void check(const PulseSignatureOptions& options);
 
 }  // namespace corrfilt::pulse

@@ -2,9 +2,9 @@
 #include "archive/files.hpp"
 #include "core/errors.hpp"
 #include "image/row_reader.hpp"
-#include "pulse/firing.hpp"
 #include "pulse/model_file.hpp"
 #include "pulse/network.hpp"
+#include "pulse/signatures.hpp"
 
 namespace corrfilt {
 
@@ -25,7 +25,7 @@ const PulseSignature::State& PulseSignature::state() const {
 PulseSignature& PulseSignature::fit(std::span<const ImageView> images,
                                     std::span<const std::string> labels) {
   const pulse::Options& pulses = options_.pulses;
-  check(pulses);
+  pulse::check(options_);
   require(!images.empty(), "there are no images but there must be at least one");
   if (!labels.empty()) require_labels(labels, images.size());
   for (Index i = 0; i < std::ssize(images); ++i) require_pixels(images[i], pulse::image_name(i));
@@ -34,10 +34,10 @@ PulseSignature& PulseSignature::fit(std::span<const ImageView> images,
       pulses.data_range ? pulse::Scaling{pulses.data_range} : pulse::learn_scaling(images);
   if (labels.empty()) {
     // One step is enough to check them.
-    pulse::signatures(images, options_.kind, {pulses.network, 1}, learned.scaling, true);
+    pulse::signatures(images, {options_.kind, {pulses.network, 1}, options_.grid}, learned.scaling,
+                      true);
   } else {
-    learned.gallery = {pulse::signatures(images, options_.kind, pulses, learned.scaling, true),
-                       labels};
+    learned.gallery = {pulse::signatures(images, options_, learned.scaling, true), labels};
     learned.calibration = learned.gallery.calibrate();
   }
   state_ = std::make_shared<const State>(std::move(learned));
@@ -45,7 +45,7 @@ PulseSignature& PulseSignature::fit(std::span<const ImageView> images,
 }
 
 Image<double> PulseSignature::transform(std::span<const ImageView> images) const {
-  return pulse::signatures(images, options_.kind, options_.pulses, state().scaling, false);
+  return pulse::signatures(images, options_, state().scaling, false);
 }
 
 std::vector<SignatureMatch> PulseSignature::classify(std::span<const ImageView> images,

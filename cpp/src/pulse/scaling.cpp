@@ -20,6 +20,9 @@ constexpr double least_filled_share = 1.0 / 3;
 constexpr double most_clipped_share = 0.25;
 /// An image of a new type that stays below this share of the range is in other units.
 constexpr double least_reached_share = 1.0 / 8;
+/// So is one that stays within 1 when the range reaches this.
+constexpr double least_wide_range = 100;
+constexpr double highest_customary = 0x1p32;
 
 bool is_float(PixelType type) { return type >= PixelType::float16; }
 
@@ -99,12 +102,20 @@ void Scaling::check(const Survey& survey, const ImageView& image, std::string_vi
   if (learned_from) {
     const bool is_dim = image.type != *learned_from && survey.highest > low &&
                         survey.highest < std::lerp(low, high, least_reached_share);
-    if (is_dim || static_cast<double>(survey.outside) >
-                      most_clipped_share * static_cast<double>(survey.count)) {
+    const bool is_unit = survey.highest > 0 && survey.highest <= 1 && high >= least_wide_range;
+    if (is_dim || is_unit ||
+        static_cast<double>(survey.outside) >
+            most_clipped_share * static_cast<double>(survey.count)) {
       refuse("the range that was learned",
              "scale it like the training images, or train with a data_range that suits both");
     }
-  } else if (survey.outside > 0) {
+    return;
+  }
+  // Far from 0, float rounds the limits by a good share of a narrow range.
+  const bool is_rounded = image.type == PixelType::float32 &&
+                          survey.lowest >= static_cast<float>(low) &&
+                          survey.highest <= static_cast<float>(high);
+  if (survey.outside > 0 && !is_rounded) {
     refuse(range ? "data_range" : "the range of floats",
            "give a data_range that holds them, or clip the image");
   }
@@ -128,7 +139,8 @@ Scaling learn_scaling(std::span<const ImageView> images) {
   if (low == high) return {Range{std::min(2 * low, 0.0), top}, type};
   require(std::isfinite(high - low), "the images have values from ", low, " to ", high,
           " but their range must be finite; scale them down");
-  const bool is_customary = low >= 0 && high - low >= least_filled_share * top;
+  const bool is_customary =
+      low >= 0 && top < highest_customary && high - low >= least_filled_share * top;
   return {is_customary ? Range{0, top} : Range{low, high}, type};
 }
 

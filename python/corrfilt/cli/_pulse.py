@@ -28,16 +28,25 @@ def _option(text: str, metavar: str | None = None) -> Any:
 
 Signature = Annotated[_Signature | None, _option("What each step gives (deviation).")]
 Network = Annotated[_Network | None, _option("The neurons' model (scm).")]
-Steps = Annotated[int | None, _option("The length of a signature (37).", "N")]
+Steps = Annotated[int | None, _option("How many the network takes (37).", "N")]
+Grid = Annotated[
+    tuple[int, int] | None, _option("Parts, with a signature for each (1 1).", "ROWS COLUMNS")
+]
 DataRange = Annotated[
     tuple[float, float] | None, _option("Black and white, instead of learning them.", "LO HI")
 ]
 
 
 def given_settings(
-    signature: Signature, network: Network, steps: Steps, data_range: DataRange
+    signature: Signature, network: Network, steps: Steps, data_range: DataRange, grid: Grid = None
 ) -> dict[str, Any]:
-    settings = {"kind": signature, "model": network, "steps": steps, "data_range": data_range}
+    settings = {
+        "kind": signature,
+        "model": network,
+        "steps": steps,
+        "data_range": data_range,
+        "grid": grid,
+    }
     return {name: value for name, value in settings.items() if value is not None}
 
 

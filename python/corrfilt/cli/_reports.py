@@ -92,6 +92,7 @@ def _describe_signatures(model: Path) -> tuple[_Table, _Table]:
         ("network", pulses.model),
         ("signature", pulses.kind),
         ("steps", pulses.steps),
+        ("grid", " x ".join(map(str, pulses.grid))),
         ("data range", f"{low:g} to {high:g}, {source}"),
         _describe_accuracy(pulses.validation_accuracy_),
     ]

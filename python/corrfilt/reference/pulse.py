@@ -65,9 +65,14 @@ def signature(
     model: Model = "scm",
     steps: int = 37,
     data_range: DataRange = None,
+    *,
+    grid: tuple[int, int] = (1, 1),
 ) -> Floats:
-    neurons = np.isfinite(_stimulus(image, data_range)).sum()
-    p = images(image, model, steps, data_range).sum(axis=(1, 2)) / neurons
+    has_neuron = np.isfinite(_stimulus(image, data_range))
+    down, across = (np.arange(n) * m // n for n, m in zip(has_neuron.shape, grid, strict=True))
+    parts = (has_neuron & np.outer(down == i, across == j) for i, j in np.ndindex(grid))
+    pulses = images(image, model, steps, data_range)
+    p = np.concatenate([pulses[:, part].sum(axis=1) / max(part.sum(), 1) for part in parts])
     entropy = (special.entr(p) + special.entr(1 - p)) / np.log(2)
     return np.asarray({"time": p, "entropy": entropy, "deviation": np.sqrt(p * (1 - p))}[kind])
 
@@ -78,8 +83,12 @@ def signatures(
     model: Model = "scm",
     steps: int = 37,
     data_range: DataRange = None,
+    *,
+    grid: tuple[int, int] = (1, 1),
 ) -> Floats:
-    return np.array([signature(image, kind, model, steps, data_range) for image in images])
+    return np.array(
+        [signature(image, kind, model, steps, data_range, grid=grid) for image in images]
+    )
 
 
 def salient_points(
