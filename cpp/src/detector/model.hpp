@@ -40,6 +40,9 @@ struct Pattern : Template {
   Image<float> appearance;   ///< The mean example, which detections are aligned with.
   Image<float> window_mask;  ///< The cells that count, if it has a mask. The kernel is 0 elsewhere.
   RateCurve rates;
+  /// The background's false alarms at any angle, if known: rows of rate, relative score and angle.
+  /// The last row only marks the score where the list ends.
+  Image<float> turned_alarms;
   double rate_share = 1;  ///< Of its label's default rate of false alarms. Not saved.
   double threshold = 0;
   double gain = 1;     ///< For rescale_coefficient(): takes `threshold` to the model's.

@@ -64,6 +64,8 @@ Json to_json(const Pattern& pattern) {
     saved["mask"] = archive::to_json(pattern.mask);
     saved["window_mask"] = archive::to_json(pattern.window_mask);
   }
+  if (!pattern.turned_alarms.pixels().empty())
+    saved["turned_alarms"] = archive::to_json(pattern.turned_alarms);
   return saved;
 }
 
@@ -158,6 +160,12 @@ Pattern pattern_from(const Json& saved, Index bands, Index usual_examples) {
   check(std::ranges::all_of(pattern.rates.scores, [](double s) { return s >= 0 && s <= 1; }) &&
             std::ranges::is_sorted(pattern.rates.scores, std::greater{}),
         "rate_scores");
+  if (saved.contains("turned_alarms")) {
+    const Image<float>& table = pattern.turned_alarms =
+        archive::image_from_json(saved.at("turned_alarms"));
+    check(table.rows() > 0 && table.columns() == 3 && table.bands() == 1 && table(0, 0) > 0,
+          "turned_alarms");
+  }
   pattern.statistics = statistics_from(saved.at("statistics"), pattern, bands);
   return pattern;
 }

@@ -89,6 +89,7 @@ def train(
     network: _pulse.Network = None,
     steps: _pulse.Steps = None,
     data_range: _pulse.DataRange = None,
+    grid: _pulse.Grid = None,
 ) -> None:
     """Learn from examples, and write a model."""
     if boxes is None and not examples:
@@ -103,9 +104,11 @@ def train(
         raise ValueError("--components and --no-normalize are for --model eigenfaces")
     if (masks or mirror) and model != Kind.detector:
         raise ValueError("--masks and --mirror are for detectors")
-    pulses = _pulse.given_settings(signature, network, steps, data_range)
+    pulses = _pulse.given_settings(signature, network, steps, data_range, grid)
     if model != Kind.pulse and pulses:
-        raise ValueError("--signature, --network, --steps and --data-range are for --model pulse")
+        raise ValueError(
+            "--signature, --network, --steps, --data-range and --grid are for --model pulse"
+        )
     if model == Kind.pulse and (features != Features.auto or clusters is not None or color):
         raise ValueError("--features, --clusters and --color are not for --model pulse")
     settings: dict[str, Any] = {"features": features.value, "color": color, "clusters": clusters}
