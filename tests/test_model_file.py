@@ -1,5 +1,4 @@
 import json
-import struct
 from functools import reduce
 from operator import getitem
 
@@ -11,22 +10,10 @@ from skimage import data
 
 import corrfilt as cf
 from helpers import ROOT, texture
+from model_files import HEADER, array, full_spectrum, pack
 from processes import run_python
 
-HEADER = struct.Struct("<8sQQQ")
 FORMAT_1 = ROOT / "tests" / "format-1"
-
-
-def pack(body, version=1):
-    """A file around a CBOR document, as docs/model-format.md describes it."""
-    checksum = 0xCBF29CE484222325
-    for byte in body:
-        checksum = (checksum ^ byte) * 0x100000001B3 % 2**64
-    return HEADER.pack(b"CORRFILT", version, len(body), checksum) + body
-
-
-def array(saved):
-    return np.frombuffer(saved["data"], saved["dtype"]).reshape(saved["shape"]).transpose(1, 2, 0)
 
 
 @pytest.fixture
@@ -135,21 +122,9 @@ def test_the_saved_filter_solves_the_saved_statistics(path):
     assert contents == pack(contents[HEADER.size :])
     template = cbor2.loads(contents[HEADER.size :])["labels"][0]["templates"][0]
     mean = array(template["statistics"]["mean_window"])
-    rows, columns, channels = mean.shape
-
-    def full_spectrum(name):
-        lower = (
-            array(template["statistics"][name])[..., 0]
-            .view("c8")
-            .reshape(-1, rows, channels * (channels + 1) // 2)
-        )
-        half = np.zeros((rows, len(lower), channels, channels), complex)
-        i, j = np.tril_indices(channels)
-        half[..., j, i], half[..., i, j] = lower.swapaxes(0, 1).conj(), lower.swapaxes(0, 1)
-        return np.fft.fft2(np.fft.irfft2(half, (rows, columns), (0, 1)), axes=(0, 1))
-
+    spectra = (template["statistics"][f"{name}_spectrum"] for name in ("example", "clutter"))
     expected = cf.reference.unconstrained_filter(
-        mean, full_spectrum("example_spectrum"), full_spectrum("clutter_spectrum")
+        mean, *(full_spectrum(saved, mean.shape) for saved in spectra)
     )
     assert_allclose(array(template["kernel"]), expected, atol=1e-6)
 

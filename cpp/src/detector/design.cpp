@@ -1,5 +1,6 @@
 #include "detector/design.hpp"
 
+#include "core/calibration.hpp"
 #include "core/threads.hpp"
 #include "detector/masks.hpp"
 #include "features/pooled.hpp"
@@ -18,6 +19,11 @@ constexpr double example_share = 0.4;
 constexpr double real_share = 0.5;
 constexpr double real_windows_for_half = 20;
 constexpr double ridge = 2;
+
+/// The mean of small objects that vary is a blur, much like any slope or swell in a scene. A fitted
+/// field takes just its strongest frequencies down, since a cosine loses by more.
+constexpr double field_ridge = 30;
+constexpr Index most_fitted_fields = 8;
 
 /// The filter fades towards its edges, where objects give way to their surroundings.
 constexpr double taper_power = 0.3;
@@ -55,6 +61,11 @@ Design::Design(const ExampleSet& set, const WindowMaker& windows,
     clutter_.emplace(windows.cells(), channels_);
     clutter_->add(made, (1 - share) / std::max(made.count(), 1.0));
     clutter_->add(seen, share / std::max(seen.count(), 1.0));
+  } else if (is_small(set.size) && !set.are_alike() && !is_mask(set.mask)) {
+    filters::CrossSpectrum field =
+        windows.field_spectrum(thinned(set.examples, most_fitted_fields));
+    field.add_white(field.mean_power() > 0 ? field_ridge * field.mean_power() : 1);
+    field_whitener_.emplace(field);
   }
 
   all_ = no_sums();
@@ -128,6 +139,7 @@ Image<float> Design::kernel(const Sums& sums, const std::optional<filters::White
     target = whiten->solve(target);
     if (!is_mask(windows_.mask())) apply_taper(sine_taper(target.shape(), taper_power), target);
   }
+  if (field_whitener_) target = field_whitener_->solve(target);
   standardize(target, windows_.mask());
   return target;
 }

@@ -12,7 +12,8 @@ namespace corrfilt::detector {
 /// Solves for one label's filter, and tells how its examples score when they are left out.
 ///
 /// On gradients it is the unconstrained optimal trade-off filter with channels: the examples' mean
-/// spectrum over the cross-spectrum of examples and clutter. On intensities it is their mean.
+/// spectrum over the cross-spectrum of examples and clutter. On intensities it is their mean,
+/// slightly whitened for small objects that vary.
 class Design {
  public:
   /// `synthetic` clutter is seen at `synthetic_cell`; `real` may be empty.
@@ -73,6 +74,7 @@ class Design {
   std::span<const RowReader<float>> synthetic_;
   Index channels_;
   std::optional<filters::CrossSpectrum> clutter_;
+  std::optional<filters::Whitener> field_whitener_;
   std::vector<Sums> folds_;
   Sums all_;
 };

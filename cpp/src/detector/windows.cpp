@@ -1,5 +1,7 @@
 #include "detector/windows.hpp"
 
+#include <array>
+#include <corrfilt/fields.hpp>
 #include <cstdlib>
 
 #include "core/threads.hpp"
@@ -165,6 +167,37 @@ filters::CrossSpectrum WindowMaker::spectrum_of(std::span<const RowReader<float>
   });
   for (const filters::CrossSpectrum& part : parts) total.add(part, 1);
   return total;
+}
+
+filters::CrossSpectrum WindowMaker::field_spectrum(std::span<const Example> examples) const {
+  // A plane that holds every lag within a window.
+  const Shape plane = {2 * cells_.rows, 2 * cells_.columns};
+  const Index bands = examples.front().image.channels();
+  Image<double> covariance(plane, 1, 0.0);
+  for (const Example& example : examples) {
+    const Image<float> window = (*this)(example);
+    const Image<float> grey = RowReader<float>(window, Bands::luminance).copy();
+    if (is_flat(grey)) continue;
+    const fields::ARField field = fields::fit(grey.view());
+    const auto& [mean, variance, noise] = field.moments();
+    covariance(0, 0) += noise / (variance + noise);
+    for (Index y = 0; y < plane.rows; ++y) {
+      for (Index x = 0; x < plane.columns; ++x) {
+        const std::array lags = {static_cast<double>(signed_place(y, plane.rows)),
+                                 static_cast<double>(signed_place(x, plane.columns))};
+        covariance(y, x) += variance / (variance + noise) * field.correlation(lags);
+      }
+    }
+  }
+  filters::CrossSpectrum wide(plane, bands);
+  const Buffer<filters::Complex> powers = wide.transform().spectra_of(covariance);
+  for (Index band = 0; band < bands; ++band) {
+    for (Index bin = 0; bin < wide.transform().bins(); ++bin)
+      wide.part(band, band)[bin] = powers[bin].real();
+  }
+  filters::CrossSpectrum spectrum = wide.folded(cells_);
+  for (Index band = 0; band < bands; ++band) spectrum.part(band, band)[0] = 0;  // The mean is gone.
+  return spectrum;
 }
 
 }  // namespace corrfilt::detector

@@ -47,6 +47,10 @@ class WindowMaker {
   [[nodiscard]] filters::CrossSpectrum spectrum_of(std::span<const RowReader<float>> images,
                                                    Index cell, Index channels) const;
 
+  /// For intensities: the spectrum that these examples' windows would have on average, were they
+  /// draws of the autoregressive fields that fit them best. It is alike in all bands.
+  [[nodiscard]] filters::CrossSpectrum field_spectrum(std::span<const Example> examples) const;
+
  private:
   [[nodiscard]] Image<float> as_scored(Image<float> window) const;
 

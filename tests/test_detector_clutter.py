@@ -1,0 +1,44 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import corrfilt as cf
+from jobs import cut, faint_spots
+
+
+def standard(image):
+    return (image - image.mean()) / np.linalg.norm(image - image.mean())
+
+
+def test_small_objects_that_vary_are_whitened_by_their_fitted_fields(rng):
+    scenes, boxes = faint_spots(rng, 6)
+    crops = [
+        cut(scene, (x - 5, y - 4, 15, 13))
+        for scene, ((x, y, _, _),) in zip(scenes, boxes, strict=True)
+    ]
+    (template,) = cf.Detector(clusters=1).fit(crops).labels_[0].templates
+
+    # The expected power of a window's transform, from the covariance of any two of its pixels.
+    pixels = np.argwhere(np.ones((13, 15)))
+    covariance = 0
+    for crop in crops:
+        field = cf.fields.fit(standard(crop).astype("f4"))
+        own = field.variance * field.correlation(pixels[:, None] - pixels)
+        own += field.noise_variance * np.eye(len(pixels))
+        covariance += own / own[0, 0]
+    waves = np.kron(np.fft.fft(np.eye(13)), np.fft.fft(np.eye(15)))
+    power = np.einsum("fi,ij,fj->f", waves, covariance, waves.conj()).real.reshape(13, 15)
+    power[0, 0] = 0
+    mean = np.mean([standard(crop) for crop in crops], axis=0)
+    expected = standard(np.fft.ifft2(np.fft.fft2(mean) / (power + 30 * power.mean())).real)
+    assert_allclose(template.kernel[..., 0], expected, atol=1e-3)
+    assert abs(expected - standard(mean)).max() > 0.01
+
+
+@pytest.mark.parametrize("shape", [(3, 3), (3, 70), (12, 9, 3)])
+def test_any_small_shape_trains_and_updates(rng, shape):
+    examples = [*rng.random((5, *shape)), np.indices(shape)[1]]
+    detector = cf.Detector(color=True, clusters=1).fit(examples).update(examples[:1])
+    kernel = detector.labels_[0].templates[0].kernel
+    assert_allclose(np.linalg.norm(kernel), 1, atol=1e-5)
+    assert np.vdot(kernel, standard(sum(map(standard, examples)))) > 0.8
