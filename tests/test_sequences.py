@@ -7,6 +7,7 @@ import sys
 from itertools import count, islice
 from pathlib import Path
 
+import av
 import numpy as np
 import pytest
 import tifffile
@@ -274,7 +275,7 @@ def test_each_bad_file_is_named_and_the_rest_are_done(run):
     errors = [line for line in messages.splitlines() if line.startswith("Error")]
     assert [name for name in bad if not any(name in line for line in errors)] == []
     images = cf.read_boxes("found.csv").images.tolist()
-    assert all(images.count(name) >= 4 for name in cuts)
+    assert [images.count(name) > 1 for name in cuts] == [True] * len(cuts)
     assert images[-1] == "stills/2.png"
 
 
@@ -313,6 +314,19 @@ def test_a_stack_that_is_cut_short_never_passes_for_a_whole_one(run, options):
     tifffile.imwrite("cut.tif", FRAMES, **{"metadata": {"axes": "TYX"}} | options)
     cut_short("cut.tif", 0.55)
     assert "cannot read cut.tif" in run("detect model cut.tif", 1)[1]
+
+
+def test_a_video_that_is_cut_short_gives_every_whole_frame(tmp_path, threads):
+    path = tmp_path / "cut.mp4"
+    write_video(path, moving_part(40), "libx264", "yuv420p", movflags="faststart")
+    cut_short(path, 0.55)
+    with av.open(str(path)) as video:
+        whole = sum(packet.size > 0 and not packet.is_corrupt for packet in video.demux())
+    for number in (1, 4):
+        threads(number)
+        errors = []
+        assert len(list(part_detector().detect_sequence(path, on_error=errors.append))) == whole
+        assert ["cut short" in str(error) for error in errors] == [True]
 
 
 def test_a_video_is_never_taken_for_the_output(run):

@@ -3,6 +3,7 @@
 import math
 import zlib
 from bisect import bisect_left, bisect_right
+from collections.abc import Callable
 from functools import partial
 from itertools import accumulate
 from typing import Any
@@ -94,5 +95,5 @@ def _scan(candidates: Any, read: Any, part: Any, pieces: Any, mask: Any, threads
     window = Window(tuple(read), tuple(part))
     if mask is not None:
         mask = unpack(mask, window.pixels[2:]) if isinstance(mask, bytes) else _join(mask)
-    scan = partial(candidates, window, _join(pieces), mask)
+    scan: Callable[[], Floats] = partial(candidates, window, _join(pieces), mask)
     return _core.call_with_threads(threads, scan)

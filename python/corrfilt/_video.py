@@ -14,6 +14,7 @@ from ._reading import raising
 from ._types import Array
 
 _MOST_THREADS = 16  # FFmpeg advises against more.
+_HEADER_BYTES = 16  # That a container may put between a packet's place and its data.
 
 # Making a converter takes longer than a small frame's conversion, and one serves only one thread.
 _of_this_thread = threading.local()
@@ -26,16 +27,16 @@ def import_av() -> Any:
 def decode_video(file: Path) -> Iterator[tuple[float | None, Callable[[], Array]]]:
     """Each frame's time in seconds, and a call that any thread can make for its pixels."""
     av = import_av()
-    # Given a name, FFmpeg would take one with a colon for an address.
-    with file.open("rb") as source:
-        try:
-            with av.open(source) as container:
-                yield from _decode(container)
-        except av.FFmpegError as error:
-            raise ValueError(error.strerror) from error
+    try:
+        # Without the prefix, FFmpeg would take a name with a colon for an address. A Python file
+        # object would not do: PyAV swallows a Ctrl-C that comes while it reads one.
+        with av.open(f"file:{file}") as container:
+            yield from _decode(container, file.stat().st_size)
+    except av.FFmpegError as error:
+        raise ValueError(error.strerror) from error
 
 
-def _decode(container: Any) -> Iterator[tuple[float | None, Callable[[], Array]]]:
+def _decode(container: Any, file_size: int) -> Iterator[tuple[float | None, Callable[[], Array]]]:
     stream = container.streams.best("video")
     if stream is None or stream.codec_context is None:
         raise ValueError("it holds no pictures that FFmpeg can decode")
@@ -49,6 +50,9 @@ def _decode(container: Any) -> Iterator[tuple[float | None, Callable[[], Array]]
         # FFmpeg's threads drop some errors, and its decoders hide damage as best they can.
         if packet.is_corrupt:
             health.damage(count)
+            # Half a packet at the end would take the whole frames still in the decoder with it.
+            if packet.pos is not None and packet.pos + packet.size + _HEADER_BYTES >= file_size:
+                continue
         try:
             frames = packet.decode()
         except import_av().FFmpegError as error:
