@@ -110,5 +110,10 @@ def pulse_entry_points(options: Namespace) -> Table:
         python, line = race(
             {"corrfilt": partial(model.predict, tests), "corrfilt command": command}, 5
         ).values()
-        cpp = float(run(options.cpp, saved, raw, *tests.shape[1:]).split()[1])
+        # OpenBLAS's idle threads would spin through the whole of so short a program.
+        cpp = float(
+            run("env", "OPENBLAS_NUM_THREADS=1", options.cpp, saved, raw, *tests.shape[1:]).split()[
+                1
+            ]
+        )
     yield ["name 200 faces", *map(milliseconds, (python, cpp, line))]
