@@ -16,7 +16,7 @@ from skimage import data, restoration
 import corrfilt as cf
 from corrfilt._types import Array
 from corrfilt.fields import ARField, denoise, denoise_with_report
-from corrfilt.reference.fields import _log_spectrum_rule
+from corrfilt.reference.fields import _log_spectrum_rule, mirrored_out
 from entry_points import run
 from inputs import Table
 from timing import milliseconds, race, versus
@@ -164,13 +164,14 @@ def filter_speed(options: Namespace) -> Table:
 
     def cell(field: ARField, noisy: Array) -> str:
         plain = cf.reference.fields.ARField(field.rho, field.multiplicity)
-        power = plain._cosine_power(noisy.shape)
+        power = plain._cosine_power(mirrored_out(noisy)[0].shape)
         gains = (power / (1 + power)).astype(noisy.dtype)
 
         def with_scipy() -> Array:
-            coefficients = fft.dctn(noisy, workers=-1)
+            padded, inside = mirrored_out(noisy)
+            coefficients = fft.dctn(padded, workers=-1)
             coefficients *= gains
-            return fft.idctn(coefficients, workers=-1, overwrite_x=True)
+            return fft.idctn(coefficients, workers=-1, overwrite_x=True)[inside]
 
         ways = {"corrfilt": lambda: field.wiener_filter(noisy, 1), "SciPy": with_scipy}
         assert abs(ways["corrfilt"]() - with_scipy()).max() < 1e-4
@@ -187,7 +188,7 @@ def photograph(rows: int, columns: int, colour: bool = False) -> Array:
     image = np.tile(data.astronaut() if colour else data.camera()[..., None], (12, 12, 1))
     clean = image[:rows, :columns].squeeze()
     noise = 15 * np.random.default_rng(0).standard_normal(clean.shape, np.float32)
-    return (clean + noise).clip(0, 255).astype(np.uint8)
+    return (0.7 * clean + 40 + noise).clip(0, 255).astype(np.uint8)
 
 
 def denoise_speed(options: Namespace) -> Table:

@@ -104,7 +104,7 @@ def test_local_variance_matches_the_reference_and_beats_the_stationary_filter(sh
     seen = noisy(clean, 1)
     first, adapted = (denoise(seen, 1, adaptive=adaptive) for adaptive in (False, True))
     expected = plain.adapt(seen - seen.mean(), first - seen.mean(), 1) + seen.mean()
-    assert_allclose(adapted, expected, atol=1e-10)
+    assert_allclose(adapted, expected, atol=2e-5)  # That pass is in float32.
     assert error(adapted, clean) < 0.85 * error(first, clean)
 
 

@@ -15,4 +15,4 @@ target_sources(
   wiener_error.cpp
   wiener_filter.cpp
   wiener_weights.cpp)
-corrfilt_add_kernels(filter_kernels.cpp theory_kernels.cpp)
+corrfilt_add_kernels(filter_kernels.cpp haar_kernels.cpp theory_kernels.cpp)

@@ -97,55 +97,6 @@ void attenuate(T* line, const T* weakness, T base, T real, T imaginary, Index co
 }
 
 template <class T>
-void split(T* low, T* high, Index step, Index count) {
-  for (Index x = 0; x < count; x += lanes<T>) {
-    const Vector<T> here = load(low + x);
-    const Vector<T> next = load(low + x + step);
-    store(low + x, here + next);
-    store(high + x, here - next);
-  }
-}
-
-template <class T>
-void merge(T* low, const T* high, Index step, Index count) {
-  for (Index x = (count - 1) / lanes<T> * lanes<T>; x + lanes<T> > step; x -= lanes<T>) {
-    store(low + x, T(0.25) * ((load(low + x) + load(high + x)) +
-                              (load(low + x - step) - load(high + x - step))));
-  }
-}
-
-template <class T>
-void sum_products(const T* a, const T* b, Index count, T* out) {
-  Vector<T> here = load(a) * load(b);
-  for (Index x = 0; x < count; x += lanes<T>) {
-    const Vector<T> next = load(a + x + lanes<T>) * load(b + x + lanes<T>);
-    store(out + x, here + permute<[](int i) { return i + 1; }>(here, next) +
-                       permute<[](int i) { return i + 2; }>(here, next));
-    here = next;
-  }
-}
-
-template <class T>
-Vector<T> three_from(const T* values, Index step) {
-  return load(values) + load(values + step) + load(values + 2 * step);
-}
-
-template <class T>
-void sum_three(T* values, Index step, Index count) {
-  for (Index x = 0; x < count; x += lanes<T>) store(values + x, three_from(values + x, step));
-}
-
-template <class T>
-void shrink(const T* variance, Index step, T noise, T share, const T* noisy, Index count,
-            T* estimate) {
-  for (Index x = 0; x < count; x += lanes<T>) {
-    const Vector<T> local = larger(three_from(variance + x, step), Vector<T>{});
-    const Vector<T> before = load(estimate + x);
-    store(estimate + x, before + share * (local / (local + noise) * load(noisy + x) - before));
-  }
-}
-
-template <class T>
 void survey(const T* row, Index count, typename FilterKernels<T>::Range& range) {
   using V = Vector<T>;
   V total = {};
@@ -183,8 +134,7 @@ void normalize(const T* row, T offset, T gain, T no_data, T largest, Index count
 
 template <class T>
 constexpr FilterKernels<T> table_of = {fold<T>,      unfold<T>, to_cosines<T>, from_cosines<T>,
-                                       attenuate<T>, split<T>,  merge<T>,      sum_products<T>,
-                                       sum_three<T>, shrink<T>, survey<T>,     normalize<T>};
+                                       attenuate<T>, survey<T>, normalize<T>};
 
 }  // namespace
 

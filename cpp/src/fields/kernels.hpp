@@ -40,19 +40,6 @@ struct FilterKernels {
   /// `weakness` holds each value twice.
   void (*attenuate)(T* line, const T* weakness, T base, T real, T imaginary, Index count);
 
-  /// low[i], high[i] = low[i] + low[i + step], low[i] - low[i + step]
-  void (*split)(T* low, T* high, Index step, Index count);
-  /// Undoes split(), as the mean of the two pairs that each sample from `step` on was in.
-  void (*merge)(T* low, const T* high, Index step, Index count);
-  /// out[i] = the sum of a[i] * b[i] and the next two such products.
-  void (*sum_products)(const T* a, const T* b, Index count, T* out);
-  /// values[i] += values[i + step] + values[i + 2 * step]
-  void (*sum_three)(T* values, Index step, Index count);
-  /// Takes the estimate a `share` of the way to noisy * v / (v + noise), where v is what
-  /// sum_three() would make of `variance`.
-  void (*shrink)(const T* variance, Index step, T noise, T share, const T* noisy, Index count,
-                 T* estimate);
-
   /// What survey() has seen of the values that are not NaN.
   struct Range {
     double total;
@@ -65,6 +52,23 @@ struct FilterKernels {
   void (*normalize)(const T* row, T offset, T gain, T no_data, T largest, Index count, T* out_row);
 };
 
+/// Their arrays have 2 * row_padding values of room at both ends.
+struct HaarKernels {
+  /// low[i], high[i] = low[i] + low[i + step], low[i] - low[i + step]
+  void (*split)(float* low, float* high, Index step, Index count);
+  /// Undoes split(), as the mean of the two pairs that each sample from `step` on was in.
+  void (*merge)(float* low, const float* high, Index step, Index count);
+  /// out[i] = the sum of a[i] * b[i] and the next two such products.
+  void (*sum_products)(const float* a, const float* b, Index count, float* out);
+  /// values[i] += values[i + step] + values[i + 2 * step]
+  void (*sum_three)(float* values, Index step, Index count);
+  /// Takes the estimate a `share` of the way to noisy * v / (v + noise), where v is what
+  /// sum_three() would make of `variance`.
+  void (*shrink)(const float* variance, Index step, float noise, float share, const float* noisy,
+                 Index count, float* estimate);
+};
+
+CORRFILT_DECLARE_KERNELS(HaarKernels);
 CORRFILT_DECLARE_KERNELS(TheoryKernels);
 CORRFILT_DECLARE_KERNELS(FilterKernels<float>);
 CORRFILT_DECLARE_KERNELS(FilterKernels<double>);

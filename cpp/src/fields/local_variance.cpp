@@ -29,7 +29,6 @@ constexpr Index kurtosis_runs = 2048;
 constexpr double trust = 0.85;
 
 /// Works on a tile as on one long row. Near its edges that mixes up rows, within the halo.
-template <Real T>
 class HaarFilter {
  public:
   HaarFilter(const Extents& shape, Index levels, double noise_variance, double share)
@@ -39,26 +38,28 @@ class HaarFilter {
   }
 
   /// Room for a tile, which starts at `margin`.
-  [[nodiscard]] Buffer<T> buffer() const { return Buffer<T>(size_ + 2 * margin); }
+  [[nodiscard]] Buffer<float> buffer() const { return Buffer<float>(size_ + 2 * margin); }
 
   /// Overwrites both.
-  void operator()(T* noisy, T* estimate) const { refine(noisy, estimate, size_, 0, 0, true); }
+  void operator()(float* noisy, float* estimate) const {
+    refine(noisy, estimate, size_, 0, 0, true);
+  }
 
   static constexpr Index margin = 2 * row_padding;
 
  private:
-  void refine(T* noisy, T* estimate, Index count, Index level, std::size_t axis,
+  void refine(float* noisy, float* estimate, Index count, Index level, std::size_t axis,
               bool is_lowest) const {
     if (axis == steps_.size()) {
       if (!is_lowest) shrink(noisy, estimate, count, level);
       if (is_lowest && level + 1 < levels_) refine(noisy, estimate, count, level + 1, 0, true);
       return;
     }
-    const auto& table = kernels<FilterKernels<T>>();
+    const auto& table = kernels<HaarKernels>();
     const Index step = steps_[axis] << level;
-    Buffer<T> high_estimate = buffer();
+    Buffer<float> high_estimate = buffer();
     {
-      Buffer<T> high_noisy = buffer();
+      Buffer<float> high_noisy = buffer();
       table.split(noisy, &high_noisy[margin], step, count - step);
       table.split(estimate, &high_estimate[margin], step, count - step);
       refine(&high_noisy[margin], &high_estimate[margin], count - step, level, axis + 1, false);
@@ -67,9 +68,9 @@ class HaarFilter {
     table.merge(estimate, &high_estimate[margin], step, count - step);
   }
 
-  void shrink(const T* noisy, T* estimate, Index count, Index level) const {
-    const auto& table = kernels<FilterKernels<T>>();
-    Buffer<T> sums = buffer();
+  void shrink(const float* noisy, float* estimate, Index count, Index level) const {
+    const auto& table = kernels<HaarKernels>();
+    Buffer<float> sums = buffer();
     table.sum_products(noisy, estimate, count - 2, sums.data());
     // The window is 3 samples along each axis, or 9 along the only one.
     Index centre = 1;
@@ -82,8 +83,8 @@ class HaarFilter {
     centre += step;
     const double band_noise =
         std::ldexp(noise_variance_, static_cast<int>(std::ssize(steps_) * (level + 1)));
-    table.shrink(sums.data(), step, static_cast<T>(window * band_noise / trust),
-                 static_cast<T>(share_), noisy + centre, count - 2 * centre, estimate + centre);
+    table.shrink(sums.data(), step, static_cast<float>(window * band_noise / trust),
+                 static_cast<float>(share_), noisy + centre, count - 2 * centre, estimate + centre);
   }
 
   Extents steps_;
@@ -92,6 +93,20 @@ class HaarFilter {
   double noise_variance_;
   double share_;
 };
+
+template <Real T>
+void read_tile(const Samples<T>& samples, const Region& tile, float* out) {
+  const Index length = tile.shape.back();
+  Buffer<T> wide(length);
+  for (Index row = 0; row < volume(tile.shape) / length; ++row, out += length) {
+    if constexpr (std::same_as<T, float>) {
+      samples.read(tile, row, out);
+    } else {
+      samples.read(tile, row, wide.data());
+      std::copy_n(wide.data(), length, out);
+    }
+  }
+}
 
 }  // namespace
 
@@ -146,23 +161,21 @@ void adapt_to_local_variance(const Samples<T>& noisy, const Samples<T>& first,
     padded.push_back(round_up(length + 2 * halo, is_last ? row_padding : 1));
     kept.push_back(padded.back() - 2 * halo);
   }
-  const HaarFilter<T> filter(padded, scheme.levels, noise_variance, share);
+  const HaarFilter filter(padded, scheme.levels, noise_variance, share);
   const Tiling tiles(shape, kept);
   const Index rows = volume(padded) / padded.back();
   parallel_for(tiles.size(), [&](Index index) {
     const Region tile = tiles[index];
     Region around = {tile.corner, padded};
     for (Index& corner : around.corner) corner -= halo;
-    Buffer<T> given = filter.buffer();
-    Buffer<T> estimate = filter.buffer();
-    for (Index row = 0; row < rows; ++row) {
-      noisy.read(around, row, &given[filter.margin + row * padded.back()]);
-      first.read(around, row, &estimate[filter.margin + row * padded.back()]);
-    }
-    filter(&given[filter.margin], &estimate[filter.margin]);
+    Buffer<float> given = filter.buffer();
+    Buffer<float> estimate = filter.buffer();
+    read_tile(noisy, around, &given[HaarFilter::margin]);
+    read_tile(first, around, &estimate[HaarFilter::margin]);
+    filter(&given[HaarFilter::margin], &estimate[HaarFilter::margin]);
     for (Index row = 0; row < rows; ++row) {
       if (!tile.holds_row(around, row)) continue;
-      restore_levels(levels, &estimate[filter.margin + row * padded.back() + halo],
+      restore_levels(levels, &estimate[HaarFilter::margin + row * padded.back() + halo],
                      tile.shape.back(),
                      out + row_in(shape, around, row) * shape.back() + tile.corner.back());
     }

@@ -17,6 +17,8 @@ constexpr int rounds_with_gaps = 4;
 constexpr Index most_colours = 3;
 /// Noise below this, in data of a size near 1, is lost in rounding.
 constexpr double least_noise = 1e-32;
+/// The same for the local variance, which is found in float.
+constexpr double least_adaptive_noise = 1e-12;
 constexpr double most_noise = 1e12;
 constexpr Index largest_small_plane = Index{1} << 18;
 
@@ -120,7 +122,7 @@ template <Real T>
 void Restoration<T>::filter(const Samples<T>& noisy, const ARField& field, bool adaptive,
                             Levels levels, T* out) const {
   const Extents& shape = noisy.shape();
-  if (!adaptive) {
+  if (!adaptive || field.moments().noise_variance < least_adaptive_noise) {
     apply_wiener_filter(noisy, field.axes(), snr_of(field), levels, out);
     return;
   }
@@ -128,8 +130,7 @@ void Restoration<T>::filter(const Samples<T>& noisy, const ARField& field, bool 
   apply_wiener_filter(noisy, field.axes(), snr_of(field), {}, first.data());
   const Samples<T> estimate({first.data(), shape});
   if (const double share = unevenness(first.data(), channels_.front().samples); share > 0) {
-    adapt_to_local_variance(noisy, estimate, std::max(field.moments().noise_variance, least_noise),
-                            share, levels, out);
+    adapt_to_local_variance(noisy, estimate, field.moments().noise_variance, share, levels, out);
     return;
   }
   estimate.for_each_piece(
@@ -157,12 +158,12 @@ void Restoration<T>::restore_in_place(std::span<T* const> planes, bool adaptive)
 
   // Small components are shared out whole. Large ones keep all threads busy, in less memory.
   const auto restore = [&](Index k) {
-    Buffer<T> copy(size);
-    const Samples<T> noisy({copy.data(), shape});
-    noisy.for_each_piece(
-        [&](Index start, Index count) { std::copy_n(planes[k] + start, count, &copy[start]); });
+    const Samples<T> noisy({planes[k], shape});
     fields_[k] = fit(noisy, noise);
-    filter(noisy, fields_[k], adaptive, {}, planes[k]);
+    Buffer<T> result(size);
+    filter(noisy, fields_[k], adaptive, {}, result.data());
+    noisy.for_each_piece(
+        [&](Index start, Index count) { std::copy_n(&result[start], count, planes[k] + start); });
   };
   fields_.assign(planes.size(), ARField({Axis{}}));
   parallel_for(std::ssize(planes), size <= largest_small_plane ? 1e9 : 0, restore);

@@ -12,6 +12,7 @@ namespace {
 template <class T>
 constexpr T largest_sample = T(1e35);
 
+constexpr Index rows_ahead = 6;
 constexpr Index piece_length = 4096;
 constexpr Index samples_per_task = Index{1} << 16;
 
@@ -109,7 +110,7 @@ void Samples<T>::read(const Region& region, Index index, T* out) const {
   const Index left = std::clamp<Index>(region.corner.back(), 0, length - 1);
   const Index inside = std::min(end, length) - left;
   if (inside < length && shape().size() > 1) {
-    const auto ahead = row_in(shape(), region, index + prefetch_rows) * length + left;
+    const auto ahead = row_in(shape(), region, index + rows_ahead) * length + left;
     reader(ahead, inside).prefetch(0, 0, 0, std::min(inside, piece_length / 8));
   }
   for (Index x = region.corner.back(); x < end;) {

@@ -50,8 +50,8 @@ class Samples {
 };
 
 /// Undoes `levels` on `count` values.
-template <Real T>
-void restore_levels(Levels levels, const T* values, Index count, T* out) {
+template <Real From, Real T>
+void restore_levels(Levels levels, const From* values, Index count, T* out) {
   const auto scale = static_cast<T>(1 / levels.gain);
   const auto offset = static_cast<T>(levels.offset);
 #pragma omp simd

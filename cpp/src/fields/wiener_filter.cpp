@@ -15,6 +15,20 @@ double reach(const Axis& axis) {
   return (decay + 3 * static_cast<double>(axis.multiplicity)) / (1 - std::abs(axis.rho));
 }
 
+/// A length with a large prime factor takes four times as long, so it is mirrored out to the next
+/// one without. Short axes would change too much by that, and cost little.
+Index quick_length(Index length) {
+  const auto has_no_factor_above = [](Index number, Index largest) {
+    for (Index factor = 2; factor <= largest; ++factor) {
+      while (number % factor == 0) number /= factor;
+    }
+    return number == 1;
+  };
+  if (length < 200 || has_no_factor_above(length, 13)) return length;
+  while (!has_no_factor_above(length, 5)) ++length;
+  return length;
+}
+
 }  // namespace
 
 template <Real T>
@@ -32,6 +46,8 @@ void apply_wiener_filter(const Samples<T>& noisy, std::span<const Axis> axes, do
     if (2 * piece <= static_cast<double>(shape[k])) {
       transformed[k] = static_cast<Index>(piece);
       kept[k] = static_cast<Index>(piece - 2 * margin);
+    } else {
+      transformed[k] = quick_length(shape[k]);
     }
     powers.push_back(cosine_power(axes[k], transformed[k]));
   }
@@ -48,8 +64,8 @@ void apply_wiener_filter(const Samples<T>& noisy, std::span<const Axis> axes, do
       restore_levels(levels, values + tile.corner.back() - around.corner.back(), tile.shape.back(),
                      out + row_in(shape, around, row) * shape.back() + tile.corner.back());
     };
-    Buffer<T> work(tiles.size() > 1 ? volume(transformed) : 0);
-    transform.filter(source, powers, snr, tiles.size() > 1 ? work.data() : out, sink);
+    Buffer<T> work(transformed != shape ? volume(transformed) : 0);
+    transform.filter(source, powers, snr, transformed != shape ? work.data() : out, sink);
   });
 }
 

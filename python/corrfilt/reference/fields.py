@@ -98,9 +98,10 @@ class ARField:
 
     def wiener_filter(self, data: ArrayLike, snr: float) -> Array:
         """For data without gaps."""
-        coefficients = fft.dctn(np.asarray(data, float) - self.mean, norm="ortho")
-        power = snr * self._cosine_power(coefficients.shape)
-        return np.asarray(self.mean + fft.idctn(coefficients * power / (1 + power), norm="ortho"))
+        padded, inside = mirrored_out(np.asarray(data, float) - self.mean)
+        power = snr * self._cosine_power(padded.shape)
+        coefficients = fft.dctn(padded) * power / (1 + power)
+        return np.asarray(self.mean + fft.idctn(coefficients)[inside])
 
     def _cosine_power(self, shape: Sequence[int]) -> Array:
         """The variance of each coefficient of the orthonormal cosine transform."""
@@ -189,6 +190,18 @@ def adapt(noisy: Array, first: Array, noise_variance: float) -> Array:
     halo = 2**levels + 4
     y, x = (np.pad(a, halo, "symmetric") for a in (noisy, first))
     return refined(y, x, 0, True)[(slice(halo, -halo),) * axes]
+
+
+def mirrored_out(samples: Array) -> tuple[Array, tuple[slice, ...]]:
+    """Long axes with a prime factor above 13 grow, on both sides, to a length with none above 5."""
+
+    def extra(n: int) -> int:
+        is_quick = n < 200 or (2 * 3 * 5 * 7 * 11 * 13) ** 64 % n == 0
+        return 0 if is_quick else int(fft.next_fast_len(n, real=True)) - n
+
+    pads = [(extra(n) // 2, extra(n) - extra(n) // 2) for n in samples.shape]
+    inside = tuple(slice(pad[0], pad[0] + n) for pad, n in zip(pads, samples.shape, strict=True))
+    return np.pad(samples, pads, "symmetric") if np.any(pads) else samples, inside
 
 
 def _outer(factors: list[Array]) -> Array:
