@@ -17,6 +17,9 @@ PARTS = {
     "register": "registering",
     "training": "speed_of_training",
     "entry_points": "entry_points",
+    "sequences": "large_scenes",
+    "huge": "large_scenes",
+    "streamed_entry_points": "large_scenes",
     "jobs": "accuracy",
     "cars": "accuracy",
     "classes": "classifying",
@@ -40,6 +43,14 @@ PARTS = {
     "filter_speed": "random_fields",
     "denoise_speed": "random_fields",
     "denoise_entry_points": "random_fields",
+    "pulse_models": "pulse_faces",
+    "pulse_changes": "pulse_faces",
+    "pulse_illumination": "pulse_faces",
+    "pulse_points": "pulse_faces",
+    "pulse_cars": "pulse_detector",
+    "pulse_speed": "pulse_speed",
+    "pulse_memory": "pulse_speed",
+    "pulse_entry_points": "pulse_speed",
 }
 
 

@@ -1,7 +1,8 @@
 // Runs a model on raw 8-bit images. Prints a count to check, and the median seconds that it takes:
 // of the detections in one scene, or of the images that get a classifier's first class. With
 // a QCF it adds them one by one. With "fit" or "eigh" for a model, it counts eigenfaces, or the
-// positive eigenvalues of the images, and with "denoise" the bright pixels.
+// positive eigenvalues of the images, and with "denoise" the bright pixels. A detector takes
+// several images as a sequence, and reads a scene of over 100 megapixels in windows.
 
 #include <algorithm>
 #include <chrono>
@@ -23,6 +24,30 @@ void time(std::size_t runs, const Work& work) {
   }
   std::ranges::sort(seconds);
   std::cout << count << ' ' << seconds[runs / 2] << '\n';
+}
+
+void time_detector(const corrfilt::Detector& detector,
+                   std::span<const corrfilt::ImageView> images) {
+  using namespace corrfilt;
+  const ImageView& scene = images.front();
+  if (images.size() > 1) {
+    time(5, [&] {
+      std::size_t next = 0;
+      std::size_t count = 0;
+      detect_sequence(
+          detector,
+          [&] { return next < images.size() ? std::optional(images[next++]) : std::nullopt; },
+          [&](Index, const ImageView&, const Detections& found) { count += found.objects.size(); });
+      return count;
+    });
+  } else if (scene.rows * scene.columns > 100'000'000) {
+    const auto read = [&](Index y, Index x, Shape shape) {
+      return scene.crop(y, x, shape.rows, shape.columns);
+    };
+    time(5, [&] { return detect_in_windows(detector, scene.shape(), read).objects.size(); });
+  } else {
+    time(41, [&] { return detector.detect(scene).objects.size(); });
+  }
 }
 
 }  // namespace
@@ -60,8 +85,7 @@ int main(int count, char** arguments) {
                                    [](double value) { return value > 0; });
     });
   } else if (corrfilt::model_kind(job) == "detector") {
-    const auto detector = corrfilt::Detector::load(job);
-    time(41, [&] { return detector.detect(images.front()).objects.size(); });
+    time_detector(corrfilt::Detector::load(job), images);
   } else if (corrfilt::model_kind(job) == "qcf") {
     auto model = corrfilt::QCF::load(job);
     std::size_t next = 0;
@@ -69,6 +93,8 @@ int main(int count, char** arguments) {
          [&] { return model.partial_fit({&images[next++], 1}, {true}).counts().second; });
   } else if (corrfilt::model_kind(job) == "classifier") {
     time_classes(corrfilt::FilterClassifier::load(job));
+  } else if (corrfilt::model_kind(job) == "pulse") {
+    time_classes(corrfilt::PulseSignature::load(job));
   } else {
     time_classes(corrfilt::Eigenfaces::load(job));
   }

@@ -1,5 +1,7 @@
 """The command line. Results go to standard output or a file, and messages to standard error."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -54,6 +56,9 @@ def main(arguments: list[str] | None = None) -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    if arguments is None:
+        # At exit Python would search every module for garbage, which takes longer than a scan.
+        atexit.register(gc.freeze)
     words = sys.argv[1:] if arguments is None else arguments
     try:
         sys.exit(app(words or ["--help"], prog_name="corrfilt", standalone_mode=False) or 0)
