@@ -46,7 +46,19 @@ def noisy_images(options: Namespace) -> Iterator[tuple[str, float, Array, Array]
 
 
 def denoising(options: Namespace) -> Table:
-    yield ["image", "q", "`denoise`", "noise unknown", "not adaptive", "predicted", "m = 1", "m = 2", "m = 3", "`scipy.signal.wiener`", "total variation"]  # fmt: skip
+    yield [
+        "image",
+        "q",
+        "`denoise`",
+        "noise unknown",
+        "not adaptive",
+        "predicted",
+        "m = 1",
+        "m = 2",
+        "m = 3",
+        "`scipy.signal.wiener`",
+        "total variation",
+    ]
 
     def row(name: str, snr: float, clean: Array, noisy: Array) -> list[str]:
         def error(estimate: Array) -> float:

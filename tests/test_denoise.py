@@ -10,6 +10,7 @@ from skimage import data
 
 import corrfilt as cf
 from corrfilt.fields import ARField, denoise, denoise_with_report, fit
+from processes import extra_megabytes
 
 plain = cf.reference.fields
 
@@ -241,6 +242,29 @@ def test_results_do_not_depend_on_the_threads(threads):
         threads(count)
         results.append(denoise(seen, channel_axis=-1))
     assert_array_equal(*results)
+
+
+@pytest.mark.parametrize(
+    ("intervals", "multiplicity", "snr", "shape"),
+    [
+        (40, 3, 3000, 50_000),
+        ((420, 1.2), (2, 1), 0.25, (256, 300)),
+        ((35, 60, 12), 2, 90, (40, 44, 50)),
+        ((30, 12, 2), (4, 3, 3), 2400, (40, 44, 50)),
+    ],
+)
+def test_faint_noise_and_long_intervals_do_not_mislead(intervals, multiplicity, snr, shape):
+    field = ARField.from_intervals(intervals, multiplicity)
+    clean = field.simulate(shape)
+    seen = noisy(clean, 1 / snr)
+    assert error(denoise(seen), clean) < 1.2 * error(field.wiener_filter(seen, snr), clean)
+
+
+@pytest.mark.parametrize("shape", [(3001, 4001), (12_000_001,), (220, 233, 240)])
+def test_memory_stays_within_four_times_the_data(shape):
+    setup = f"x = rng.standard_normal({shape}, 'f4'); x[:900:9] = np.nan"
+    setup += "; x[: len(x) // 8] *= 30; x[len(x) // 2 :] += 99"
+    assert extra_megabytes(setup, "cf.fields.denoise(x, 4)") < 4 * 4 * np.prod(shape) / 2**20
 
 
 def test_the_filter_is_the_best_of_those_that_scale_cosine_coefficients():

@@ -87,3 +87,13 @@ def test_quadratic_filters_and_their_spectrum(rng):
     everything, targets, _ = (line.get_ydata() for line in cf.plot.spectrum(model).lines)
     assert len(everything) == 20
     assert_allclose(targets, model.eigenvalues_[2:])
+
+
+def test_error_curves_hold_the_fields_errors():
+    expected = cf.fields.ARField.from_intervals([20, 20], 2).wiener_error(0.3)
+    for ax in (
+        cf.plot.error_by_interval([5, 20], 0.3, [2], [2]),
+        cf.plot.error_by_snr([0.1, 0.3], 20, 2, [2]),
+        cf.plot.error_by_dimension([1, 2], 20, 0.3, [2]),
+    ):
+        assert ax.lines[0].get_ydata()[1] == pytest.approx(expected)

@@ -31,6 +31,8 @@ class Check(NamedTuple):
 _SINGLE, _DOUBLE, _SOLVE, _FEATURES = 2e-5, 1e-11, 1e-9, 2e-3
 # The reference finds a margin with a general optimiser.
 _ITERATED = 1e-6
+# The core fits a field to bins of frequencies, and the reference to each.
+_BINNED = 1e-2
 
 
 def checks() -> Iterator[Check]:
@@ -129,6 +131,20 @@ def checks() -> Iterator[Check]:
     yield both("pulse.signature", _DOUBLE, lambda m: m.pulse.signature(grey))
     yield both("pulse.salient_points", _SINGLE, lambda m: m.pulse.salient_points(grey).values)
     yield both("pulse.features", _FEATURES, lambda m: m.pulse.features(grey))
+
+    def of_field(name: str, limit: float, *arguments: Any) -> Check:
+        return both(
+            f"ARField.{name}",
+            limit,
+            lambda m: getattr(m.fields.ARField((0.8, 0.6), (2, 3)), name)(*arguments),
+        )
+
+    yield of_field("simulate", _SOLVE, (20, 31))
+    yield of_field("wiener_error", _DOUBLE, [0.01, 1, 100])
+    yield of_field("wiener_weights", _SOLVE, 0.5, 3)
+    yield of_field("wiener_filter", _SINGLE, image.astype(np.float32), 0.5)
+    speckled = 50 * np.tri(40, 50) + 10 * rng.standard_normal((40, 50))
+    yield both("fields.denoise", _BINNED, lambda m: m.fields.denoise(speckled, 100, multiplicity=1))
 
 
 def _difference(native: Any, expected: Any) -> float:

@@ -33,6 +33,7 @@ inline void require_volume(const Extents& shape, const char* name) {
           most_samples, " samples");
 }
 
+/// Unlike a Buffer, it gives its memory back at once.
 template <Real T>
 Array<T> undefined_array(const Extents& shape) {
   Array<T> array{shape, {}};

@@ -67,11 +67,11 @@ class Search {
 
   /// The better of a quick and a slow start.
   [[nodiscard]] Candidate first(const Extents& multiplicity) const {
-    const double noise = noise_.value_or(std::clamp(0.7 * means_.back(), 1e-9, 0.9));
+    const double noise = first_noise();
     const auto start = [&](double rho) {
       Candidate candidate = {multiplicity, Numbers(axes_, std::atanh(rho))};
       candidate.parameters.push_back(std::log(std::max(1 - noise, 0.02)));
-      candidate.parameters.push_back(std::log(std::max(noise, std::exp(least_log_variance))));
+      candidate.parameters.push_back(std::log(noise));
       return evaluated(candidate);
     };
     return improved(std::ranges::min({start(0.5), start(0.95)}, {}, &Candidate::misfit));
@@ -83,22 +83,18 @@ class Search {
     return improved(evaluated(std::move(start)));
   }
 
-  /// With `change` more roots along the axes from `first` to before `last`, if that is better.
-  bool try_roots(Candidate& best, std::size_t first, std::size_t last, Index change) const {
-    Candidate other = best;
-    for (std::size_t k = first; k < last; ++k) {
-      const Index roots = other.multiplicity[k] += change;
-      if (roots < 1 || roots > largest_chosen_multiplicity) return false;
-      const Axis before = best.axis(k);
-      const double rho = Axis::from_interval(std::max(before.interval(), 0.1), roots).rho;
-      other.parameters[k] = std::copysign(std::min(std::atanh(rho), largest_stretch), before.rho);
+  /// Along all axes at once, and then along each by turns until none gains.
+  void choose_roots(Candidate& best) const {
+    while (try_roots(best, 0, axes_, 1)) {
     }
-    other = improved(evaluated(other), best.misfit);
-    const double price =
-        least_gain_of_a_root * static_cast<double>(change) * static_cast<double>(last - first);
-    if (!(other.misfit + price < best.misfit)) return false;
-    best = std::move(other);
-    return true;
+    for (std::size_t k = 0, settled = axes_ > 1 ? 0 : 1; settled < axes_; k = (k + 1) % axes_) {
+      const Index before = best.multiplicity[k];
+      while (try_roots(best, k, k + 1, 1)) {
+      }
+      while (best.multiplicity[k] <= before && try_roots(best, k, k + 1, -1)) {
+      }
+      settled = best.multiplicity[k] == before ? settled + 1 : 1;
+    }
   }
 
   /// Whether a field explains more than chance would, beside uncorrelated samples (Schwarz 1978).
@@ -109,6 +105,39 @@ class Search {
   }
 
  private:
+  [[nodiscard]] double first_noise() const {
+    return std::max(noise_.value_or(std::min(0.7 * means_.back(), 0.9)),
+                    std::exp(least_log_variance));
+  }
+
+  /// With `change` more roots along the axes from `first` to before `last`, if that is better.
+  bool try_roots(Candidate& best, std::size_t first, std::size_t last, Index change) const {
+    Candidate other = best;
+    for (std::size_t k = first; k < last; ++k) {
+      const Index roots = other.multiplicity[k] += change;
+      if (roots < 1 || roots > largest_chosen_multiplicity) return false;
+    }
+    // Too rough a field takes the noise for its own, and too long an interval.
+    if (best.noise() < first_noise() / 4) other.parameters.back() = std::log(first_noise());
+    const auto start = [&](double stretch) {
+      for (std::size_t k = first; k < last; ++k) {
+        const Axis before = best.axis(k);
+        const double interval = std::max(before.interval() * stretch, 0.1);
+        const double rho = Axis::from_interval(interval, other.multiplicity[k]).rho;
+        other.parameters[k] = std::copysign(std::min(std::atanh(rho), largest_stretch), before.rho);
+      }
+      return evaluated(other);
+    };
+    other =
+        improved(std::ranges::min({start(1), start(change > 0 ? 0.3 : 3)}, {}, &Candidate::misfit),
+                 best.misfit);
+    const double price =
+        least_gain_of_a_root * static_cast<double>(change) * static_cast<double>(last - first);
+    if (!(other.misfit + price < best.misfit)) return false;
+    best = std::move(other);
+    return true;
+  }
+
   [[nodiscard]] Numbers binned(const Axis& axis, std::size_t k) const {
     const Extents& edges = power_.edges[k];
     const Numbers power = cosine_power(axis, edges.back());
@@ -189,7 +218,8 @@ class Search {
       solve(matrix, move);
       const double promised = dot(move.data(), here.score.data(), std::ssize(move)) / 2;
       if (!(promised > worthwhile)) break;
-      if (step > 1 && best.misfit - 6 * promised > rival) break;
+      const bool is_near = dot(move.data(), move.data(), std::ssize(move)) < 0.05;
+      if (is_near && damping == 0 && best.misfit - 6 * promised > rival) break;
       Candidate next = {best.multiplicity, best.parameters};
       for (std::size_t i = 0; i < move.size(); ++i) {
         next.parameters[i] =
@@ -247,17 +277,7 @@ ARField most_likely_field(const BinnedPower& power, std::optional<double> noise_
   if (variance > 0) {
     const Search search(power, variance, noise_variance);
     Candidate best = search.first(least);
-    if (multiplicity.empty()) {
-      while (search.try_roots(best, 0, axes, 1)) {
-      }
-      for (std::size_t k = 0; k < axes && axes > 1; ++k) {
-        const Index before = best.multiplicity[k];
-        while (search.try_roots(best, k, k + 1, 1)) {
-        }
-        while (best.multiplicity[k] <= before && search.try_roots(best, k, k + 1, -1)) {
-        }
-      }
-    }
+    if (multiplicity.empty()) search.choose_roots(best);
     if (search.is_significant(best)) {
       // A photograph's edges are no such field, and some of their power would pass for noise.
       const Level finest = finest_power(power);

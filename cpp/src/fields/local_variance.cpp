@@ -20,8 +20,8 @@ constexpr std::array<Scheme, 3> schemes = {{{6, 8192, 0}, {4, 272, 128}, {2, 80,
 
 /// A Gaussian's is 3. Differences up to the first are left alone, and from the second on the
 /// local variance rules.
-constexpr double even_kurtosis = 3.5;
-constexpr double uneven_kurtosis = 5;
+constexpr double even_kurtosis = 3.3;
+constexpr double uneven_kurtosis = 4.3;
 constexpr Index kurtosis_runs = 2048;
 
 /// The mean of noisy * estimate is the signal's variance. Where that is measured from a few
@@ -117,7 +117,8 @@ double unevenness(const T* filtered, const Samples<T>& original) {
   // Runs of a cache line cost little more than single samples.
   const Index across = ceil_div(shape.back(), row_padding);
   const Index runs = volume(shape) / shape.back() * across;
-  double kurtosis = 0;
+  // The least of the axes': a long correlation leaves so few modes along one that chance rules.
+  std::optional<double> kurtosis;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     const Lines lines(shape, axis);
     double squares = 0;
@@ -141,9 +142,11 @@ double unevenness(const T* filtered, const Samples<T>& original) {
         ++count;
       }
     }
-    if (fourths > 0) kurtosis = std::max(kurtosis, count * fourths / squares / squares);
+    if (fourths > 0)
+      kurtosis = std::min(kurtosis.value_or(INFINITY), count * fourths / squares / squares);
   }
-  return std::clamp((kurtosis - even_kurtosis) / (uneven_kurtosis - even_kurtosis), 0.0, 1.0);
+  return std::clamp((kurtosis.value_or(0) - even_kurtosis) / (uneven_kurtosis - even_kurtosis), 0.0,
+                    1.0);
 }
 
 template <Real T>

@@ -126,7 +126,7 @@ void Restoration<T>::filter(const Samples<T>& noisy, const ARField& field, bool 
     apply_wiener_filter(noisy, field.axes(), snr_of(field), levels, out);
     return;
   }
-  Buffer<T> first(volume(shape));
+  auto first = undefined_array<T>(shape).values;
   apply_wiener_filter(noisy, field.axes(), snr_of(field), {}, first.data());
   const Samples<T> estimate({first.data(), shape});
   if (const double share = unevenness(first.data(), channels_.front().samples); share > 0) {
@@ -160,7 +160,7 @@ void Restoration<T>::restore_in_place(std::span<T* const> planes, bool adaptive)
   const auto restore = [&](Index k) {
     const Samples<T> noisy({planes[k], shape});
     fields_[k] = fit(noisy, noise);
-    Buffer<T> result(size);
+    auto result = undefined_array<T>(shape).values;
     filter(noisy, fields_[k], adaptive, {}, result.data());
     noisy.for_each_piece(
         [&](Index start, Index count) { std::copy_n(&result[start], count, planes[k] + start); });

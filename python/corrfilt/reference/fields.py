@@ -51,7 +51,7 @@ class ARField:
         return math.prod(math.sqrt(_beta_squared(*axis)) for axis in self._axes)
 
     def correlation(self, lags: ArrayLike) -> Any:
-        by_axis = [np.asarray(lags)] if len(self._axes) == 1 else np.moveaxis(lags, -1, 0)  # type: ignore[arg-type]
+        by_axis: Any = [lags] if len(self._axes) == 1 else np.moveaxis(np.asarray(lags), -1, 0)
         return math.prod(_correlation(*a, lag) for a, lag in zip(self._axes, by_axis, strict=True))
 
     def spectrum(self, shape: Any, *, with_noise: bool = False) -> Array:
@@ -65,7 +65,7 @@ class ARField:
         for k, axis in enumerate(self._axes):
             factor = np.linalg.cholesky(_toeplitz(*axis, field.shape[k]))
             field = np.moveaxis(np.tensordot(factor, field, (1, k)), 0, k)
-        return self.mean + math.sqrt(self.variance) * field
+        return np.asarray(self.mean + math.sqrt(self.variance) * field)
 
     def wiener_error(self, snr: ArrayLike) -> Any:
         """The mean of S / (1 + snr S) over all frequencies, as an integral over S's moments."""
