@@ -80,7 +80,7 @@ ImageView alpha_of(const ImageView& image) {
   return least == 0 && greatest > 0 && 2 * plain >= area(image.shape()) ? alpha : ImageView();
 }
 
-Example cut_out(Image<float> pixels, const Image<float>& mask,
+Example cut_out(const Image<float>& pixels, const Image<float>& mask,
                 std::shared_ptr<const Clutter> backdrops) {
   const Rect object = extent_of(mask, mask.shape());
   const auto margin = static_cast<Index>(

@@ -11,7 +11,7 @@ ImageView alpha_of(const ImageView& image);
 /// An example that keeps nothing of what lay around its mask: the object's own pixels are continued
 /// outwards instead, once they are standardised. A wide empty margin is cut off. `pixels` may be
 /// anything off the mask.
-Example cut_out(Image<float> pixels, const Image<float>& mask,
+Example cut_out(const Image<float>& pixels, const Image<float>& mask,
                 std::shared_ptr<const Clutter> backdrops);
 
 /// As Example::cut(), but a cut-out lies in clutter, so that its outline shows as in a scene. That
