@@ -51,7 +51,8 @@ Image<float> blurred(const Image<float>& image, double deviation) {
   const Index radius = std::lround(gaussian_reach * deviation);
   std::vector<float> weights;
   for (Index i = -radius; i <= radius; ++i)
-    weights.push_back(std::exp(-0.5F * std::pow(static_cast<float>(i / deviation), 2.0F)));
+    weights.push_back(
+        static_cast<float>(std::exp(-0.5 * std::pow(static_cast<double>(i) / deviation, 2))));
   const float total = std::accumulate(weights.begin(), weights.end(), 0.0F);
   for (float& weight : weights) weight /= total;
 
