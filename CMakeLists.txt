@@ -10,6 +10,7 @@ project(
 
 option(CORRFILT_TESTS "Build the C++ tests" OFF)
 option(CORRFILT_BENCHMARKS "Build the C++ timing program" OFF)
+option(CORRFILT_DOWNLOAD "Download FFTW and nlohmann/json if they are not installed" ON)
 option(CORRFILT_WERROR "Treat compiler warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

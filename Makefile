@@ -5,7 +5,12 @@ BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 export PIP_DISABLE_PIP_VERSION_CHECK := 1
 
-PACKAGES := g++ python3-dev python3-venv libfftw3-dev nlohmann-json3-dev
+# The checks build the same files in several places.
+export CMAKE_C_COMPILER_LAUNCHER := ccache
+export CMAKE_CXX_COMPILER_LAUNCHER := ccache
+export CCACHE_BASEDIR := $(CURDIR)
+
+PACKAGES := g++ ccache python3-dev python3-venv libfftw3-dev nlohmann-json3-dev
 CPP_PACKAGES := libopenblas-dev doctest-dev
 CPP_FILES := $(shell find cpp bench -name '*.[ch]pp')
 BUILD_INPUTS := $(filter-out cpp/tests/% cpp/examples/% bench/%,$(CPP_FILES)) pyproject.toml \
@@ -14,20 +19,25 @@ BUILD_INPUTS := $(filter-out cpp/tests/% cpp/examples/% bench/%,$(CPP_FILES)) py
 JOBS := $(shell getconf _NPROCESSORS_ONLN)
 WERROR ?= OFF
 
-.PHONY: demo test lint tidy test-python test-cpp bench format install cpp clean
+.PHONY: demo test lint tidy test-python test-cpp test-installs bench format install cpp clean
 .NOTPARALLEL:
 
 demo: install
 	corrfilt demo
 
 test: WERROR := ON
-test: lint test-cpp test-python tidy
+test: lint test-cpp test-python tidy test-installs
 
 test-python: .venv/.test install cpp
 	CORRFILT_CPP_BUILD=build/cpp pytest
 
 test-cpp: cpp
 	ctest --test-dir build/cpp --output-on-failure
+
+test-installs: .venv/.tools
+	@scripts/install-system-packages git
+	@$(BIN)/python -m pip install --quiet build auditwheel patchelf
+	python scripts/check_installs.py --werror $(WERROR)
 
 lint: .venv/.lint install
 	ruff check

@@ -4,6 +4,9 @@ include(GNUInstallDirs)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/corrfilt)
 
 install(TARGETS corrfilt EXPORT corrfiltTargets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+if(built_libraries AND NOT BUILD_SHARED_LIBS)
+  install(TARGETS ${built_libraries} EXPORT corrfiltTargets)
+endif()
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/cpp/include/corrfilt TYPE INCLUDE)
 install(EXPORT corrfiltTargets NAMESPACE corrfilt:: DESTINATION ${package_dir})
 

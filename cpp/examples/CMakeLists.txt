@@ -3,5 +3,7 @@ project(corrfilt_examples LANGUAGES CXX)
 
 find_package(corrfilt REQUIRED)
 
-add_executable(find_rings find_rings.cpp)
-target_link_libraries(find_rings PRIVATE corrfilt::corrfilt)
+foreach(program find_rings score_chips)
+  add_executable(${program} ${program}.cpp)
+  target_link_libraries(${program} PRIVATE corrfilt::corrfilt)
+endforeach()
