@@ -6,6 +6,7 @@ import json
 import pickle
 from pathlib import Path
 
+import dask.array as da
 import numpy as np
 import pytest
 from PIL import Image
@@ -274,6 +275,16 @@ def test_a_detector_scans_pulse_features(rng, threads, tmp_path, faces):
         again = cf.load(tmp_path / "model").detect(other, **best)
         np.testing.assert_allclose(again.scores, found.scores, atol=2e-3)
     assert detector.update(faces[33:36]).detect(scene, **best).scores.sum() > found.scores.sum()
+
+
+def test_pulse_features_serve_chunked_and_turned_scenes():
+    scene = data.astronaut()[:400, :400, 1]
+    detector = cf.Detector(features="pulse").fit([scene[70:150, 185:265]])
+    whole, chunked = (detector.detect(x, 0.05) for x in (scene, da.from_array(scene, chunks=130)))
+    assert len(whole) > 3
+    np.testing.assert_allclose(chunked.scores, whole.scores, atol=1e-5)
+    turned = ndimage.rotate(scene[:220, 115:335], 25, order=1)
+    assert detector.detect(turned, angle_range=(-40, 40)).angles[0] == pytest.approx(25, abs=1)
 
 
 def test_a_classifier_takes_pulse_features(faces):
