@@ -30,6 +30,7 @@ class FilterSpectra {
   [[nodiscard]] const T* column(Index filter, Index channel, Index x) const {
     return &values_[start(filter * channels_ + channel, x)];
   }
+  [[nodiscard]] Index channel_stride() const { return start(1, 0); }
 
  private:
   [[nodiscard]] Index stored_columns() const { return transform_.columns / 2 + fft_batch; }

@@ -107,22 +107,48 @@ template <class T>
   }
 }
 
-template <class T, bool Mirrored, bool Add>
-void multiply_as(const T* spectrum, const T* filter, Index count, T* out) {
+/// total + spectrum * factor, for the vector at `x` of what multiply() covers.
+template <class T, bool Mirrored>
+inline Vector<T> add_product(Vector<T> total, const T* spectrum, const T* filter, Index count,
+                             Index x) {
   constexpr int n = lanes<T>;
   const Vector<T> signs =
       permute<[](int i) { return (i % 2 == 0) == Mirrored ? n : 0; }>(splat(T{1}), splat(T{-1}));
-  for (Index x = 0; x < 2 * count; x += n) {
-    const Vector<T> value = load(spectrum + x);
-    const Vector<T> factor = load(Mirrored ? filter + 2 * count + 2 - n - x : filter + x);
-    const Vector<T> real =
-        permute<[](int i) { return Mirrored ? n - 2 - (i & ~1) : i & ~1; }>(factor, factor);
-    const Vector<T> imaginary =
-        permute<[](int i) { return Mirrored ? n - 1 - (i & ~1) : i | 1; }>(factor, factor);
-    Vector<T> product = permute<[](int i) { return i ^ 1; }>(value, value) * signs * imaginary;
-    if constexpr (Add) product += load(out + x);
-    store(out + x, product + value * real);
+  const Vector<T> value = load(spectrum + x);
+  const Vector<T> factor = load(Mirrored ? filter + 2 * count + 2 - n - x : filter + x);
+  const Vector<T> real =
+      permute<[](int i) { return Mirrored ? n - 2 - (i & ~1) : i & ~1; }>(factor, factor);
+  const Vector<T> imaginary =
+      permute<[](int i) { return Mirrored ? n - 1 - (i & ~1) : i | 1; }>(factor, factor);
+  return permute<[](int i) { return i ^ 1; }>(value, value) * signs * imaginary + total +
+         value * real;
+}
+
+template <class T, bool Mirrored, bool Add>
+void multiply_as(const T* spectrum, const T* filter, Index count, T* out) {
+  for (Index x = 0; x < 2 * count; x += lanes<T>) {
+    store(out + x,
+          add_product<T, Mirrored>(Add ? load(out + x) : -Vector<T>{}, spectrum, filter, count, x));
   }
+}
+
+template <class T, bool Mirrored>
+void multiply_channels_as(ChannelColumns<T> columns, Index count, T* out) {
+  for (Index x = 0; x < 2 * count; x += lanes<T>) {
+    Vector<T> total{};
+    for (Index channel = 0; channel < columns.channels; ++channel) {
+      const T* filter = columns.filter + channel * columns.filter_stride;
+      __builtin_prefetch(filter + columns.filter_ahead + x, 0, 2);
+      total = add_product<T, Mirrored>(total, columns.spectrum + channel * columns.spectrum_stride,
+                                       filter, count, x);
+    }
+    store(out + x, total);
+  }
+}
+
+template <class T>
+void multiply_channels(const ChannelColumns<T>& columns, Index count, bool mirrored, T* out) {
+  (mirrored ? multiply_channels_as<T, true> : multiply_channels_as<T, false>)(columns, count, out);
 }
 
 template <class T>
@@ -439,6 +465,7 @@ constexpr CorrelationKernels<T> table_of = {
     .split_pair = split_pair<T>,
     .transpose = transpose<T>,
     .multiply = multiply<T>,
+    .multiply_channels = multiply_channels<T>,
     .correlate_directly = correlate_directly<T>,
     .slide = {lanes<T>, fill_sums<T, T>, slide<T, T>},
     .slide_in_double = {lanes<double>, fill_sums<T, double>, slide<T, double>},

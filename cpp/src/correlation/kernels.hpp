@@ -52,6 +52,17 @@ struct Division {
   T flat_below;   ///< unless it is known to be flat, and so 0.
 };
 
+/// One column of each channel's spectrum, and of a filter's.
+template <class T>
+struct ChannelColumns {
+  const T* spectrum;
+  Index spectrum_stride;  ///< From one channel to the next.
+  const T* filter;
+  Index filter_stride;
+  Index channels;
+  Index filter_ahead;  ///< So many values on lies a column that will be needed soon.
+};
+
 struct Summary {
   double highest;
   double squares;
@@ -74,6 +85,8 @@ struct CorrelationKernels {
   /// the factor is filter[count - i] instead: a real filter's value at the opposite frequency.
   void (*multiply)(const T* spectrum, const T* filter, Index count, bool mirrored, bool add,
                    T* out);
+  /// The sum of those products over the channels.
+  void (*multiply_channels)(const ChannelColumns<T>& columns, Index count, bool mirrored, T* out);
   /// out(y, x) = (or +=) sum of pixels(y + i, x + j) * kernel(i, j), for any number of rows.
   void (*correlate_directly)(const T* pixels, Index stride, const T* kernel, Index kernel_rows,
                              Index kernel_columns, Index rows, Index count, bool add, T* out);

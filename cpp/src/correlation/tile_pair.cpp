@@ -90,13 +90,24 @@ void TilePair<T>::filter_columns(const FilterSpectra<T>& spectra, Index filter) 
   for (Index step = 0; step < width / fft_batch; ++step) {
     const Index near = step / 2 * fft_batch;
     const Index x = step % 2 == 0 ? near : width - fft_batch - near;
-    for (Index channel = 0; channel < channels_; ++channel) {
-      const T* values = column_spectra(channel, x, filter == 0);
+    const auto of_filter = [&](Index channel, Index column) {
+      return spectra.column(filter, channel, column > width / 2 ? width - column : column);
+    };
+    if (filter > 0) {
+      // A large bank streams from memory, which several channels at a time keep busy.
       for (Index i = 0; i < fft_batch; ++i) {
-        const bool mirrored = x + i > width / 2;
-        table_.multiply(values + i * column_stride_,
-                        spectra.column(filter, channel, mirrored ? width - x - i : x + i), height,
-                        mirrored, channel > 0, products + i * column_stride_);
+        table_.multiply_channels({column_spectra(0, x + i, false), width * column_stride_,
+                                  of_filter(0, x + i), spectra.channel_stride(), channels_,
+                                  fft_batch * column_stride_},
+                                 height, x + i > width / 2, products + i * column_stride_);
+      }
+    } else {
+      for (Index channel = 0; channel < channels_; ++channel) {
+        const T* values = column_spectra(channel, x, true);
+        for (Index i = 0; i < fft_batch; ++i) {
+          table_.multiply(values + i * column_stride_, of_filter(channel, x + i), height,
+                          x + i > width / 2, channel > 0, products + i * column_stride_);
+        }
       }
     }
     transforms_.columns_backward(products, lines(0));

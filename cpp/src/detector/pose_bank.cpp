@@ -11,7 +11,6 @@
 #include "detector/masks.hpp"
 #include "detector/peak_collector.hpp"
 #include "features/gradients.hpp"
-#include "image/resampling.hpp"
 
 namespace corrfilt::detector {
 namespace {
@@ -82,7 +81,7 @@ class SharedSupports {
 /// Past the scene's edge, gradients are featureless and intensities repeat.
 Image<float> features_of(const RowReader<float>& scene, bool gradients, Index cell,
                          const Rect& cells) {
-  if (!gradients) return shrink(scene, cell, cells);
+  if (!gradients) return shrink_smoothly(scene, cell, cells);
   const Rect seen = intersection(cells, whole(cell_grid(scene.shape(), cell)));
   const GradientMap map(scene, cell, seen);
   const RowReader<float> rows(map.view(), Bands::separate);
@@ -289,6 +288,7 @@ std::vector<Proposal> PoseBank::scan(const RowReader<float>& scene, const Search
         (is_gradients_ ? 1 : 0.3) * gradient_cost(group.cell) * real(scene.channels());
     work.making_margin = 2 * halo_of(pattern_);
     const Tiling tiling = choose_tiling(work);
+    if (knob("V",0)>1) fprintf(stderr,"  cell %ld poses %ld supports %zu corners %zu window %ldx%ld fft %ldx%ld\n",group.cell,bank.size(),group.supports.size(),group.supports[0].corners().size(),window.rows,window.columns,tiling.transform.rows,tiling.transform.columns);
     const Partition blocks(positions, {tiling.tile.rows, 2 * tiling.tile.columns});
     std::vector<Rect> open;
     for (Index i = 0; i < blocks.size(); ++i) {

@@ -78,7 +78,7 @@ double PoseClimb::score(const Pose& pose) {
   return std::clamp(discounted(value, energy), 0.0, 1.0);
 }
 
-Lead PoseClimb::climb(const Pose& start, double bar) {
+Lead PoseClimb::climb(Lead best, double bar) {
   const double probe = place_probe * static_cast<double>(pattern_.cell);
   const auto moved = [&](const Pose& pose, const Move& move) {
     return Pose{pose.to_image({move[0] * probe, move[1] * probe}),
@@ -86,7 +86,6 @@ Lead PoseClimb::climb(const Pose& start, double bar) {
                 pose.scale * std::exp(move[3] * pose_probe * grid_.tolerance.scale)};
   };
   const std::array is_free = {true, true, grid_.angles.is_free(), grid_.scales.is_free()};
-  Lead best = {start, score(start)};
   for (int round = 0; round < most_rounds; ++round) {
     if (best.score <= std::max(bar * (round == 0 ? least_first_share : least_later_share), 0.0))
       break;

@@ -14,8 +14,8 @@ class PoseClimb {
   /// 0 if the window holds no-data, or too little of it is in the scene.
   double score(const Pose& pose);
 
-  /// It gives up once the top is plainly below `bar`.
-  Lead climb(const Pose& start, double bar);
+  /// From a pose and its score. It gives up once the top is plainly below `bar`.
+  Lead climb(Lead best, double bar);
 
  private:
   [[nodiscard]] Image<float> features(const Pose& cells);

@@ -26,11 +26,13 @@ void allow_for_poses(Pattern& pattern, const PosedFilter& filter, Tolerance tole
   const double largest = std::pow(grid.scale_range.high, -2);
   const double growths = (smallest - largest) / 2 / tolerance.scale;
   const double places = 1e6 / std::pow(2.0 * static_cast<double>(filter.cell_for(1)), 2);
+  const auto crossings = [&](double rate) {
+    return crossings_per_tolerance * std::sqrt(2 * std::log(std::max(places / rate, 2.0)));
+  };
+  const auto turn_factor = [&](double rate) { return 1 + turns * crossings(rate); };
   const auto factor = [&](double rate) {
-    const double crossings =
-        crossings_per_tolerance * std::sqrt(2 * std::log(std::max(places / rate, 2.0)));
-    return (filter.can_scan() ? climbing_gain : 1) * (1 + turns * crossings) *
-           ((smallest + largest) / 2 + growths * crossings);
+    return (filter.can_scan() ? climbing_gain : 1) * turn_factor(rate) *
+           ((smallest + largest) / 2 + growths * crossings(rate));
   };
 
   const RateCurve upright = pattern.rates;
@@ -40,8 +42,8 @@ void allow_for_poses(Pattern& pattern, const PosedFilter& filter, Tolerance tole
   }
   if (pattern.scoring == Scoring::exact) return;
   const double rate = upright.rate_at(pattern.threshold);
-  const double wanted =
-      pattern.rates.score_at(rate / std::pow(std::max(factor(rate), 1.0), caution));
+  const double wanted = pattern.rates.score_at(
+      rate / turn_factor(rate) / std::sqrt(std::max(factor(rate) / turn_factor(rate), 1.0)));
   const double most =
       pattern.features == Features::intensity && pattern.is_cosine()
           ? example_share * pattern.example_score

@@ -20,9 +20,7 @@ constexpr Shape largest_piece = {2560, 2560};
 /// A scene must be this share of an object's size along each axis.
 constexpr double least_scene_share = 0.8;
 
-/// The least share of its final score that a peak has in a bank's scan.
-constexpr double least_gradient_share = 0.7;
-constexpr double least_intensity_share = 0.75;
+constexpr double copy_correlation = 0.95;
 /// A turning scan's scores are final, but its neighbours place a peak between the steps.
 constexpr double least_neighbour_share = 0.7;
 
@@ -52,6 +50,7 @@ class PoseSearch::PatternSearch {
         tolerance_(filter_.tolerance()),
         grid_(ranges, pattern.size, tolerance_),
         fit_(pattern, grid_, filter_.cell_for(1)) {
+    if (knob("V",0)) fprintf(stderr,"tol %.1f %.3f poses %ld x %ld cell %ld share %.2f period %.0f\n",tolerance_.angle,tolerance_.scale,grid_.angles.size(),grid_.scales.size(),filter_.cell_for(1),filter_.least_share(),filter_.period());
     allow_for_poses(pattern, filter_, tolerance_, grid_);
     if (filter_.can_scan()) {
       proposer_ = std::make_unique<PoseBank>(pattern, filter_, grid_, bytes);
@@ -70,9 +69,7 @@ class PoseSearch::PatternSearch {
 
   /// The least score in the scan of a peak that can reach a final score.
   [[nodiscard]] double scan_bar(double score) const {
-    if (!filter_.can_scan()) return least_neighbour_share * score;
-    return score * (pattern_.features == Features::gradients ? least_gradient_share
-                                                             : least_intensity_share);
+    return score * (filter_.can_scan() ? filter_.least_share() : least_neighbour_share);
   }
 
   [[nodiscard]] std::vector<Lead> leads(const RowReader<float>& scene, const SearchArea& area,
@@ -115,11 +112,7 @@ class PoseSearch::PatternSearch {
       lead = {fit.correlation >= reliable_correlation ? pose : lead.pose,
               aligned_score(pattern_, fit)};
     } else {
-      if (filter_.can_scan()) lead = PoseClimb(pattern_, grid_, scene).climb(lead.pose, bar);
-      if (lead.score >= bar && fit_.is_possible()) {
-        const auto [pose, fit] = fit_(scene, lead.pose, reliable_correlation);
-        if (fit.correlation >= reliable_correlation) lead.pose = pose;
-      }
+      lead = climbed(scene, lead, bar);
     }
     // Rounding keeps a copy at 11 from being reported at 10.9999999, which int() would make 10.
     const Box found = box_of(lead.pose, pattern_.size);
@@ -131,6 +124,23 @@ class PoseSearch::PatternSearch {
   }
 
  private:
+  /// For a pattern that keeps the scan's score.
+  [[nodiscard]] Lead climbed(const RowReader<float>& scene, Lead lead, double bar) const {
+    PoseClimb climb(pattern_, grid_, scene);
+    if (filter_.can_scan()) lead.score = climb.score(lead.pose);
+    // The top of a copy's score is where its pixels fit, and fitting is quicker than climbing.
+    if (filter_.can_scan() && fit_.is_possible() && lead.score >= pattern_.threshold) {
+      const auto [pose, fit] = fit_(scene, lead.pose, copy_correlation);
+      if (fit.correlation >= copy_correlation) return {pose, std::max(lead.score, climb.score(pose))};
+    }
+    if (filter_.can_scan()) lead = climb.climb(lead, bar);
+    if (lead.score >= bar && fit_.is_possible()) {
+      const auto [pose, fit] = fit_(scene, lead.pose, reliable_correlation);
+      if (fit.correlation >= reliable_correlation) lead.pose = pose;
+    }
+    return lead;
+  }
+
   [[nodiscard]] Thinning thinning() const {
     return {grid_, pattern_.size, real(filter_.cell_for(1)),
             filter_.can_scan() ? scan_bar(pattern_.threshold) : 1};

@@ -13,34 +13,39 @@ constexpr Index border = 3;
 /// Intensities are scanned as coarsely as leaves so many cells, and so much of a copy's score
 /// between cells.
 constexpr Index least_cells_across = 6;
-constexpr Index least_cells = 140;
-constexpr double least_off_grid_score = 0.78;
+const double least_cells = knob("CELLS", 100);
+const double least_off_grid_score = knob("OFF", 0.6);
 
-constexpr double tolerated_likeness = 0.88;
+const double tolerated_likeness = knob("LIKE", 0.88);
+const double least_gradient_share = knob("GSHARE", 0.6);
 constexpr double symmetric_likeness = 0.9;
 
 double real(Index count) { return static_cast<double>(count); }
 
+/// What is left of a copy's score when it lies midway between cells.
+double off_grid_score(const Image<float>& pixels, const Image<float>& mask, Index cell) {
+  const Shape cells = {pixels.rows() / cell, pixels.columns() / cell};
+  const Rect inner = whole(cells).grown(std::min(cells.rows, cells.columns) > 4 ? -1 : 0);
+  const Image<float> inside = mask_part(inner_mask(mask, 1, cell), inner);
+  const RowReader<float> reader(pixels, Bands::separate);
+  const auto moved = [&](double down, double across) {
+    const Pose frame = {{across * real(cell), down * real(cell)}};
+    const Image<float> shifted = Sampler(reader, false).view(frame, pixels.shape());
+    Image<float> window = shrink_smoothly({shifted, Bands::separate}, cell, inner);
+    standardize(window, inside);
+    return window;
+  };
+  return std::min(dot(moved(-0.25, -0.25), moved(0.25, 0.25)),
+                  dot(moved(-0.25, 0.25), moved(0.25, -0.25)));
+}
+
 Index coarsest_cell(const Image<float>& pixels, const Image<float>& mask) {
   const Shape size = pixels.shape();
   const auto largest = static_cast<Index>(std::sqrt(masked_area(mask, size) / least_cells));
-  for (Index cell = std::min(largest, std::min(size.rows, size.columns) / least_cells_across);
-       cell > 1; cell -= 1 + cell / 8) {
-    const Shape cells = {size.rows / cell - 1, size.columns / cell - 1};
-    const Image<float> inside = mask_part(inner_mask(mask, 1, cell), whole(cells));
-    const auto moved = [&](Index down, Index across) {
-      const RowReader<float> reader(
-          crop(pixels, {down, across, size.rows - down, size.columns - across}), Bands::separate);
-      Image<float> window = shrink(reader, cell, whole(cells));
-      standardize(window, inside);
-      return window;
-    };
-    const Index half = (cell + 1) / 2;
-    if (std::min(dot(moved(0, 0), moved(half, half)), dot(moved(half, 0), moved(0, half))) >=
-        least_off_grid_score)
-      return cell;
-  }
-  return 1;
+  Index cell = std::min(largest, std::min(size.rows, size.columns) / least_cells_across);
+  while (cell > 1 && off_grid_score(pixels, mask, cell) < least_off_grid_score)
+    cell -= 1 + cell / 8;
+  return std::max<Index>(cell, 1);
 }
 
 /// The directions of edges turn with the object. They are interpolated as a Fourier series.
@@ -87,11 +92,18 @@ PosedFilter::PosedFilter(const Pattern& pattern)
       source_cell_ = 1;
     }
     cell_ = coarsest_cell(source_, mask_);
+    off_grid_score_ = std::clamp(off_grid_score(source_, mask_, cell_), 0.0, 1.0);
   }
 }
 
 bool PosedFilter::can_scan() const {
   return pattern_.is_cosine() && (is_gradients_ || pattern_.features == Features::intensity);
+}
+
+double PosedFilter::least_share() const {
+  if (is_gradients_) return least_gradient_share;
+  // A parabola through the peak wins some of the loss between cells back.
+  return 0.95 * tolerated_likeness * std::lerp(1.0, off_grid_score_, 0.7);
 }
 
 Index PosedFilter::cell_for(double scale) const {
@@ -117,11 +129,17 @@ PosedFilter::Kernel PosedFilter::at(double angle, double scale, Index cell, Shap
   const Pose frame = object.from(corner_, real(source_cell_)).inverse();
   const auto view = [&](const Image<float>& image) {
     const RowReader<float> reader(image, Bands::separate);
-    return Sampler(reader, false).view(frame, window);
+    if (is_gradients_ || cell == 1) return Sampler(reader, false).view(frame, window);
+    const Index pool = std::min(cell, largest_pool);
+    const Shape all = whole(window).grown(1).shape();
+    const Image<float> pixels =
+        Sampler(reader, false)
+            .view(frame.from({-1, -1}, 1 / real(pool)), {all.rows * pool, all.columns * pool});
+    return shrink_smoothly({pixels, Bands::separate}, pool, whole(window).moved(1, 1));
   };
   // A cell of intensities that took in the object's surroundings could outweigh all the others.
-  const bool keeps_inside = !is_gradients_ && frame.scale > 1.5;
-  const Index inset = keeps_inside ? std::min(static_cast<Index>(std::ceil(0.7 * frame.scale)),
+  const bool keeps_inside = !is_gradients_ && cell > 1;
+  const Index inset = keeps_inside ? std::min(static_cast<Index>(std::ceil(0.85 * frame.scale)),
                                               std::min(inside_.rows, inside_.columns) / 4)
                                    : 0;
   Kernel kernel = {view(source_), pixels_within(inside_.grown(-inset), frame, window)};

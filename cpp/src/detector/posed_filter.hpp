@@ -14,6 +14,10 @@ class PosedFilter {
   /// Whether such filters can stand in for the pattern's in a scan.
   [[nodiscard]] bool can_scan() const;
 
+  /// The least share of an object's final score that they give it, in a scan that keeps within
+  /// tolerance().
+  [[nodiscard]] double least_share() const;
+
   /// The pixels along a cell's side that suit objects at this scale.
   [[nodiscard]] Index cell_for(double scale) const;
 
@@ -43,6 +47,7 @@ class PosedFilter {
   Point corner_;       ///< Of the source, in pixels from the object's centre.
   Index source_cell_;  ///< The object's pixels for each of the source's.
   Index cell_;         ///< At scale 1.
+  double off_grid_score_ = 1;
 };
 
 }  // namespace corrfilt::detector

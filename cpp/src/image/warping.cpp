@@ -1,6 +1,7 @@
 #include "image/warping.hpp"
 
 #include <limits>
+#include <numeric>
 
 #include "image/resampling.hpp"
 #include "image/warp_kernels.hpp"
@@ -60,6 +61,45 @@ Image<float> pixels_within(const Rect& area, const Pose& frame, Shape shape) {
     for (Index x = 0; x < shape.columns; ++x) within(y, x) = holds(y, x) ? 1 : 0;
   }
   return within;
+}
+
+Image<float> shrink_smoothly(const RowReader<float>& image, Index factor, const Rect& part) {
+  if (factor == 1) return image.copy(part);
+  // The tent is a moving mean of `factor` pixels, summed over a square.
+  const Index reach = factor / 2;
+  std::vector<float> across(2 * reach + 1, 1 / static_cast<float>(factor * factor));
+  if (factor % 2 == 0) across.front() = across.back() /= 2;
+  const Index taps = factor + 2 * reach;
+  std::vector<float> down(taps);
+  for (Index i = 0; i < factor * std::ssize(across); ++i)
+    down[i % factor + i / factor] += across[i / factor];
+
+  const auto& table = kernels<ResamplingKernels>();
+  const Index length = part.columns * factor + 2 * reach;
+  const Index stride = round_up(length, row_padding);
+  Buffer<float> lines((taps + 2) * stride);
+  float* blended = &lines[taps * stride];
+  std::vector<const float*> rows(taps);
+  std::vector<const float*> shifts(across.size());
+  std::iota(shifts.begin(), shifts.end(), blended);
+  Image<float> out(part.shape(), image.channels());
+  for (Index band = 0; band < out.bands(); ++band) {
+    for (Index y = 0; y < part.rows; ++y) {
+      for (Index i = 0; i < taps; ++i) {
+        float* line = &lines[(y * factor + i) % taps * stride];
+        if (y == 0 || i >= taps - factor) {
+          image.read_clamped(band, (part.top + y) * factor - reach + i, part.left * factor - reach,
+                             length, line);
+        }
+        rows[i] = line;
+      }
+      table.blend_rows(rows.data(), down.data(), taps, length, blended);
+      table.blend_rows(shifts.data(), across.data(), std::ssize(across), part.columns * factor,
+                       blended + stride);
+      table.sum_groups(blended + stride, factor, part.columns, out.row(y, band));
+    }
+  }
+  return out;
 }
 
 void Sampler::fetch(const Rect& wanted) {

@@ -46,6 +46,10 @@ struct Pose {
 /// do.
 Image<float> pixels_within(const Rect& area, const Pose& frame, Shape shape);
 
+/// Like shrink(), but each value is weighted by a tent that reaches its neighbours' centres. Fine
+/// detail then depends less on where the grid lies.
+Image<float> shrink_smoothly(const RowReader<float>& image, Index factor, const Rect& part);
+
 /// Cuts turned and scaled views out of an image. It keeps the pixels around the last one, so that
 /// views near it are quick. Not to be shared among threads.
 class Sampler {
