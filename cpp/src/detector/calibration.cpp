@@ -39,6 +39,14 @@ constexpr double exact_threshold = 0.75;
 /// A near miss has risen this share of the way from the clutter's threshold to the examples.
 constexpr double near_miss_share = 0.3;
 
+/// Small crops score too little, since most of their windows reach past an edge.
+bool speaks_for_itself(const PeakSample& sample) {
+  constexpr std::size_t least_peaks = 100;
+  constexpr double least_megapixels = 0.1;
+  return sample.scores.size() >= least_peaks &&
+         sample.inner_megapixels >= std::max(least_megapixels, sample.megapixels / 2);
+}
+
 /// The t-statistic's logarithm, in which rescale_coefficient() is an addition.
 double log_t(double score) { return std::log(score / std::sqrt(1 - score * score)); }
 
@@ -64,6 +72,8 @@ FalseAlarms scan_background(const Pattern& pattern, std::span<const RowReader<fl
   std::vector<std::pair<Detection, std::size_t>> all;
   for (std::size_t i = 0; i < images.size(); ++i) {
     alarms.sample.megapixels += static_cast<double>(area(images[i].shape())) / 1e6;
+    const auto [rows, columns] = images[i].shape();
+    alarms.sample.inner_megapixels += static_cast<double>(std::max<Index>(rows - pattern.size.rows, 0) * std::max<Index>(columns - pattern.size.columns, 0)) / 1e6;
     for (const Detection& detection : found[i]) all.emplace_back(detection, i);
   }
   std::ranges::stable_sort(all, std::greater{},
@@ -205,6 +215,9 @@ void allow_for_background(Pattern& pattern, const Design::Solution& solution,
   } else if (pattern.scoring != Scoring::exact) {
     pattern.threshold = std::max(pattern.threshold, std::min(midway, pattern.rates.score_at(rate)));
   }
+  // The default stays safe for wilder scenes, but a rate that is asked for is that of these.
+  if (speaks_for_itself(background))
+    pattern.rates = RateCurve::of_clutter(background).with_background(background);
 }
 
 void share_threshold(Model& model) {

@@ -45,7 +45,8 @@ double worst_false_alarm(const Pattern& pattern, const PeakSample& background);
 /// clutter_threshold().
 bool is_near_miss(double score, const Pattern& pattern);
 
-/// Raises `pattern.threshold` and `pattern.rates` as far as the background demands.
+/// Raises `pattern.threshold` and `pattern.rates` as far as the background demands. Enough
+/// background sets the rates alone.
 void allow_for_background(Pattern& pattern, const Design::Solution& solution,
                           const PeakSample& background);
 

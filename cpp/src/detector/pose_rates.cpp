@@ -8,11 +8,12 @@ namespace corrfilt::detector {
 namespace {
 
 /// sqrt(c / 2 pi) along an axis that is measured in tolerances.
-constexpr double crossings_per_tolerance = 0.195;
+const double crossings_per_tolerance = knob("CR", 0.195);
 /// A climb finds tops that a scan's cells miss.
-constexpr double climbing_gain = 1.5;
-/// The default allows fewer false alarms than it does upright, by this power of the search's size.
-constexpr double caution = 0.5;
+const double climbing_gain = knob("CG", 1);
+/// The default allows fewer false alarms than it does upright, the more so the larger the search,
+/// but no fewer than so many per megapixel.
+constexpr double least_rate = 0.003;
 /// The default threshold rises no further than to this share of the examples' score.
 constexpr double example_share = 0.88;
 
@@ -42,8 +43,8 @@ void allow_for_poses(Pattern& pattern, const PosedFilter& filter, Tolerance tole
   }
   if (pattern.scoring == Scoring::exact) return;
   const double rate = upright.rate_at(pattern.threshold);
-  const double wanted = pattern.rates.score_at(
-      rate / turn_factor(rate) / std::sqrt(std::max(factor(rate) / turn_factor(rate), 1.0)));
+  const double caution = std::sqrt(turn_factor(rate) * std::max(factor(rate), turn_factor(rate)));
+  const double wanted = pattern.rates.score_at(std::max(rate / caution, least_rate));
   const double most =
       pattern.features == Features::intensity && pattern.is_cosine()
           ? example_share * pattern.example_score

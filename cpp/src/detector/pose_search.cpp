@@ -20,6 +20,7 @@ constexpr Shape largest_piece = {2560, 2560};
 /// A scene must be this share of an object's size along each axis.
 constexpr double least_scene_share = 0.8;
 
+constexpr double common_rate = 200;
 constexpr double copy_correlation = 0.95;
 /// A turning scan's scores are final, but its neighbours place a peak between the steps.
 constexpr double least_neighbour_share = 0.7;
@@ -133,6 +134,8 @@ class PoseSearch::PatternSearch {
       const auto [pose, fit] = fit_(scene, lead.pose, copy_correlation);
       if (fit.correlation >= copy_correlation) return {pose, std::max(lead.score, climb.score(pose))};
     }
+    // What clutter scores all the time is not worth placing well.
+    bar = std::max(bar, std::min(pattern_.rates.score_at(common_rate), pattern_.threshold));
     if (filter_.can_scan()) lead = climb.climb(lead, bar);
     if (lead.score >= bar && fit_.is_possible()) {
       const auto [pose, fit] = fit_(scene, lead.pose, reliable_correlation);

@@ -9,6 +9,7 @@ namespace corrfilt::detector {
 struct PeakSample {
   std::vector<double> scores;  ///< Highest first.
   double megapixels = 0;
+  double inner_megapixels = 0;  ///< Those where the object would lie wholly inside, if known.
 };
 
 /// The score that clutter exceeds at each rate of false alarms per megapixel.
