@@ -32,18 +32,30 @@ def picture_of_scores(scores: Array) -> Image.Image:
 
 def draw_detections(picture: Image.Image, found: Detections, names: list[object]) -> None:
     """Boxes in a colour for each of `names`, with their scores, and labels if there are several."""
-    for box, label, score in reversed(
-        list(zip(found.boxes, found.labels, found.scores, strict=True))
-    ):
+    columns = (found.boxes, found.labels, found.scores, found.angles)
+    for box, label, score, angle in reversed(list(zip(*columns, strict=True))):
         colour = LABEL_COLOURS[names.index(label) % len(LABEL_COLOURS)]
-        draw_box(picture, box, f"{label} {score:.2f}" if len(names) > 1 else f"{score:.2f}", colour)
+        caption = f"{label} {score:.2f}" if len(names) > 1 else f"{score:.2f}"
+        draw_box(picture, box, caption, colour, angle)
 
 
-def draw_box(picture: Image.Image, box: Floats, caption: str, colour: str) -> None:
+def draw_box(
+    picture: Image.Image, box: Floats, caption: str, colour: str, angle: float = 0
+) -> None:
+    """A turned box has a tick that points to its top."""
     x, y, width, height = box.round().tolist()
     draw = ImageDraw.Draw(picture)
     line = 1 if min(width, height) < 30 else max(2, round(min(picture.size) / 600))
-    draw.rectangle((x, y, x + width - 1, y + height - 1), outline=colour, width=line)
+    if angle == 0:
+        draw.rectangle((x, y, x + width - 1, y + height - 1), outline=colour, width=line)
+    else:
+        # From the tick's inner end to the top, and once round.
+        across, down = np.array([[0, 0, 1, 1, -1, -1, 0], [-0.6, -1, -1, 1, 1, -1, -1]])
+        outline = (across * (box[2] - line) + 1j * down * (box[3] - line)) / 2
+        points = complex(*(box[:2] + box[2:] / 2)) + outline * np.exp(-1j * np.radians(angle))
+        draw.line([(point.real, point.imag) for point in points], colour, line, "curve")
+        highest = points[points.imag.argmin()]
+        x, y = round(highest.real), round(highest.imag)
     font = ImageFont.load_default(5 + 4 * line)
     _, _, text_width, text_height = draw.textbbox((0, 0), caption, font)
     if text_width > 1.5 * width:

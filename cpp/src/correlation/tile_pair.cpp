@@ -96,10 +96,10 @@ void TilePair<T>::filter_columns(const FilterSpectra<T>& spectra, Index filter) 
     if (filter > 0) {
       // A large bank streams from memory, which several channels at a time keep busy.
       for (Index i = 0; i < fft_batch; ++i) {
-        table_.multiply_channels({column_spectra(0, x + i, false), width * column_stride_,
-                                  of_filter(0, x + i), spectra.channel_stride(), channels_,
-                                  fft_batch * column_stride_},
-                                 height, x + i > width / 2, products + i * column_stride_);
+        table_.multiply_channels(
+            {column_spectra(0, x + i, false), width * column_stride_, of_filter(0, x + i),
+             spectra.channel_stride(), channels_, fft_batch * column_stride_},
+            height, x + i > width / 2, products + i * column_stride_);
       }
     } else {
       for (Index channel = 0; channel < channels_; ++channel) {

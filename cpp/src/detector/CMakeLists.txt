@@ -38,6 +38,7 @@ target_sources(
   suppression.cpp
   training.cpp
   training_data.cpp
+  turned_alarms.cpp
   turning_scan.cpp
   update.cpp
   views.cpp

@@ -73,7 +73,10 @@ FalseAlarms scan_background(const Pattern& pattern, std::span<const RowReader<fl
   for (std::size_t i = 0; i < images.size(); ++i) {
     alarms.sample.megapixels += static_cast<double>(area(images[i].shape())) / 1e6;
     const auto [rows, columns] = images[i].shape();
-    alarms.sample.inner_megapixels += static_cast<double>(std::max<Index>(rows - pattern.size.rows, 0) * std::max<Index>(columns - pattern.size.columns, 0)) / 1e6;
+    alarms.sample.inner_megapixels +=
+        static_cast<double>(std::max<Index>(rows - pattern.size.rows, 0) *
+                            std::max<Index>(columns - pattern.size.columns, 0)) /
+        1e6;
     for (const Detection& detection : found[i]) all.emplace_back(detection, i);
   }
   std::ranges::stable_sort(all, std::greater{},

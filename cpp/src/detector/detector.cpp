@@ -9,6 +9,7 @@
 #include "detector/score_map.hpp"
 #include "detector/search.hpp"
 #include "detector/training.hpp"
+#include "detector/turned_alarms.hpp"
 #include "detector/update.hpp"
 
 namespace corrfilt {
@@ -35,6 +36,12 @@ detector::SearchArea area_of(const Window& window, const Rect& given, Index marg
   return {window.scene, part, mask, given};
 }
 
+detector::Model trained(const detector::TrainingData& data, const DetectorOptions& options) {
+  detector::Model model = detector::train(data, options);
+  detector::note_turned_alarms(model, data.background);
+  return model;
+}
+
 /// What one set of options asks for.
 struct Job {
   const detector::Finder* finder;
@@ -55,7 +62,7 @@ struct Job {
 
 /// A model, and what is derived from it to scan with.
 struct Detector::State {
-  explicit State(detector::Model trained) : model(std::move(trained)), search(model.patterns) {}
+  explicit State(detector::Model learned) : model(std::move(learned)), search(model.patterns) {}
   State(const State&) = delete;
   State& operator=(const State&) = delete;
 
@@ -113,9 +120,9 @@ const Detector::State& Detector::state() const {
 Detector& Detector::fit(std::span<const ImageView> examples, std::span<const std::string> labels,
                         std::span<const ImageView> background, std::span<const ImageView> masks) {
   state_ = std::make_shared<const State>(
-      detector::train(detector::from_examples(examples, labels, background,
-                                              {.color = options_.color}, masks, options_),
-                      options_));
+      trained(detector::from_examples(examples, labels, background, {.color = options_.color},
+                                      masks, options_),
+              options_));
   return *this;
 }
 
@@ -123,9 +130,9 @@ Detector& Detector::fit_scenes(std::span<const ImageView> scenes,
                                std::span<const std::vector<Box>> boxes,
                                std::span<const std::vector<std::string>> labels,
                                std::span<const ImageView> background) {
-  state_ = std::make_shared<const State>(detector::train(
-      detector::from_scenes(scenes, boxes, labels, background, {.color = options_.color}),
-      options_));
+  state_ = std::make_shared<const State>(
+      trained(detector::from_scenes(scenes, boxes, labels, background, {.color = options_.color}),
+              options_));
   return *this;
 }
 

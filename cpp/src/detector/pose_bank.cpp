@@ -21,11 +21,16 @@ constexpr Index most_members = 96;
 /// A spectrum has about so many values for each of its kernel's.
 constexpr double spectrum_growth = 30;
 
-/// Intensities are compared on the shared cells alone, which must hold this share of each filter's
-/// energy. Gradients vary little, and only their deviation is taken from there.
-constexpr double least_energy_share = 0.65;
-constexpr double least_intensity_share = 0.6;
-constexpr double least_gradient_share = 0.4;
+/// The least shares of a filter's cells and energy that a shared support holds.
+struct Sharing {
+  double cells;
+  double energy;
+};
+/// Intensities are compared on the shared cells alone. Gradients vary little, and only their
+/// deviation is taken from there.
+constexpr Sharing of_copies = {0.6, 0.65};
+constexpr Sharing of_others = {0.8, 0.8};
+constexpr Sharing of_gradients = {0.4, 0};
 
 /// A typical gradient feature, times the root of the number of directions.
 constexpr float typical_feature = 0.9F;
@@ -34,17 +39,11 @@ constexpr float least_deviation = 1e-5F;
 
 double real(Index count) { return static_cast<double>(count); }
 
-/// Of a kernel that has unit energy, what is left on some of its cells, less their means.
-double energy_on(const Image<float>& kernel, const Image<float>& cells) {
-  Image<float> part = kernel;
-  return standardize(part, cells) ? std::pow(dot(part, kernel), 2) : 0;
-}
-
 /// Sorts kernels into sets whose supports have enough in common.
 class SharedSupports {
  public:
-  SharedSupports(std::span<const Kernel> kernels, bool gradients)
-      : kernels_(kernels), gradients_(gradients) {}
+  SharedSupports(std::span<const Kernel> kernels, Sharing least)
+      : kernels_(kernels), least_(least) {}
 
   std::size_t add(std::size_t index) {
     const Image<float>& own = kernels_[index].support;
@@ -69,12 +68,12 @@ class SharedSupports {
  private:
   [[nodiscard]] bool is_enough(const Image<float>& shared, const Kernel& kernel) const {
     const double share = dot(shared, shared) / dot(kernel.support, kernel.support);
-    if (gradients_) return share >= least_gradient_share;
-    return share >= least_intensity_share && energy_on(kernel.values, shared) >= least_energy_share;
+    return share >= least_.cells &&
+           (least_.energy == 0 || energy_on(kernel.values, shared) >= least_.energy);
   }
 
   std::span<const Kernel> kernels_;
-  bool gradients_;
+  Sharing least_;
   std::vector<std::vector<std::size_t>> members_;
 };
 
@@ -187,7 +186,9 @@ PoseBank::Group PoseBank::make_group(const PosedFilter& filter, const PoseGrid& 
     posed[i] = filter.at(pose.angle, pose.scale, cell, window);
   });
 
-  SharedSupports shared(posed, is_gradients_);
+  SharedSupports shared(posed, is_gradients_           ? of_gradients
+                               : filter.is_of_copies() ? of_copies
+                                                       : of_others);
   for (std::size_t i = 0; i < members.size(); ++i) members[i].support = shared.add(i);
   std::vector<std::size_t> order(members.size());
   std::iota(order.begin(), order.end(), 0);
@@ -288,7 +289,6 @@ std::vector<Proposal> PoseBank::scan(const RowReader<float>& scene, const Search
         (is_gradients_ ? 1 : 0.3) * gradient_cost(group.cell) * real(scene.channels());
     work.making_margin = 2 * halo_of(pattern_);
     const Tiling tiling = choose_tiling(work);
-    if (knob("V",0)>1) fprintf(stderr,"  cell %ld poses %ld supports %zu corners %zu window %ldx%ld fft %ldx%ld\n",group.cell,bank.size(),group.supports.size(),group.supports[0].corners().size(),window.rows,window.columns,tiling.transform.rows,tiling.transform.columns);
     const Partition blocks(positions, {tiling.tile.rows, 2 * tiling.tile.columns});
     std::vector<Rect> open;
     for (Index i = 0; i < blocks.size(); ++i) {

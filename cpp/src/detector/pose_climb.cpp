@@ -5,6 +5,7 @@
 #include "core/statistics.hpp"
 #include "correlation/overhang.hpp"
 #include "detector/masks.hpp"
+#include "detector/posed_filter.hpp"
 #include "features/gradients.hpp"
 
 namespace corrfilt::detector {
@@ -13,15 +14,15 @@ namespace {
 /// The cells around a window whose gradients are worked out too. Those further out hardly count.
 constexpr Index context = 2;
 
-constexpr int most_rounds = 4;
+constexpr int most_rounds = 5;
 /// The probes lie so many cells, and so many tolerances, to each side.
 constexpr double place_probe = 0.35;
-constexpr double pose_probe = 0.7;
+constexpr double pose_probe = 0.55;
 /// A climb has arrived when it moves by less than this share of a probe.
 constexpr double arrival = 0.4;
-/// The least share of its top that a climb has at the start, and after a round.
-constexpr double least_first_share = 0.82;
-constexpr double least_later_share = 0.92;
+/// How far below its top a climb is at most, as a share, at the start and after a round.
+constexpr double first_shortfall = 0.18;
+constexpr double later_shortfall = 0.08;
 
 /// Across, down, turn and growth, in probes.
 using Move = std::array<double, 4>;
@@ -73,22 +74,23 @@ double PoseClimb::score(const Pose& pose) {
                                                  masked_area(pattern_.window_mask, raw.shape()));
   }
   if (!is_mask(seen)) return std::clamp(value, 0.0, 1.0);
-  Image<float> part = pattern_.kernel;
-  const double energy = standardize(part, counted) ? std::pow(dot(part, pattern_.kernel), 2) : 0;
-  return std::clamp(discounted(value, energy), 0.0, 1.0);
+  return std::clamp(discounted(value, energy_on(pattern_.kernel, counted)), 0.0, 1.0);
 }
 
-Lead PoseClimb::climb(Lead best, double bar) {
-  const double probe = place_probe * static_cast<double>(pattern_.cell);
+Lead PoseClimb::climb(Lead best, double bar, Index cell) {
+  const double probe =
+      place_probe * std::max(static_cast<double>(pattern_.cell), static_cast<double>(cell) / 2);
   const auto moved = [&](const Pose& pose, const Move& move) {
     return Pose{pose.to_image({move[0] * probe, move[1] * probe}),
                 pose.angle + move[2] * pose_probe * grid_.tolerance.angle,
                 pose.scale * std::exp(move[3] * pose_probe * grid_.tolerance.scale)};
   };
   const std::array is_free = {true, true, grid_.angles.is_free(), grid_.scales.is_free()};
+  // On intensities, a coarse scan leaves a weak match as far from its top as a strong one.
+  const double scope = cell > pattern_.cell && pattern_.features == Features::intensity ? 1 : bar;
   for (int round = 0; round < most_rounds; ++round) {
-    if (best.score <= std::max(bar * (round == 0 ? least_first_share : least_later_share), 0.0))
-      break;
+    const double shortfall = round == 0 ? first_shortfall : later_shortfall;
+    if (best.score <= std::max(bar - shortfall * scope, 0.0)) break;
     Move move{};
     for (std::size_t axis = 0; axis < move.size(); ++axis) {
       if (!is_free[axis]) continue;

@@ -15,7 +15,8 @@ class PoseClimb {
   double score(const Pose& pose);
 
   /// From a pose and its score. It gives up once the top is plainly below `bar`.
-  Lead climb(Lead best, double bar);
+  /// The start is good to about half of `cell` pixels.
+  Lead climb(Lead best, double bar, Index cell);
 
  private:
   [[nodiscard]] Image<float> features(const Pose& cells);

@@ -1,5 +1,7 @@
 #include "detector/pose_fit.hpp"
 
+#include <array>
+
 #include "core/statistics.hpp"
 #include "detector/masks.hpp"
 #include "detector/pose_climb.hpp"
@@ -17,6 +19,32 @@ constexpr double least_first_share = 0.7;
 constexpr double least_later_share = 0.88;
 constexpr double least_seen_share = 0.3;
 
+/// Blurred by (1, 2, 1) each way, which costs a pixel all round.
+Image<float> softened(const Image<float>& image) {
+  constexpr std::array<float, 3> weights = {0.25F, 0.5F, 0.25F};
+  const auto& table = kernels<ResamplingKernels>();
+  Image<float> out(whole(image.shape()).grown(-1).shape(), image.bands());
+  Buffer<float> line(image.columns());
+  const std::array<const float*, 3> shifts = {line.data(), &line[1], &line[2]};
+  for (Index band = 0; band < out.bands(); ++band) {
+    for (Index y = 0; y < out.rows(); ++y) {
+      const std::array rows = {image.row(y, band), image.row(y + 1, band), image.row(y + 2, band)};
+      table.blend_rows(rows.data(), weights.data(), 3, image.columns(), line.data());
+      table.blend_rows(shifts.data(), weights.data(), 3, out.columns(), out.row(y, band));
+    }
+  }
+  return out;
+}
+
+/// A drawing's finest detail does not survive being turned, and must not count as a mismatch.
+bool is_softened(const Pattern& pattern) { return pattern.scoring == Scoring::exact; }
+
+Pattern as_compared(Pattern pattern) {
+  if (is_softened(pattern))
+    pattern.appearance = softened(copy_of(pattern.appearance, whole(pattern.size).grown(1)));
+  return pattern;
+}
+
 }  // namespace
 
 PoseFit::PoseFit(const Pattern& pattern, const PoseGrid& grid, Index cell)
@@ -24,7 +52,7 @@ PoseFit::PoseFit(const Pattern& pattern, const PoseGrid& grid, Index cell)
       grid_(grid),
       freedom_{grid.angles.is_free(), grid.scales.is_free()},
       leash_(static_cast<double>(2 * cell)),
-      levels_(alignment_levels(pattern, std::max<Index>(cell / 2, 1), freedom_)) {}
+      levels_(alignment_levels(as_compared(pattern), std::max<Index>(cell / 2, 1), freedom_)) {}
 
 AppearanceFit::Result PoseFit::compare(const AlignmentLevel& level, Sampler& sampler, Shape scene,
                                        const Pose& pose) const {
@@ -34,7 +62,10 @@ AppearanceFit::Result PoseFit::compare(const AlignmentLevel& level, Sampler& sam
   const Rect& part = level.whole_fit.part();
   const Rect read = {part.top - 1, part.left - 1, part.rows + 3, part.columns + 3};
   const Point corner = {static_cast<double>(read.left), static_cast<double>(read.top)};
-  const Image<float> pixels = sampler.view(frame.from(corner), read.shape());
+  const Image<float> pixels =
+      is_softened(pattern_)
+          ? softened(sampler.view(frame.from({corner.x - 1, corner.y - 1}), read.grown(1).shape()))
+          : sampler.view(frame.from(corner), read.shape());
   if (!all_finite(pixels)) return {};
   const auto fitted = [&](const AppearanceFit& fit) {
     return fit.fit(pixels, unit_scale(magnitude(pixels)), -corner.y, -corner.x);

@@ -7,7 +7,6 @@
 
 namespace corrfilt::detector {
 
-inline double knob(const char* name, double value) { const char* s = getenv(name); return s ? atof(s) : value; }
 /// The angles and scales that a caller asks for.
 struct PoseRanges {
   /// Fails if they are empty or absurd.

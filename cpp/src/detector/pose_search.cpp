@@ -49,9 +49,8 @@ class PoseSearch::PatternSearch {
       : pattern_(pattern),
         filter_(pattern),
         tolerance_(filter_.tolerance()),
-        grid_(ranges, pattern.size, tolerance_),
+        grid_(ranges, pattern.size, filter_.for_scanning(tolerance_)),
         fit_(pattern, grid_, filter_.cell_for(1)) {
-    if (knob("V",0)) fprintf(stderr,"tol %.1f %.3f poses %ld x %ld cell %ld share %.2f period %.0f\n",tolerance_.angle,tolerance_.scale,grid_.angles.size(),grid_.scales.size(),filter_.cell_for(1),filter_.least_share(),filter_.period());
     allow_for_poses(pattern, filter_, tolerance_, grid_);
     if (filter_.can_scan()) {
       proposer_ = std::make_unique<PoseBank>(pattern, filter_, grid_, bytes);
@@ -95,7 +94,8 @@ class PoseSearch::PatternSearch {
   }
 
   /// Sets the object from the peak. Its score is not yet scaled by the pattern's gain.
-  void follow(const RowReader<float>& scene, double bar, Candidate& candidate) const {
+  void follow(const RowReader<float>& scene, const Request& request, Candidate& candidate) const {
+    const double bar = request.bar_for(pattern_);
     const auto& [box, scan_score, index, angle] = candidate.peak;
     Lead lead = {{{box.x + box.width / 2, box.y + box.height / 2},
                   angle,
@@ -113,7 +113,7 @@ class PoseSearch::PatternSearch {
       lead = {fit.correlation >= reliable_correlation ? pose : lead.pose,
               aligned_score(pattern_, fit)};
     } else {
-      lead = climbed(scene, lead, bar);
+      lead = climbed(scene, lead, bar, request.precise_boxes);
     }
     // Rounding keeps a copy at 11 from being reported at 10.9999999, which int() would make 10.
     const Box found = box_of(lead.pose, pattern_.size);
@@ -126,18 +126,22 @@ class PoseSearch::PatternSearch {
 
  private:
   /// For a pattern that keeps the scan's score.
-  [[nodiscard]] Lead climbed(const RowReader<float>& scene, Lead lead, double bar) const {
+  [[nodiscard]] Lead climbed(const RowReader<float>& scene, Lead lead, double bar,
+                             bool precise) const {
+    const bool fits = precise && fit_.is_possible();
     PoseClimb climb(pattern_, grid_, scene);
     if (filter_.can_scan()) lead.score = climb.score(lead.pose);
     // The top of a copy's score is where its pixels fit, and fitting is quicker than climbing.
-    if (filter_.can_scan() && fit_.is_possible() && lead.score >= pattern_.threshold) {
+    if (filter_.can_scan() && fits && lead.score >= pattern_.threshold) {
       const auto [pose, fit] = fit_(scene, lead.pose, copy_correlation);
-      if (fit.correlation >= copy_correlation) return {pose, std::max(lead.score, climb.score(pose))};
+      if (fit.correlation >= copy_correlation)
+        return {pose, std::max(lead.score, climb.score(pose))};
     }
     // What clutter scores all the time is not worth placing well.
-    bar = std::max(bar, std::min(pattern_.rates.score_at(common_rate), pattern_.threshold));
-    if (filter_.can_scan()) lead = climb.climb(lead, bar);
-    if (lead.score >= bar && fit_.is_possible()) {
+    if (precise)
+      bar = std::max(bar, std::min(pattern_.rates.score_at(common_rate), pattern_.threshold));
+    if (filter_.can_scan()) lead = climb.climb(lead, bar, filter_.cell_for(1));
+    if (lead.score >= bar && fits) {
       const auto [pose, fit] = fit_(scene, lead.pose, reliable_correlation);
       if (fit.correlation >= reliable_correlation) lead.pose = pose;
     }
@@ -204,7 +208,7 @@ std::vector<Candidate> PoseSearch::candidates(const RowReader<float>& scene, con
     const Pattern& pattern = model_.patterns[candidate.peak.label];
     const PatternSearch& search = *searches_[candidate.peak.label];
     const double bar = request.bar_for(pattern);
-    search.follow(scene, bar, candidate);
+    search.follow(scene, request, candidate);
     double& score = candidate.object.score;
     // Which of the peaks below the bar are followed up depends on the tiles.
     const bool by_luck = candidate.peak.score < search.scan_bar(bar) && score >= bar;

@@ -13,14 +13,28 @@ constexpr Index border = 3;
 /// Intensities are scanned as coarsely as leaves so many cells, and so much of a copy's score
 /// between cells.
 constexpr Index least_cells_across = 6;
-const double least_cells = knob("CELLS", 100);
-const double least_off_grid_score = knob("OFF", 0.6);
+constexpr double least_cells = 100;
+constexpr double least_off_grid_score = 0.6;
 
-const double tolerated_likeness = knob("LIKE", 0.88);
-const double least_gradient_share = knob("GSHARE", 0.6);
+constexpr double least_inner_variance = 0.05;
+/// Examples that score so much are copies, any part of which matches as well as the whole.
+constexpr double copy_score = 0.85;
+
+constexpr double tolerated_likeness = 0.88;
+constexpr double least_gradient_share = 0.6;
+/// Between two poses of a scan, an object's corners lie at most so many cells from the filter's.
+constexpr double farthest_rim = 1.3;
+/// A scan whose scores are final takes shorter steps.
+constexpr double final_scan_share = 0.7;
+/// Objects match a filter on gradients for longer than it matches itself.
+constexpr double gradient_scan_share = 1.35;
 constexpr double symmetric_likeness = 0.9;
 
 double real(Index count) { return static_cast<double>(count); }
+
+double variance_of(const Image<float>& image, const Image<float>& mask) {
+  return energy_on(image, mask) / std::max(masked_area(mask, image.shape()), 1.0);
+}
 
 /// What is left of a copy's score when it lies midway between cells.
 double off_grid_score(const Image<float>& pixels, const Image<float>& mask, Index cell) {
@@ -35,6 +49,10 @@ double off_grid_score(const Image<float>& pixels, const Image<float>& mask, Inde
     standardize(window, inside);
     return window;
   };
+  // The inside must stand for the object, as that of a plain shape does not.
+  if (variance_of(shrink_smoothly(reader, cell, inner), inside) <
+      least_inner_variance * variance_of(pixels, mask))
+    return cell == 1 ? least_off_grid_score : 0;
   return std::min(dot(moved(-0.25, -0.25), moved(0.25, 0.25)),
                   dot(moved(-0.25, 0.25), moved(0.25, -0.25)));
 }
@@ -69,6 +87,11 @@ Image<float> with_turned_edges(const Image<float>& kernel, Index from, Index to,
 
 }  // namespace
 
+double energy_on(const Image<float>& image, const Image<float>& mask) {
+  Image<float> part = image;
+  return standardize(part, mask) ? std::pow(dot(part, image), 2) : 0;
+}
+
 PosedFilter::PosedFilter(const Pattern& pattern)
     : pattern_(pattern),
       is_gradients_(pattern.features == Features::gradients),
@@ -96,9 +119,12 @@ PosedFilter::PosedFilter(const Pattern& pattern)
   }
 }
 
-bool PosedFilter::can_scan() const {
-  return pattern_.is_cosine() && (is_gradients_ || pattern_.features == Features::intensity);
+bool PosedFilter::can_scan(const Pattern& pattern) {
+  return pattern.is_cosine() &&
+         (pattern.features == Features::gradients || pattern.features == Features::intensity);
 }
+
+bool PosedFilter::is_of_copies() const { return pattern_.example_score >= copy_score; }
 
 double PosedFilter::least_share() const {
   if (is_gradients_) return least_gradient_share;
@@ -127,9 +153,10 @@ PosedFilter::Kernel PosedFilter::at(double angle, double scale, Index cell, Shap
   const Pose object = {
       {real(window.columns) / 2, real(window.rows) / 2}, angle, scale / real(cell)};
   const Pose frame = object.from(corner_, real(source_cell_)).inverse();
+  const bool is_smoothed = can_scan() && !is_gradients_ && cell > 1;
   const auto view = [&](const Image<float>& image) {
     const RowReader<float> reader(image, Bands::separate);
-    if (is_gradients_ || cell == 1) return Sampler(reader, false).view(frame, window);
+    if (!is_smoothed) return Sampler(reader, false).view(frame, window);
     const Index pool = std::min(cell, largest_pool);
     const Shape all = whole(window).grown(1).shape();
     const Image<float> pixels =
@@ -138,7 +165,7 @@ PosedFilter::Kernel PosedFilter::at(double angle, double scale, Index cell, Shap
     return shrink_smoothly({pixels, Bands::separate}, pool, whole(window).moved(1, 1));
   };
   // A cell of intensities that took in the object's surroundings could outweigh all the others.
-  const bool keeps_inside = !is_gradients_ && cell > 1;
+  const bool keeps_inside = is_smoothed && is_of_copies();
   const Index inset = keeps_inside ? std::min(static_cast<Index>(std::ceil(0.85 * frame.scale)),
                                               std::min(inside_.rows, inside_.columns) / 4)
                                    : 0;
@@ -201,6 +228,14 @@ Tolerance PosedFilter::tolerance() const {
   return {reach(1, [&](double turn) { return likeness(turn / radians_per_degree, 1); }) /
               radians_per_degree,
           reach(0.4, [&](double growth) { return likeness(0, std::exp(growth)); })};
+}
+
+Tolerance PosedFilter::for_scanning(Tolerance tolerance) const {
+  const double most =
+      2 * farthest_rim * real(cell_) / std::hypot(pattern_.size.rows, pattern_.size.columns);
+  const double share = !can_scan() ? final_scan_share : is_gradients_ ? gradient_scan_share : 1;
+  return {std::min(share * tolerance.angle, most / radians_per_degree),
+          std::min(share * tolerance.scale, most)};
 }
 
 double PosedFilter::period() const {

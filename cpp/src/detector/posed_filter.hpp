@@ -4,6 +4,9 @@
 
 namespace corrfilt::detector {
 
+/// The sum of squares under a mask, less each band's mean there.
+double energy_on(const Image<float>& image, const Image<float>& mask);
+
 /// A pattern's filter as it would be for a turned and scaled object, on the scene's own grid of
 /// cells. Cells do not turn, so it only comes near the pattern's score.
 class PosedFilter {
@@ -12,7 +15,11 @@ class PosedFilter {
   explicit PosedFilter(const Pattern& pattern);
 
   /// Whether such filters can stand in for the pattern's in a scan.
-  [[nodiscard]] bool can_scan() const;
+  static bool can_scan(const Pattern& pattern);
+  [[nodiscard]] bool can_scan() const { return can_scan(pattern_); }
+
+  /// Whether a part of the filter can stand for all of it.
+  [[nodiscard]] bool is_of_copies() const;
 
   /// The least share of an object's final score that they give it, in a scan that keeps within
   /// tolerance().
@@ -31,6 +38,8 @@ class PosedFilter {
   [[nodiscard]] Kernel at(double angle, double scale, Index cell, Shape window) const;
 
   [[nodiscard]] Tolerance tolerance() const;
+  /// Narrowed so that a peak of the scan can still be followed up.
+  [[nodiscard]] Tolerance for_scanning(Tolerance tolerance) const;
 
   /// The least angle by which the filter turns into itself: 360 for most.
   [[nodiscard]] double period() const;

@@ -37,8 +37,8 @@ Thinning::Thinning(const PoseGrid& grid, Shape size, double cell, double telling
       near_angles_(steps_within(grid.angles, grid.tolerance.angle)),
       near_scales_(steps_within(grid.scales, grid.tolerance.scale)) {}
 
-std::vector<Lead> Thinning::operator()(std::span<const Proposal> proposals,
-                                       const Rect& part) const {
+std::vector<Lead> Thinning::operator()(std::span<const Proposal> proposals, const Rect& part,
+                                       double bar) const {
   // Each scale has its own grid of points, so that small objects do not crowd large cells.
   std::vector<double> scales;
   std::vector<PointGrid> places;
@@ -66,7 +66,7 @@ std::vector<Lead> Thinning::operator()(std::span<const Proposal> proposals,
                            std::abs(growth) <= near_scales_;
       if (is_better(other, own))
         return is_next || own.score < telling_ || own.score < rival_share * other.score;
-      if (is_next && std::abs(turns) + std::abs(growth) == 1) {
+      if (is_next && other.score >= bar && std::abs(turns) + std::abs(growth) == 1) {
         double& score = beside[(turns == 0 ? 2 : 0) + (turns + growth > 0 ? 1 : 0)];
         score = std::max(score, other.score);
       }
@@ -78,10 +78,11 @@ std::vector<Lead> Thinning::operator()(std::span<const Proposal> proposals,
           places[scale].any_near(own.centre.y, own.centre.x, outshines))
         return std::nullopt;
     }
-    const Pose pose =
-        grid_.at(own.centre, own.angle + parabola_top(beside[0], own.score, beside[1]).offset,
-                 own.scale + parabola_top(beside[2], own.score, beside[3]).offset);
-    return Lead{grid_.limited(pose), own.score};
+    const Vertex turn = parabola_top(beside[0], own.score, beside[1]);
+    const Vertex growth = parabola_top(beside[2], own.score, beside[3]);
+    return Lead{
+        grid_.limited(grid_.at(own.centre, own.angle + turn.offset, own.scale + growth.offset)),
+        std::min(own.score + turn.rise + growth.rise, 1.0)};
   };
 
   std::vector<std::vector<Lead>> batches(ceil_div(std::ssize(proposals), batch));

@@ -41,9 +41,9 @@ class Thinning {
 
   [[nodiscard]] double reach() const { return radius_ * grid_.largest_scale(); }
 
-  /// Those whose centres lie in `part`.
-  [[nodiscard]] std::vector<Lead> operator()(std::span<const Proposal> proposals,
-                                             const Rect& part) const;
+  /// Those whose centres lie in `part`. Below the scan's `bar`, not all peaks are there.
+  [[nodiscard]] std::vector<Lead> operator()(std::span<const Proposal> proposals, const Rect& part,
+                                             double bar) const;
 
  private:
   const PoseGrid& grid_;

@@ -16,8 +16,6 @@ constexpr std::size_t least_tail_peaks = 20;
 constexpr std::size_t most_tail_peaks = 200;
 constexpr double background_anchor_rank = 3;
 
-double fisher(double score) { return std::atanh(std::clamp(score, 0.0, 1 - 1e-7)); }
-
 /// The score that `count` of the peaks exceed.
 double counted_score(const PeakSample& sample, double count) {
   const double rank = std::max(count - 0.5, 0.0);
@@ -45,6 +43,8 @@ RateCurve counted_curve(const PeakSample& sample, double anchor, Extend extend) 
 }
 
 }  // namespace
+
+double RateCurve::fisher(double score) { return std::atanh(std::clamp(score, 0.0, 1 - 1e-7)); }
 
 double RateCurve::rate_of_step(double step) {
   return lowest_rate * std::pow(10, step / steps_per_decade);

@@ -21,6 +21,8 @@ struct RateCurve {
   std::array<double, 11 * steps_per_decade + 1> scores{};
 
   static double rate_of_step(double step);
+  /// The transform in which scores on clutter are nearly normal.
+  static double fisher(double score);
 
   /// Counts where the sample has enough peaks, and extends their tail beyond.
   static RateCurve of_clutter(const PeakSample& sample);

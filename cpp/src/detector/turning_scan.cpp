@@ -40,8 +40,9 @@ std::vector<Proposal> TurningScan::scan_block(const RowReader<float>& scene, con
   const Pose frame = grid_.at({}, block.angle, block.scale).from({real(all.left), real(all.top)});
   Image<float> pixels = Sampler(scene, true).view(frame, all.shape());
   // Repeated pixels are no part of a surround.
-  const Rect window = frame.bounds(whole(pattern_.kernel.shape()).grown(2));
-  const Index overhang = std::max(window.rows, window.columns) * pattern_.cell / 2;
+  const Index overhang = std::lround(
+      frame.scale *
+      real((std::max(pattern_.kernel.rows(), pattern_.kernel.columns()) + 2) * pattern_.cell));
   if (pattern_.normalization == ScoreScale::surround) {
     const Image<float> near =
         pixels_within(whole(scene.shape()).grown(overhang), frame, all.shape());
