@@ -90,7 +90,7 @@ class PoseSearch::PatternSearch {
              real(shape.columns) < least_scene_share * real(extent.columns - 1) ||
              !area.is_open(box_of(pose, pattern_.size));
     });
-    return thinning()(proposals, part);
+    return thinning()(proposals, part, scan_bar(bar));
   }
 
   /// Sets the object from the peak. Its score is not yet scaled by the pattern's gain.
