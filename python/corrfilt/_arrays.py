@@ -3,7 +3,8 @@
 import os
 import sys
 from collections.abc import Iterable
-from typing import Any
+from contextlib import suppress
+from typing import Any, SupportsFloat
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -27,6 +28,8 @@ def as_array(value: ArrayLike, name: str, channel_axis: int | None = None) -> Ar
         return array
     if array.ndim != 3:
         raise ValueError(f"{name} has shape {array.shape} but needs 3 axes with channel_axis")
+    if not isinstance(channel_axis, int | np.integer) or not -3 <= channel_axis < 3:
+        raise ValueError(f"channel_axis is {channel_axis!r} but must be an integer from -3 to 2")
     return np.moveaxis(array, channel_axis, -1)
 
 
@@ -52,7 +55,12 @@ def as_images(images: Images, name: str, channel_axis: int | None = None) -> lis
 
 def as_boxes(boxes: ArrayLike, name: str) -> Floats:
     """An (n, 4) array."""
-    array = np.asarray(boxes, dtype=np.float64)
+    try:
+        if np.iscomplexobj(boxes):
+            raise TypeError
+        array = np.asarray(boxes, dtype=np.float64)
+    except (TypeError, ValueError):
+        raise ValueError(f"{name} must be rows of 4 real numbers: x, y, width, height") from None
     if array.size == 0:
         return array.reshape(0, 4)
     if array.ndim != 2 or array.shape[1] != 4:
@@ -68,6 +76,28 @@ def as_count(count: int | None, name: str) -> int | None:
     return max(-sys.maxsize, min(int(count), sys.maxsize))
 
 
+def as_integer(value: int, name: str) -> int:
+    count = as_count(value, name)
+    if count is None:
+        raise ValueError(f"{name} is None but must be an integer")
+    return count
+
+
+def as_number(value: object, name: str) -> float:
+    if type(value) is float:
+        return value
+    is_array = isinstance(value, np.ndarray | np.generic)
+    is_real = not is_array or (np.ndim(value) == 0 and np.asarray(value).dtype.kind in "biuf")
+    if is_real and isinstance(value, SupportsFloat):
+        with suppress(TypeError, OverflowError):
+            return float(value)
+    raise ValueError(f"{name} is {value!r} but must be a number")
+
+
+def as_optional_number(value: object, name: str) -> float | None:
+    return None if value is None else as_number(value, name)
+
+
 def as_numbers(values: Any, name: str) -> list[float]:
     array = np.asarray(values)
     if array.ndim > 1 or array.dtype.kind not in "biuf":
@@ -75,7 +105,11 @@ def as_numbers(values: Any, name: str) -> list[float]:
     return list(map(float, array.ravel().tolist()))
 
 
+def as_mode(mode: str) -> str:
+    return choice(mode, "mode", ("valid", "same", "full"))
+
+
 def choice(value: str, name: str, allowed: Iterable[str]) -> str:
-    if value not in allowed:
+    if not isinstance(value, str) or value not in allowed:
         raise ValueError(f"{name} is {value!r} but must be one of {', '.join(map(repr, allowed))}")
     return value

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arrays import as_array
+from ._arrays import as_array, as_mode
 from ._types import Array, Mode
 
 
@@ -34,6 +34,7 @@ def correlate(
     """
     pixels = as_array(image, "image", channel_axis)
     weights = as_array(kernel, "kernel")
+    as_mode(mode)
     if out is not None:
         _check_apart(out, pixels)
     if channel_axis is None and weights.ndim == 2:
@@ -91,5 +92,7 @@ def match_template(
 
 
 def _check_apart(out: Array, image: Array) -> None:
+    if not isinstance(out, np.ndarray):
+        raise ValueError(f"out is of type {type(out).__name__} but must be an array")
     if np.may_share_memory(out, image):
         raise ValueError("out shares memory with image but must not")

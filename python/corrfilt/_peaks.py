@@ -5,7 +5,7 @@ import math
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arrays import as_array, as_count
+from ._arrays import as_array, as_count, as_integer, as_number
 from ._types import Peaks
 
 
@@ -27,9 +27,13 @@ def find_peaks(
         max_peaks: How many to keep.
         subpixel: Move each peak to the top of a parabola along each axis.
     """
-    least = -math.inf if threshold is None else threshold
+    least = -math.inf if threshold is None else as_number(threshold, "threshold")
     table = _core.find_peaks(
-        as_array(plane, "plane"), least, min_distance, as_count(max_peaks, "max_peaks"), subpixel
+        as_array(plane, "plane"),
+        least,
+        as_number(min_distance, "min_distance"),
+        as_count(max_peaks, "max_peaks"),
+        bool(subpixel),
     )
     return Peaks(table[:, :2], table[:, 2])
 
@@ -40,7 +44,11 @@ def psr(plane: ArrayLike, *, peak_radius: int = 2, sidelobe_radius: int | None =
     The sidelobes lie within `sidelobe_radius` rows and columns of the peak (anywhere, for None),
     and beyond `peak_radius`. They end at the plane's edge.
     """
-    return _core.psr(as_array(plane, "plane"), peak_radius, sidelobe_radius)
+    return _core.psr(
+        as_array(plane, "plane"),
+        as_integer(peak_radius, "peak_radius"),
+        as_count(sidelobe_radius, "sidelobe_radius"),
+    )
 
 
 def pce(plane: ArrayLike) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arrays import as_array, as_count, choice
+from ._arrays import as_array, as_count, as_integer, as_optional_number, choice
 from ._types import (
     Array,
     ConvergenceError,
@@ -104,8 +104,12 @@ def newton(
         raise ValueError(
             f"start is {vector.dtype} of shape {vector.shape} but must be a real vector"
         )
-    options = tolerance, as_count(max_iterations, "max_iterations"), bool(safeguard)
-    return NewtonIteration(*_core.newton(_as_bands(a, "a"), vector.tolist(), shift, options))
+    options = _newton_options(tolerance, max_iterations, safeguard)
+    return NewtonIteration(
+        *_core.newton(
+            _as_bands(a, "a"), vector.tolist(), as_optional_number(shift, "shift"), options
+        )
+    )
 
 
 def starts(a: ArrayLike, kind: StartKind = "diagonal") -> Starts:
@@ -127,7 +131,7 @@ def newton_pairs(
     Many starts lead to the same pair. With `recover`, those are made orthogonal to the pairs that
     were kept and run again, until none is missing. `eigh` is several times faster.
     """
-    options = tolerance, as_count(max_iterations, "max_iterations"), bool(safeguard)
+    options = _newton_options(tolerance, max_iterations, safeguard)
     found = _core.newton_pairs(_as_bands(a, "a"), _start_kind(kind), bool(recover), options)
     return RecoveredPairs(*found)
 
@@ -166,6 +170,13 @@ def optimal_circulant(a: ArrayLike) -> Circulant:
 def superoptimal_circulant(a: ArrayLike) -> Circulant:
     """The circulant C with the least |I - C^-1 a|_F. `a` is definite, and may be a column too."""
     return Circulant(_core.Circulant.superoptimal(_as_columns(a, "a")))
+
+
+def _newton_options(
+    tolerance: float | None, max_iterations: int, safeguard: bool
+) -> tuple[float | None, int, bool]:
+    most = as_integer(max_iterations, "max_iterations")
+    return as_optional_number(tolerance, "tolerance"), most, bool(safeguard)
 
 
 def _start_kind(kind: str) -> _core.StartKind:
