@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arrays import as_array, as_count, as_images, choice
+from ._arrays import as_array, as_count, as_images, as_number, as_optional_number, choice
 from ._labels import as_labels, note_on
 from ._recognizer import Answers, Recognizer
 from ._types import Array, FilePath, Floats, Images
@@ -74,10 +74,10 @@ class Classifier(Recognizer[_core.FilterClassifier]):
         model = _core.FilterClassifier(
             _core.Features[choice(self.features, "features", _core.Features.__members__)],
             as_count(self.cell, "cell"),
-            self.alpha,
+            as_optional_number(self.alpha, "alpha"),
             as_count(self.clusters, "clusters"),
-            self.turn,
-            self.remove_common,
+            as_optional_number(self.turn, "turn"),
+            None if self.remove_common is None else bool(self.remove_common),
             bool(self.color),
         )
         model.metadata = note_on(given)
@@ -102,7 +102,7 @@ class Classifier(Recognizer[_core.FilterClassifier]):
             threshold: The least score that is.
         """
         model = self._trained()
-        least = model.threshold(unknown_rate, false_accept_rate, threshold)
+        least = self._least_score(unknown_rate, false_accept_rate, threshold)
         best, known, scores, shifts = model.classify(as_images(images, "images"), least)
         return Classification(*self._answers(best, known, scores), shifts)
 
@@ -118,7 +118,8 @@ class Classifier(Recognizer[_core.FilterClassifier]):
         given = [claims] * len(arrays) if np.isscalar(claims) else as_labels(claims)
         if others := [claim for claim in given if claim not in places]:
             raise ValueError(f"{others[0]!r} is claimed but is not one of the classes")
-        upheld = model.verify(arrays, [places[claim] for claim in given], false_accept_rate)
+        rate = as_number(false_accept_rate, "false_accept_rate")
+        upheld = model.verify(arrays, [places[claim] for claim in given], rate)
         return np.array(upheld, dtype=bool)
 
     def prefiltered(self, image: ArrayLike) -> Array:

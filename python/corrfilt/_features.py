@@ -3,7 +3,7 @@
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arrays import as_array
+from ._arrays import as_array, as_integer
 from ._types import Array
 
 
@@ -21,4 +21,4 @@ def gradient_features(image: ArrayLike, cell: int = 4, *, channel_axis: int | No
         float32, of shape (ceil(rows / cell), ceil(columns / cell), channels).
     """
     pixels = as_array(image, "image", channel_axis)
-    return _core.gradient_features(pixels, cell, channel_axis is not None)
+    return _core.gradient_features(pixels, as_integer(cell, "cell"), channel_axis is not None)

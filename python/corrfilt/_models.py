@@ -19,4 +19,10 @@ def load(path: FilePath) -> Any:
         "pulse": "PulseSignature",
         "qcf": "QCF",
     }
-    return getattr(corrfilt, names.get(_core.model_kind(path), "Detector"))._load(path)
+    try:
+        return getattr(corrfilt, names.get(_core.model_kind(path), "Detector"))._load(path)
+    except ValueError as error:
+        if str(error).startswith("cannot load"):
+            raise
+        # The core takes labels as any bytes, and leaves their type to us.
+        raise ValueError(f"cannot load {path}: it is damaged: {error}") from None

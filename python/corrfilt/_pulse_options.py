@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import fields
-from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from . import _core
-from ._arrays import as_count, choice
+from ._arrays import as_integer, as_number, choice
 from ._pulse_models import MODELS, DataRange, Model
 from ._types import Array
 
@@ -22,11 +21,7 @@ def as_options(
         if len(are_boolean) > 1:
             raise ValueError("images mixes booleans with numbers; convert them to one type")
         data_range = 1 if True in are_boolean else None
-    if steps is None:
-        raise ValueError("steps is None but must be an integer")
-    return _core.PulseOptions(
-        _as_network(model), as_count(steps, "steps") or 0, _limits(data_range)
-    )
+    return _core.PulseOptions(_as_network(model), as_integer(steps, "steps"), _limits(data_range))
 
 
 def scaled_if_masked(images: Any, data_range: DataRange) -> Any:
@@ -69,12 +64,6 @@ def _as_network(model: Model) -> _core.PulseNetwork:
         else:
             setattr(network, constant, as_number(value, constant))
     return network
-
-
-def as_number(value: object, name: str) -> float:
-    if not isinstance(value, Real):
-        raise ValueError(f"{name} is {value!r} but must be a number")
-    return float(value)
 
 
 def _limits(data_range: DataRange) -> tuple[float, float] | None:

@@ -7,7 +7,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from . import _core
-from ._arrays import as_images
+from ._arrays import as_images, as_optional_number
 from ._labels import typed
 from ._native_model import NativeModel
 from ._types import Array, Floats, Images
@@ -67,7 +67,7 @@ class Recognizer(NativeModel[Native]):
             unknown_label: The answer for those: "unknown" among strings and -1 among numbers if
                 None.
         """
-        least = self._trained().threshold(unknown_rate, false_accept_rate, threshold)
+        least = self._least_score(unknown_rate, false_accept_rate, threshold)
         arrays, batch = as_images(images, "images"), _MOST_SCORES // (len(self.classes_) + 1) + 1
         parts = (
             self._trained().classify(arrays[first : first + batch], least)[:2]
@@ -96,7 +96,16 @@ class Recognizer(NativeModel[Native]):
         self, *, unknown_rate: float | None = None, false_accept_rate: float | None = None
     ) -> float:
         """The least score that `classify` marks as known at one of its rates."""
-        return self._trained().threshold(unknown_rate, false_accept_rate, None)
+        return self._least_score(unknown_rate, false_accept_rate, None)
+
+    def _least_score(
+        self, unknown_rate: float | None, false_accept_rate: float | None, threshold: float | None
+    ) -> float:
+        return self._trained().threshold(
+            as_optional_number(unknown_rate, "unknown_rate"),
+            as_optional_number(false_accept_rate, "false_accept_rate"),
+            as_optional_number(threshold, "threshold"),
+        )
 
     def _adopt(self, model: Native) -> Self:
         self._names = np.array(typed(model.classes(), model.metadata))

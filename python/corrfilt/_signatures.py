@@ -86,7 +86,7 @@ class SignatureRecognizer(Recognizer[_core.PulseSignature]):
             false_accept_rate: The share of images of other classes that may be marked as `known`.
             threshold: The least score that is.
         """
-        least = self._trained().threshold(unknown_rate, false_accept_rate, threshold)
+        least = self._least_score(unknown_rate, false_accept_rate, threshold)
         found = self._trained().classify(as_images(images, "images"), least)
         return SignatureMatches(*self._answers(*found[:3]), *found[3:])
 

@@ -16,9 +16,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arrays import as_array, as_count, as_images
+from ._arrays import as_array, as_count, as_images, as_integer, as_number
 from ._pulse_models import ICM, PCNN, SCM, DataRange, Kind, Model
-from ._pulse_options import as_grid, as_kind, as_number, as_options, scaled_if_masked
+from ._pulse_options import as_grid, as_kind, as_options, scaled_if_masked
 from ._types import Array, Floats, Images, Peaks
 
 __all__ = [
@@ -132,4 +132,4 @@ def features(image: ArrayLike, cell: int = 4, *, channel_axis: int | None = None
         float32, of shape (ceil(rows / cell), ceil(columns / cell), channels).
     """
     pixels = as_array(image, "image", channel_axis)
-    return _core.pulse_features(pixels, as_count(cell, "cell") or 0, channel_axis is not None)
+    return _core.pulse_features(pixels, as_integer(cell, "cell"), channel_axis is not None)
