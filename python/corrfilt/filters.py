@@ -27,7 +27,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arrays import as_array, as_count, as_images, as_numbers
+from ._arrays import as_array, as_images, as_integer, as_number, as_numbers
 from ._filter import Filter, adopt
 from ._types import (
     Array,
@@ -139,7 +139,10 @@ def otsdf(
     job = _job(images, shape, channel_axis, zero_aliasing)
     noise = _noise(noise_spectrum, channel_axis, job)
     return adopt(
-        job.otsdf(_peaks(peaks, labels, len(job)), alpha, noise, _weights(weights)), channel_axis
+        job.otsdf(
+            _peaks(peaks, labels, len(job)), as_number(alpha, "alpha"), noise, _weights(weights)
+        ),
+        channel_axis,
     )
 
 
@@ -161,7 +164,10 @@ def minace(
     """
     job = _job(images, shape, channel_axis, zero_aliasing)
     noise = _noise(noise_spectrum, channel_axis, job)
-    return adopt(job.minace(_peaks(peaks, labels, len(job)), noise_level, noise), channel_axis)
+    return adopt(
+        job.minace(_peaks(peaks, labels, len(job)), as_number(noise_level, "noise_level"), noise),
+        channel_axis,
+    )
 
 
 def umace(
@@ -200,7 +206,16 @@ def mach(
     """
     job = _job(images, shape, channel_axis, zero_aliasing)
     noise = _noise(noise_spectrum, channel_axis, job)
-    return adopt(job.mach(alpha, beta, gamma, noise, _weights(weights)), channel_axis)
+    return adopt(
+        job.mach(
+            as_number(alpha, "alpha"),
+            as_number(beta, "beta"),
+            as_number(gamma, "gamma"),
+            noise,
+            _weights(weights),
+        ),
+        channel_axis,
+    )
 
 
 def asef(
@@ -215,7 +230,14 @@ def asef(
 ) -> Filter:
     """The average of synthetic exact filters: the mean of each image's own `mosse` filter."""
     job = _job(images, shape, channel_axis, zero_aliasing)
-    return adopt(job.asef(sigma, regularization, _weights(weights)), channel_axis)
+    return adopt(
+        job.asef(
+            as_number(sigma, "sigma"),
+            as_number(regularization, "regularization"),
+            _weights(weights),
+        ),
+        channel_axis,
+    )
 
 
 def mosse(
@@ -235,7 +257,14 @@ def mosse(
         regularization: e, as a share of D's mean.
     """
     job = _job(images, shape, channel_axis, zero_aliasing)
-    return adopt(job.mosse(sigma, regularization, _weights(weights)), channel_axis)
+    return adopt(
+        job.mosse(
+            as_number(sigma, "sigma"),
+            as_number(regularization, "regularization"),
+            _weights(weights),
+        ),
+        channel_axis,
+    )
 
 
 def mmcf(
@@ -262,7 +291,12 @@ def mmcf(
     if others := [sign for sign in signs if sign not in (-1, 0, 1)]:
         raise ValueError(f"is_target holds {others[0]:g} but must hold booleans, or 1 and -1")
     noise = _noise(noise_spectrum, channel_axis, job)
-    return adopt(job.mmcf([sign > 0 for sign in signs], alpha, cost, noise), channel_axis)
+    return adopt(
+        job.mmcf(
+            [sign > 0 for sign in signs], as_number(alpha, "alpha"), as_number(cost, "cost"), noise
+        ),
+        channel_axis,
+    )
 
 
 def reduce_scatter(
@@ -285,8 +319,10 @@ def reduce_scatter(
         power: Smaller evens out less, and larger may overshoot. One or two rounds are usual.
     """
     job = _job(images, shape, channel_axis, zero_aliasing)
-    most = as_count(max_rounds, "max_rounds") or 0
-    native, rounds = job.reduce_scatter(_peaks(peaks, labels, len(job)), power, most)
+    most = as_integer(max_rounds, "max_rounds")
+    native, rounds = job.reduce_scatter(
+        _peaks(peaks, labels, len(job)), as_number(power, "power"), most
+    )
     return ScatterReduction(adopt(native, channel_axis), *map(np.array, zip(*rounds, strict=True)))
 
 
@@ -313,7 +349,7 @@ def _job(
     if shape is not None:
         if np.shape(shape) != (2,):
             raise ValueError(f"shape is {shape!r} but must be (rows, columns)")
-        sides = tuple(as_count(side, "a side of shape") for side in shape)
+        sides = tuple(as_integer(side, "a side of shape") for side in shape)
     arrays = as_images(images, "images", channel_axis)
     return _core.FilterJob(arrays, sides, channel_axis is not None, bool(zero_aliasing))
 
