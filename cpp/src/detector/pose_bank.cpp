@@ -28,7 +28,7 @@ struct Sharing {
 };
 /// Intensities are compared on the shared cells alone. Gradients vary little, and only their
 /// deviation is taken from there.
-constexpr Sharing of_copies = {0.6, 0.65};
+constexpr Sharing of_copies = {0.55, 0.55};
 constexpr Sharing of_others = {0.8, 0.8};
 constexpr Sharing of_gradients = {0.4, 0};
 
@@ -76,6 +76,19 @@ class SharedSupports {
   Sharing least_;
   std::vector<std::vector<std::size_t>> members_;
 };
+
+/// A box of the same area, place and proportions, which has fewer corners to sum at.
+Image<float> as_box(const Image<float>& cells) {
+  const Rect extent = extent_of(cells, cells.shape());
+  if (extent.empty()) return cells;
+  const double trim = (1 - std::sqrt(dot(cells, cells) / real(area(extent.shape())))) / 2;
+  const auto down = static_cast<Index>(trim * real(extent.rows) + 0.4);
+  const auto across = static_cast<Index>(trim * real(extent.columns) + 0.4);
+  Image<float> box(cells.shape(), 1, 0);
+  for (Index y = extent.top + down; y < extent.bottom() - down; ++y)
+    std::fill_n(&box(y, extent.left + across), extent.columns - 2 * across, 1.0F);
+  return box;
+}
 
 /// Past the scene's edge, gradients are featureless and intensities repeat.
 Image<float> features_of(const RowReader<float>& scene, bool gradients, Index cell,
@@ -190,6 +203,7 @@ PoseBank::Group PoseBank::make_group(const PosedFilter& filter, const PoseGrid& 
                                : filter.is_of_copies() ? of_copies
                                                        : of_others);
   for (std::size_t i = 0; i < members.size(); ++i) members[i].support = shared.add(i);
+  if (is_gradients_) std::ranges::transform(shared.cells, shared.cells.begin(), as_box);
   std::vector<std::size_t> order(members.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](std::size_t i) { return members[i].support; });

@@ -104,9 +104,10 @@ class PoseSearch::PatternSearch {
     if (filter_.can_scan()) {
       // Windows round a peak differently. Here they start from the same pose.
       const Pose& pose = lead.pose;
-      lead.pose = grid_.limited({{rounded(pose.origin.x, 8), rounded(pose.origin.y, 8)},
-                                 rounded(pose.angle, 8),
-                                 rounded(pose.scale, 512)});
+      lead.pose =
+          grid_.limited({{rounded(pose.origin.x, 4), rounded(pose.origin.y, 4)},
+                         rounded(pose.angle, 8 / grid_.tolerance.angle),
+                         std::exp(rounded(std::log(pose.scale), 8 / grid_.tolerance.scale))});
     }
     if (pattern_.scoring != Scoring::scan && fit_.is_possible()) {
       const auto [pose, fit] = fit_(scene, lead.pose, bar);

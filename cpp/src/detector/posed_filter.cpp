@@ -16,6 +16,9 @@ constexpr Index least_cells_across = 6;
 constexpr double least_cells = 100;
 constexpr double least_off_grid_score = 0.6;
 
+/// So many cells tell a poorer match from clutter, as a fine grain needs.
+constexpr double many_cells = 600;
+constexpr double least_among_many = 0.4;
 constexpr double least_inner_variance = 0.05;
 /// Examples that score so much are copies, any part of which matches as well as the whole.
 constexpr double copy_score = 0.85;
@@ -25,9 +28,9 @@ constexpr double least_gradient_share = 0.6;
 /// Between two poses of a scan, an object's corners lie at most so many cells from the filter's.
 constexpr double farthest_rim = 1.3;
 /// A scan whose scores are final takes shorter steps.
-constexpr double final_scan_share = 0.7;
-/// Objects match a filter on gradients for longer than it matches itself.
-constexpr double gradient_scan_share = 1.35;
+constexpr double final_stride = 0.7;
+/// Where cells are many, longer steps save more than the extra peaks of a lower bar cost.
+constexpr double long_stride = 1.35;
 constexpr double symmetric_likeness = 0.9;
 
 double real(Index count) { return static_cast<double>(count); }
@@ -61,8 +64,11 @@ Index coarsest_cell(const Image<float>& pixels, const Image<float>& mask) {
   const Shape size = pixels.shape();
   const auto largest = static_cast<Index>(std::sqrt(masked_area(mask, size) / least_cells));
   Index cell = std::min(largest, std::min(size.rows, size.columns) / least_cells_across);
-  while (cell > 1 && off_grid_score(pixels, mask, cell) < least_off_grid_score)
-    cell -= 1 + cell / 8;
+  for (; cell > 1; cell -= 1 + cell / 8) {
+    const bool has_many = masked_area(mask, size) >= many_cells * real(cell * cell);
+    if (off_grid_score(pixels, mask, cell) >= (has_many ? least_among_many : least_off_grid_score))
+      break;
+  }
   return std::max<Index>(cell, 1);
 }
 
@@ -126,10 +132,16 @@ bool PosedFilter::can_scan(const Pattern& pattern) {
 
 bool PosedFilter::is_of_copies() const { return pattern_.example_score >= copy_score; }
 
+double PosedFilter::stride() const {
+  if (!can_scan()) return final_stride;
+  return is_gradients_ || cell_ == 1 ? long_stride : 1;
+}
+
 double PosedFilter::least_share() const {
   if (is_gradients_) return least_gradient_share;
   // A parabola through the peak wins some of the loss between cells back.
-  return 0.95 * tolerated_likeness * std::lerp(1.0, off_grid_score_, 0.7);
+  return 0.95 * (1 - (1 - tolerated_likeness) * std::pow(stride(), 2)) *
+         std::lerp(1.0, off_grid_score_, 0.7);
 }
 
 Index PosedFilter::cell_for(double scale) const {
@@ -233,9 +245,8 @@ Tolerance PosedFilter::tolerance() const {
 Tolerance PosedFilter::for_scanning(Tolerance tolerance) const {
   const double most =
       2 * farthest_rim * real(cell_) / std::hypot(pattern_.size.rows, pattern_.size.columns);
-  const double share = !can_scan() ? final_scan_share : is_gradients_ ? gradient_scan_share : 1;
-  return {std::min(share * tolerance.angle, most / radians_per_degree),
-          std::min(share * tolerance.scale, most)};
+  return {std::min(stride() * tolerance.angle, most / radians_per_degree),
+          std::min(stride() * tolerance.scale, most)};
 }
 
 double PosedFilter::period() const {

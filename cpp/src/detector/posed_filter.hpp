@@ -22,7 +22,7 @@ class PosedFilter {
   [[nodiscard]] bool is_of_copies() const;
 
   /// The least share of an object's final score that they give it, in a scan that keeps within
-  /// tolerance().
+  /// for_scanning().
   [[nodiscard]] double least_share() const;
 
   /// The pixels along a cell's side that suit objects at this scale.
@@ -45,6 +45,8 @@ class PosedFilter {
   [[nodiscard]] double period() const;
 
  private:
+  /// Half a step of the scan, in tolerances.
+  [[nodiscard]] double stride() const;
   /// The correlation between the filter and itself, turned and grown.
   [[nodiscard]] double likeness(double angle, double scale) const;
 

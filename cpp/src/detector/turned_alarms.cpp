@@ -9,7 +9,7 @@ namespace {
 constexpr double least_megapixels = 0.1;
 constexpr double most_megapixels = 1;
 /// An image must be so many times an object's diagonal each way.
-constexpr double least_room = 2.5;
+constexpr double least_room = 1.5;
 /// So many false alarms are expected to be found, of which the best are kept.
 constexpr double sought_alarms = 150;
 constexpr std::size_t kept_alarms = 60;
