@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arrays import as_array, as_count
+from ._arrays import as_array, as_count, as_number, as_optional_number
 from ._types import Array
 
 
@@ -24,14 +24,14 @@ class DetectOptions(NamedTuple):
 
     def native(self) -> _core.DetectOptions:
         return _core.DetectOptions(
-            self.threshold,
-            self.false_alarms,
+            as_optional_number(self.threshold, "threshold"),
+            as_optional_number(self.false_alarms, "false_alarms"),
             as_count(self.max_detections, "max_detections"),
-            self.max_overlap,
+            as_number(self.max_overlap, "max_overlap"),
             _range(self.angle_range, "angle_range"),
-            self.angle_step,
+            as_optional_number(self.angle_step, "angle_step"),
             _range(self.scale_range, "scale_range"),
-            self.scale_step,
+            as_optional_number(self.scale_step, "scale_step"),
         )
 
 
