@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arrays import as_boxes, choice
+from ._arrays import as_boxes, as_number, choice
 from ._detections import Detections
 from ._frames import Frame
 from ._image_names import match_names
@@ -78,7 +78,7 @@ def evaluate(
             list(map(group, objects.images, objects.labels, true_frames)),
             objects.boxes,
             hit_rule,
-            min_overlap,
+            as_number(min_overlap, "min_overlap"),
         )
     )
 
