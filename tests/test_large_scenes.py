@@ -11,7 +11,7 @@ import pytest
 import tifffile
 from hypothesis import given
 from hypothesis import strategies as st
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
 import corrfilt as cf
@@ -187,6 +187,23 @@ def test_a_huge_scene_is_drawn_smaller(command, small_windows, monkeypatch):
     boxed = np.ptp(drawn, axis=2) > 0
     assert_array_equal(drawn[:220, :, 0], scene[:660:3, ::3])
     assert boxed[255, 200]
+
+
+def test_the_scores_of_a_huge_scene_are_mapped_in_windows(command, small_windows, monkeypatch):
+    monkeypatch.setattr(_pictures, "MOST_DRAWN_PIXELS", SCENE.size // 2)
+    whole = np.pad(part_detector().score_map(SCENE), ((0, 0), (0, 1)))
+    expected = 255 * whole.reshape(300, 3, 367, 3).max(axis=(1, 3)).clip(0)
+    sizes, score_map = [], cf.Detector.score_map
+    monkeypatch.setattr(
+        cf.Detector,
+        "score_map",
+        lambda self, part: sizes.append(part.size) or score_map(self, part),
+    )
+    part_detector().save("model")
+    tifffile.imwrite("a.tif", SCENE, tile=(128, 128))
+    command("detect model a.tif --score-maps out")
+    assert_allclose(cf.read_image("out/a.png"), expected, atol=0.51)
+    assert max(sizes) < SCENE.size / 3
 
 
 @pytest.mark.parametrize("name", ["tiles.tif", "strips.tif", "map.npy", "columns.npy"])

@@ -89,6 +89,7 @@ def detect(
     from .._reading import named
     from .._sequences import past_errors
     from .._windows import Search
+    from ._masks import read_mask
 
     overlap = _core.default_max_overlap if max_overlap is None else max_overlap
     ranges = angle_range, angle_step, scale_range, scale_step
@@ -107,7 +108,7 @@ def detect(
         raise typer.Exit(1)
     inputs = [model, *files, *([mask] if mask else [])]
     check_outputs([output] if output else [], inputs)
-    area = _read_mask(mask)
+    area = read_mask(mask) if mask else None
     stacks = set(filter(has_frames, files))
     drawings = draw and Pictures(draw, files, stacks, inputs)
     maps = score_maps and Pictures(score_maps, files, stacks, inputs)
@@ -126,7 +127,7 @@ def detect(
                     drawings.write_boxes(detector, frame, found)
                 if maps:
                     maps.write_scores(detector, frame)
-            except (ValueError, MemoryError) as error:  # A picture needs the whole scene.
+            except (ValueError, MemoryError) as error:
                 tally.fail(named(error, frame.image, frame.index))
             if output or not sys.stdout.isatty():  # Rows would run through the bar.
                 progress.show(places[frame.image] + 1 - is_frame, f"frame {frame.index}" * is_frame)
@@ -135,14 +136,6 @@ def detect(
     tally.summarize("frame" if stacks else "scene")
     if tally.failed:
         raise typer.Exit(1)
-
-
-def _read_mask(file: Path | None) -> Any:
-    if file is None:
-        return None
-    from ._masks import read_mask
-
-    return read_mask(file)
 
 
 def _scans(
