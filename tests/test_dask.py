@@ -1,5 +1,6 @@
 """Dask arrays, and a cluster of worker processes on loopback."""
 
+import cProfile
 import os
 import socket
 from itertools import product
@@ -13,14 +14,22 @@ import tifffile
 from distributed import Client, LocalCluster, WorkerPlugin
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
+from scipy import ndimage
 
 import corrfilt as cf
-from corrfilt import _cluster, _lazy_arrays, _windows
+from corrfilt import _cluster, _dask_arrays, _lazy_arrays, _windows
 from movies import assert_same_objects, moving_part, part_detector, with_parts, write_video
 
 PLACES = list(product(range(-5, 1280, 67), range(-4, 1080, 59)))
 SCENE = with_parts((1100, 1300), PLACES)
 MASK = np.tri(*SCENE.shape, -200, dtype=bool)
+RANGES = {"angle_range": (-30, 30), "scale_range": (0.9, 1.2)}
+PATIENCE = 200  # Seconds, for a machine under load.
+
+
+@pytest.fixture(autouse=True)
+def small_tasks(monkeypatch):
+    monkeypatch.setattr(_dask_arrays, "_LEAST_PIXELS", 256 * 256)
 
 
 @pytest.fixture(scope="module")
@@ -28,6 +37,7 @@ def cluster(tmp_path_factory):
     with LocalCluster(
         n_workers=2,
         threads_per_worker=1,
+        memory_limit=None,
         host="127.0.0.1",
         dashboard_address="127.0.0.1:0",
         scheduler_kwargs={"dashboard": False},
@@ -37,10 +47,13 @@ def cluster(tmp_path_factory):
 
 
 @pytest.fixture
-def client(cluster):
-    with Client(cluster) as connected:
-        connected.wait_for_workers(2, timeout=100)
+def client(cluster, monkeypatch):
+    monkeypatch.setattr(_cluster, "_CONNECT_SECONDS", PATIENCE)
+    with Client(cluster, timeout=PATIENCE) as connected:
+        connected.wait_for_workers(2, timeout=PATIENCE)
         yield connected
+        # A worker that is still starting again cannot be closed cleanly.
+        connected.wait_for_workers(2, timeout=PATIENCE)
 
 
 def stop_a_worker(client, marker, task, after):
@@ -96,14 +109,39 @@ def test_bands_masks_and_files_as_dask_arrays(tmp_path):
         part_detector().detect(scene[scene[:, 0, 0] > 0])
 
 
-def test_an_array_on_a_cluster_survives_the_loss_of_a_worker(client, tmp_path):
-    stop_a_worker(client, tmp_path / "stopped", "_scan", 4)
-    found = part_detector().detect(da.from_array(SCENE, 260))
+def test_arrays_of_no_pixels_or_the_wrong_shape_are_treated_as_in_memory():
+    assert len(part_detector().detect(da.zeros((0, 50)))) == 0
+    assert len(part_detector().detect(da.from_array(SCENE, 300), mask=SCENE < 0)) == 0
+    for shape in ((), (500,)):
+        with pytest.raises(ValueError, match="scene has shape"):
+            part_detector().detect(da.zeros(shape))
+    with pytest.raises(ValueError, match="one colour image"):
+        part_detector().detect_sequence(da.zeros((90, 90, 3)))
+
+
+def test_the_work_of_making_the_graph_grows_as_the_chunks_do():
+    def calls(side):
+        scene, profile = da.zeros((side, side), chunks=256), cProfile.Profile()
+        with dask.config.set(scheduler=lambda *_, **__: 1 / 0), pytest.raises(ZeroDivisionError):
+            profile.runcall(part_detector().detect, scene)
+        return sum(entry.callcount for entry in profile.getstats())
+
+    assert calls(8192) < 4.5 * calls(4096)
+
+
+@pytest.mark.parametrize("options", [{}, {"mask": MASK, **RANGES}], ids=["plain", "turned"])
+def test_an_array_on_a_cluster_survives_the_loss_of_a_worker(client, tmp_path, options):
+    scene = ndimage.rotate(SCENE, 17, reshape=False, order=1, mode="mirror") if options else SCENE
+    stop_a_worker(client, tmp_path / "stopped", "scan-", 2)
+    found = part_detector().detect(da.from_array(scene, 260), **options)
     assert (tmp_path / "stopped").exists()
-    assert_same_objects(found, part_detector().detect(SCENE))
+    assert_same_objects(found, part_detector().detect(scene, **options))
 
 
-@pytest.mark.parametrize(("task", "options"), [("_scan_window", "--mask mask.png"), ("_scan-", "")])
+@pytest.mark.parametrize(
+    ("task", "options"),
+    [("_scan_window", "--mask mask.png --angle-range -9 9 --scale-range 0.9 1.1"), ("_scan-", "")],
+)
 def test_the_command_on_a_cluster_that_loses_a_worker_writes_the_same_table(
     client, command, monkeypatch, task, options
 ):

@@ -73,9 +73,11 @@ class ClusterScan:
         return frame, self._submit(_scan, self._shared, load, self._whole_mask), size
 
     def _in_windows(self, scene: Any, load: Callable[[], Any]) -> Detections:
-        task = partial(self._submit, _scan_window, self._shared, self._submit(partial(same, load)))
-        windows = open_windows(self._search.windows(scene, self._mask), self._mask)
-        started = ((None, task(*window, pack(seen)), 0) for window, seen in windows)
+        shared = self._shared, self._submit(partial(same, load))
+        started = (
+            (None, self._submit(partial(_scan_window, window, pack(seen)), *shared), 0)
+            for window, seen in open_windows(self._search.windows(scene, self._mask), self._mask)
+        )
         return self._search.merge([done.result() for _, done in in_order(started, self._room)])
 
     @cached_property
@@ -119,11 +121,10 @@ def _scan(search: Search, load: Callable[[], Any], mask: Any) -> Detections:
 
 
 def _scan_window(
-    search: Search, load: Callable[[], Any], read: Any, part: Any, mask: bytes | None
+    window: Window, mask: bytes | None, search: Search, load: Callable[[], Any]
 ) -> Floats:
     def scan() -> Floats:
-        scene, window = load(), Window(tuple(read), tuple(part))
-        seen = None if mask is None else unpack(mask, window.pixels[2:])
+        scene, seen = load(), unpack(mask, window.pixels[2:])
         return search.candidates(scene.shape, window, fetch(scene, window.key), seen)
 
     return _core.call_with_threads(1, scan)

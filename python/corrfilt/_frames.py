@@ -95,6 +95,8 @@ def frames_of(source: Source, on_error: ErrorHandler | None) -> Iterator[Frame]:
         source = [source]
     elif isinstance(source, np.ndarray) or not isinstance(source, Iterable):
         source = as_images(source, "source")
+    elif len(shape := getattr(source, "shape", ())) > 1:
+        as_images(np.broadcast_to(np.uint8(0), shape), "source")  # One image's rows are no frames.
     return _frames_of_items(source, on_error)
 
 

@@ -49,8 +49,8 @@ def chunks_of(scene: Any) -> tuple[int, int]:
         by_rows = abs(scene.strides[0]) >= abs(scene.strides[1])
         return (1, scene.shape[1]) if by_rows else (scene.shape[0], 1)
     chunks = getattr(scene, "chunks", None)
-    if isinstance(chunks, tuple) and len(chunks) == len(scene.shape):
-        return int(np.max(chunks[0])), int(np.max(chunks[1]))
+    if isinstance(chunks, tuple) and len(chunks) == len(scene.shape) > 1:
+        return int(np.max(chunks[0], initial=1)), int(np.max(chunks[1], initial=1))
     return 1, 1
 
 
