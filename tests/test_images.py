@@ -25,6 +25,9 @@ def test_depth_is_kept(tmp_path, colour):
         compression="lzw",
     )
     np.save(tmp_path / "array.npy", colour)
+    (tmp_path / "deep.jp2").write_bytes(imagecodecs.jpeg2k_encode(colour, level=0))
+    (tmp_path / "deep.ppm").write_bytes(b"P6 # note\n9 6\n65535\n" + colour.astype(">u2").tobytes())
+    (tmp_path / "plain.ppm").write_text("P3 9 6 65535\n" + " ".join(map(str, colour.flat)))
     for path in tmp_path.iterdir():
         assert_array_equal(cf.read_image(path), colour)
 
@@ -64,6 +67,7 @@ def test_other_files_are_named(tmp_path):
     tifffile.imwrite(tmp_path / "stack.tif", np.zeros((5, 6, 7), "u1"))
     np.save(tmp_path / "objects.npy", np.array([{}]))
     np.save(tmp_path / "row.npy", np.arange(9))
+    (tmp_path / "cut.ppm").write_bytes(b"P6 9 6 65535 " + bytes(100))
     for path in tmp_path.iterdir():
         with pytest.raises(ValueError, match=f"cannot read .*{path.name}"):
             cf.read_image(path)
@@ -93,6 +97,30 @@ def test_transparency_becomes_alpha(tmp_path, suffix):
     pixels = cf.read_image(tmp_path / f"a.{suffix}")
     assert_array_equal(pixels[..., 3], 255 * np.eye(8))
     assert pixels[3, 3].tolist() == [200, 100, 50, 255]
+
+
+def test_grey_with_alpha_becomes_rgba_but_two_bands_stay(tmp_path, colour):
+    both = np.ascontiguousarray(colour[..., :2])
+    (tmp_path / "a.jp2").write_bytes(imagecodecs.jpeg2k_encode(both, level=0))
+    for name, pixels, photometric, extra in (
+        ("black.tif", both, "minisblack", "unassalpha"),
+        ("white.tif", both ^ np.uint16([65535, 0]), "miniswhite", "assocalpha"),
+        ("bands.tif", both, "minisblack", "unspecified"),
+    ):
+        tifffile.imwrite(tmp_path / name, pixels, photometric=photometric, extrasamples=[extra])
+    for path in tmp_path.iterdir():
+        expected = both if path.stem == "bands" else both[..., [0, 0, 0, 1]]
+        assert_array_equal(cf.read_image(path), expected)
+    assert_array_equal(cf.open_image(tmp_path / "black.tif")[2:4, :, 3], both[2:4, :, 1])
+
+
+def test_a_ppm_is_stretched_as_a_pgm_is(tmp_path, colour):
+    values = (colour >> 4).astype(">u2").tobytes()
+    (tmp_path / "a.ppm").write_bytes(b"P6 9 6 4095 " + values)
+    (tmp_path / "a.pgm").write_bytes(b"P5 27 6 4095 " + values)
+    assert_array_equal(
+        cf.read_image(tmp_path / "a.ppm").reshape(6, 27), cf.read_image(tmp_path / "a.pgm")
+    )
 
 
 def test_portable_maps_bitmaps_and_webp(tmp_path, colour):

@@ -2,7 +2,6 @@
 
 import logging
 import warnings
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +24,7 @@ logging.getLogger("imagecodecs").addHandler(logging.NullHandler())
 def read_image(path: FilePath) -> Array:
     """Read an image file as (rows, columns) or (rows, columns, bands).
 
-    PNG, TIFF, PGM and .npy keep their full depth.
+    PNG, TIFF, JPEG 2000, PGM, PPM and .npy keep their full depth.
     Palettes become RGB, whatever has transparency becomes RGBA,
     and photographs are turned as their EXIF orientation says.
     """
@@ -56,8 +55,10 @@ def _read_picture(file: Path) -> Array:
         warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning),
         Image.open(file) as picture,
     ):
-        if picture.format == "PNG":
-            return _read_png(file, picture.getexif() if "exif" in picture.info else {})
+        if (pixels := _deep_pixels(file, picture)) is not None:
+            # To look for EXIF that comes after the pixels, Pillow would decode them too.
+            exif = picture.getexif() if "exif" in picture.info else {}
+            return upright(with_grey_as_rgb(pixels), exif.get(_ORIENTATION_TAG, 1))
         ImageOps.exif_transpose(picture, in_place=True)
         if picture.mode in ("L", "RGB", "RGBA", "F") or picture.mode.startswith("I"):
             return np.array(picture)
@@ -65,13 +66,31 @@ def _read_picture(file: Path) -> Array:
         return np.array(picture.convert("L" if picture.mode == "1" else colours))
 
 
-def _read_png(file: Path, exif: Mapping[int, Any]) -> Array:
-    import imagecodecs  # Pillow would cut 16-bit colour to 8 bits.
+def _deep_pixels(file: Path, picture: Any) -> Array | None:
+    """Of the formats whose colours Pillow would cut to 8 bits."""
+    import imagecodecs
 
-    pixels = np.asarray(imagecodecs.png_decode(file.read_bytes()))
-    if pixels.shape[2:] == (2,):
-        pixels = pixels[..., [0, 0, 0, 1]]
-    return upright(pixels, exif.get(_ORIENTATION_TAG, 1))
+    if picture.format == "PNG":
+        return np.asarray(imagecodecs.png_decode(file.read_bytes()))
+    if picture.format == "JPEG2000" and picture.mode in ("LA", "RGB", "RGBA"):
+        return np.asarray(imagecodecs.jpeg2k_decode(file.read_bytes()))
+    if picture.format == "PPM" and picture.mode == "RGB":
+        decoder, _, offset, arguments = picture.tile[0]
+        if decoder != "raw" and (white := arguments[-1]) > 255:
+            count, kind = 3 * picture.width * picture.height, ">u2" if decoder == "ppm" else "u2"
+            with file.open("rb") as stream:
+                stream.seek(offset)
+                values = np.fromfile(stream, kind, count, sep="" if decoder == "ppm" else " ")
+            if len(values) < count:
+                raise ValueError("the file is cut short")
+            stretched = np.minimum(np.rint(values * (65535 / white)), 65535)
+            return np.asarray(stretched, np.uint16).reshape(picture.height, picture.width, 3)
+    return None
+
+
+def with_grey_as_rgb(pixels: Array) -> Array:
+    """Grey and alpha become RGBA, since the luminance of two bands would be their mean."""
+    return pixels[..., [0, 0, 0, 1]] if pixels.shape[2:] == (2,) else pixels
 
 
 def upright(pixels: Array, orientation: int) -> Array:

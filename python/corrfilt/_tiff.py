@@ -11,13 +11,15 @@ from typing import Any
 import numpy as np
 import tifffile
 
-from ._images import upright
+from ._images import upright, with_grey_as_rgb
 from ._reading import reading
 from ._tiff_pages import Page, Segments, page_of
 from ._types import Array
 
 # Its remarks name no file, and the faults that matter become errors here.
 logging.getLogger("tifffile").addHandler(logging.NullHandler())
+
+_ALPHAS = ((tifffile.EXTRASAMPLE.ASSOCALPHA,), (tifffile.EXTRASAMPLE.UNASSALPHA,))
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,8 @@ class Layout:
     photometric: int
     palette: Array | None
     orientation: int
+    has_alpha: bool
+    """As the second of two samples."""
 
 
 @dataclass(frozen=True)
@@ -136,6 +140,7 @@ def _layouts(series: Any) -> Iterator[tuple[Any, Layout]]:
     # tifffile marks an array of booleans as white-is-zero, but means True where it was.
     is_array = series.kind == "shaped" and key.dtype == bool
     photometric = tifffile.PHOTOMETRIC.MINISBLACK if is_array else key.photometric
+    has_alpha = bands == 1 and key.samplesperpixel == 2 and tuple(key.extrasamples) in _ALPHAS
     for frame in numbers.tolist():
         if start is None:
             pages = [page_of(series[number], key) for number in frame]
@@ -145,7 +150,7 @@ def _layouts(series: Any) -> Iterator[tuple[Any, Layout]]:
         indexed = key.photometric == tifffile.PHOTOMETRIC.PALETTE
         palette = first.keyframe.colormap if indexed else None
         orientation = first.keyframe.tags.valueof("Orientation", 1)
-        yield first, Layout(id(series), tuple(pages), photometric, palette, orientation)
+        yield first, Layout(id(series), tuple(pages), photometric, palette, orientation, has_alpha)
 
 
 def _is_cut_short(tiff: Any, pages: int) -> bool:
@@ -162,7 +167,7 @@ def _is_cut_short(tiff: Any, pages: int) -> bool:
 
 
 def _as_shown(pixels: Array, layout: Layout) -> Array:
-    """From (rows, columns, bands) as stored, to grey, RGB or bands in which white is high."""
+    """From (rows, columns, bands) as stored, to grey, RGB, RGBA or bands in which white is high."""
     kinds = tifffile.PHOTOMETRIC
     if layout.palette is not None:
         return np.asarray(layout.palette.T[pixels[..., 0].astype(np.intp, copy=False)])
@@ -173,8 +178,11 @@ def _as_shown(pixels: Array, layout: Layout) -> Array:
         values = (pixels[..., : len(mode)] >> 8 * (pixels.itemsize - 1)).astype(np.uint8)
         picture = Image.frombytes(mode, values.shape[1::-1], values.tobytes())
         return np.array(picture.convert("RGB"))
+    alpha = pixels[..., -1]
     if layout.photometric == kinds.MINISWHITE:
         pixels = -pixels if pixels.dtype.kind == "f" else ~pixels
+    if layout.has_alpha:
+        return with_grey_as_rgb(np.dstack([pixels[..., 0], alpha]))
     return pixels[..., 0] if pixels.shape[2] == 1 else pixels
 
 
