@@ -98,6 +98,20 @@ def test_of_two_names_for_a_column_ours_counts(read):
     assert (table.images[0], table.labels[0], *table.boxes[0]) == ("a.png", "nut", 1, 2, 10, 20)
 
 
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("width,height,x,y,w,h", "640,480,1,2,10,20"),
+        ("width,height,bbox_x,bbox_y,bbox_width,bbox_height", "640,480,1,2,10,20"),
+        ("width,height,x1,y1,x2,y2", "640,480,1,2,11,22"),
+        ("x,y,width,height,x1,y1,x2,y2", "1,2,10,20,3,6,8,7"),
+        ("Left,Top,Width,Height", "1,2,10,20"),
+    ],
+)
+def test_the_box_is_told_from_the_size_of_the_image_and_from_landmarks(read, header, row):
+    assert read(f"image,{header}\na.png,{row}\n").boxes.tolist() == [[1, 2, 10, 20]]
+
+
 @pytest.mark.parametrize("number", ["1,248.5", "1.248,5", "1\xa0248,5", "1'248.5", "1 248.500"])
 def test_thousands_are_read_where_they_cannot_be_decimals(read, number):
     assert read(f"image;x;y;width;height\na.png;{number};2;3;4").boxes[0, 0] == 1248.5

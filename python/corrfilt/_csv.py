@@ -16,9 +16,6 @@ _SEPARATORS = ",;\t|"
 _ALIASES = {
     "imagepath": "image", "filepath": "image", "filename": "image", "imagename": "image",
     "file": "image", "path": "image",
-    "bboxx": "x", "bboxy": "y", "bboxwidth": "width", "bboxheight": "height",
-    "w": "width", "h": "height", "left": "x", "top": "y",
-    "x1": "xmin", "y1": "ymin", "x2": "xmax", "y2": "ymax",
     "labelname": "label", "classname": "label", "class": "label", "category": "label",
     "confidence": "score",
 }  # fmt: skip

@@ -14,9 +14,20 @@ from ._coco import annotations_in
 from ._csv import Record, Sheet, format_rows, inert, read_table, text_of, two_places
 from ._types import Array, FilePath, Floats
 
-_CORNERS = ("xmin", "ymin", "xmax", "ymax")
 _SIZES = ("x", "y", "width", "height")
-BOX_COLUMNS = (*_SIZES, *_CORNERS)
+_CORNERS = (("xmin", "ymin", "xmax", "ymax"), ("x1", "y1", "x2", "y2"))
+# The first that a table has is its box. Tools that give the first four use width and height for the
+# size of the image, and beside a whole box, x1 and so on are landmarks.
+_GEOMETRIES = (
+    _CORNERS[0],
+    ("bboxx", "bboxy", "bboxwidth", "bboxheight"),
+    ("x", "y", "w", "h"),
+    ("left", "top", "w", "h"),
+    _SIZES,
+    ("left", "top", "width", "height"),
+    _CORNERS[1],
+)
+BOX_COLUMNS = frozenset(name for geometry in _GEOMETRIES for name in geometry)
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,'\s])\d{3}(?:\1\d{3})*(?:([.,])\d+)?")
@@ -129,15 +140,14 @@ def _numbers(records: list[Record], columns: tuple[str, ...], separator: str) ->
 
 
 def _parse(lines: list[str]) -> BoxTable:
-    sheet = Sheet(lines, [("image", *_SIZES), ("image", *_CORNERS)])
+    sheet = Sheet(lines, [("image", *geometry) for geometry in (_SIZES, *_GEOMETRIES)])
     separator, names = sheet.separator, sheet.names
-    rows = sheet.records(("image", "label", "score", "angle", "frame", *BOX_COLUMNS))
-    # Tools that give corners use width and height for the size of the image.
-    geometry = _CORNERS if set(_CORNERS) <= set(names) else _SIZES
+    geometry = next(columns for columns in _GEOMETRIES if set(columns) <= set(names))
+    rows = sheet.records(("image", "label", "score", "angle", "frame", *geometry))
     # A row that only names an image says that it has no objects.
     records = [(line, row) for line, row in rows if any(row[name] for name in geometry)]
     numbers = _numbers(records, geometry, separator)
-    if geometry is _CORNERS:
+    if geometry in _CORNERS:
         numbers[:, 2:] -= numbers[:, :2]
     scores, angles = (_optional(records, name, separator) for name in ("score", "angle"))
     return BoxTable(
