@@ -149,7 +149,8 @@ def test_alpha_is_a_mask_but_a_fourth_band_is_not(rng):
     )
     plain = contents(cf.Detector().fit([with_alpha(pixels, np.ones((64, 64)))]))
     assert contents(cf.Detector().fit([rgba], masks=[np.ones((64, 64))])) == plain
-    for band in (0, 255, rng.integers(0, 256, (64, 64))):
+    glow = 255 * np.exp(-(np.hypot(*(np.indices((64, 64)) - 30)) ** 2) / 50)
+    for band in (0, 255, rng.integers(0, 256, (64, 64)), glow, rng.poisson(0.3, (64, 64))):
         rgba[..., 3] = band
         assert contents(cf.Detector().fit([rgba])) == plain
 
@@ -216,6 +217,14 @@ def test_the_quadratic_method_takes_no_masks():
     pixels, mask = cutout("star", 20)
     with pytest.raises(ValueError, match="takes none"):
         cf.Detector("quadratic").fit([pixels], masks=[mask])
+    rgba = with_alpha(pixels, mask)
+    with pytest.raises(ValueError, match="example 0 has transparent parts"):
+        cf.Detector("quadratic").fit([rgba])
+    whole = cf.Detector("quadratic").fit([rgba], masks=[np.ones((20, 20))])
+    opaque = with_alpha(pixels, np.ones((20, 20)))
+    assert contents(whole) == contents(cf.Detector("quadratic").fit([opaque]))
+    with pytest.raises(ValueError, match="takes none"):
+        whole.update([rgba])
 
 
 @pytest.mark.parametrize("features", ["auto", "gradients", "intensity"])
@@ -258,3 +267,5 @@ def test_the_command_line_takes_alpha_or_a_folder_of_masks(command, rng, grounds
     )
     Image.fromarray(mask[1:]).save("crops/masks/A.png")
     assert "mask of crops/a.bmp is 63 x 64" in command("train crops --masks crops/masks -o x", 1)[1]
+    Image.fromarray(~mask).save("crops/masks/A.tif")
+    assert "could be crops/masks/A.png or" in command("train crops --masks crops/masks -o x", 1)[1]

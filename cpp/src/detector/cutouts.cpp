@@ -11,6 +11,9 @@ namespace {
 
 /// Tools that remove backgrounds leave an object not quite opaque.
 constexpr float opaque_share = 0.97F;
+/// Of so many pixels that show, one is opaque. A band of sparse light is 0 in most places too, but
+/// hardly ever at its peak.
+constexpr Index most_per_opaque = 10;
 
 /// Of the object's longer side.
 constexpr double widest_margin = 0.5;
@@ -74,10 +77,13 @@ ImageView alpha_of(const ImageView& image) {
   const Image<float> values = copy_of(alpha);
   if (!all_finite(values)) return {};
   const auto [least, greatest] = std::ranges::minmax(values.pixels());
-  const Index plain = std::ranges::count_if(values.pixels(), [full = greatest](float value) {
-    return value == 0 || value >= opaque_share * full;
-  });
-  return least == 0 && greatest > 0 && 2 * plain >= area(image.shape()) ? alpha : ImageView();
+  if (least != 0 || greatest == 0) return {};
+  const Index all = area(image.shape());
+  const Index clear = std::ranges::count(values.pixels(), 0.0F);
+  const Index opaque = std::ranges::count_if(
+      values.pixels(), [full = opaque_share * greatest](float value) { return value >= full; });
+  const bool is_cut_out = 2 * (clear + opaque) >= all && most_per_opaque * opaque >= all - clear;
+  return is_cut_out ? alpha : ImageView();
 }
 
 Example cut_out(const Image<float>& pixels, const Image<float>& mask,

@@ -194,22 +194,20 @@ TrainingData from_examples(std::span<const ImageView> examples, std::span<const 
   require(masks.empty() || masks.size() == examples.size(), "there are ", masks.size(),
           " masks but there must be one for each of the ", examples.size(), " examples");
   std::vector<ImageView> alphas(examples.size());
-  if (options.method != Method::quadratic)
-    std::ranges::transform(examples, alphas.begin(), alpha_of);
-  for (std::size_t i = 0; i < masks.size(); ++i)
-    alphas[i] = masks[i].empty() ? alphas[i] : ImageView();
+  for (std::size_t i = 0; i < examples.size(); ++i) {
+    if (masks.empty() || masks[i].empty()) alphas[i] = alpha_of(examples[i]);
+  }
   Collector collector(examples, purpose, !std::ranges::all_of(alphas, &ImageView::empty));
   for (std::size_t i = 0; i < examples.size(); ++i) {
     const std::string name = text("example ", i);
     const std::string label = labels.empty() ? collector.default_label() : labels[i];
-    ImageView mask = masks.empty() ? ImageView() : masks[i];
-    if (takes_masks(label, purpose.updates, options.method)) {
-      if (mask.empty()) mask = alphas[i];
-    } else {
-      require(mask.empty(), name, " has a mask, but '", label,
-              "' is quadratic or scored by its surround, and takes none");
-    }
-    collector.add(collector.crop(examples[i], mask, name, options.seed), label, name);
+    const bool is_by_alpha = masks.empty() || masks[i].empty();
+    Example example =
+        collector.crop(examples[i], is_by_alpha ? alphas[i] : masks[i], name, options.seed);
+    require(!example.has_mask() || takes_masks(label, purpose.updates, options.method), name,
+            is_by_alpha ? " has transparent parts, which are a mask" : " has a mask", ", but '",
+            label, "' is quadratic or scored by its surround, and takes none");
+    collector.add(std::move(example), label, name);
   }
   return std::move(collector).finish(background);
 }

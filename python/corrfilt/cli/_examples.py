@@ -36,9 +36,16 @@ def masks_by_file(examples: list[Path], masks: list[Path]) -> dict[Path, Path]:
     def stem(file: Path) -> str:
         return str(file.absolute().with_suffix(""))
 
-    by_stem = {stem(mask): mask for mask in masks}
+    by_stem: dict[str, list[Path]] = {}
+    for mask in masks:
+        by_stem.setdefault(stem(mask), []).append(mask)
     matches = match_names(map(stem, examples), by_stem)
+    chosen = {}
     for example in examples:
         if stem(example) not in matches:
             raise ValueError(f"there is no mask with the name of {example}")
-    return {example: by_stem[matches[stem(example)]] for example in examples}
+        named = by_stem[matches[stem(example)]]
+        chosen[example], *others = [m for m in named if m.suffix == example.suffix] or named
+        if others:
+            raise ValueError(f"the mask of {example} could be {named[0]} or {named[1]}")
+    return chosen
