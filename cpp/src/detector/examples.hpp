@@ -51,12 +51,13 @@ struct ExampleSet {
   Index given = 0;  ///< How many there were with the duplicates.
   std::vector<Example> examples;
   Shape size;
-  Image<float> appearance;  ///< The mean example, standardised.
-  Image<float> mask = {};   ///< Where most of those that have masks show the object.
-  double agreement = 1;     ///< The least correlation of an example with that mean.
-  bool drawn = false;       ///< All of them, as is_drawn() says.
-  bool grainy = false;      ///< All of them, as is_grainy() says.
-  double share = 1;         ///< Of its label's false alarms, if it is one of several clusters.
+  Image<float> appearance;   ///< The mean example, standardised.
+  Image<float> mask = {};    ///< Where most of those that have masks show the object.
+  double agreement = 1;      ///< The least correlation of an example with that mean.
+  bool drawn = false;        ///< All of them, as is_drawn() says.
+  bool grainy = false;       ///< All of them, as is_grainy() says.
+  double share = 1;          ///< Of its label's false alarms, if it is one of several clusters.
+  bool is_one_view = false;  ///< Of a label whose other examples differ from these.
   /// One for each example, if one filter is to serve both ways.
   std::vector<Example> mirror_images = {};
 
@@ -67,6 +68,8 @@ struct ExampleSet {
   [[nodiscard]] bool are_copies() const { return agreement >= 0.97 && other_sizes().empty(); }
   /// Still alike enough for single pixels to tell them from near misses.
   [[nodiscard]] bool are_alike() const { return agreement >= 0.85; }
+  /// The objects differ by more than noise explains.
+  [[nodiscard]] bool vary() const { return is_one_view || (!are_alike() && !grainy); }
 
   /// Whether the very pixels of one of the examples are near this place.
   [[nodiscard]] bool has_picture(const Example& place) const;

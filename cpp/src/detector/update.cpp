@@ -96,6 +96,7 @@ void add_views(std::vector<Pattern>& patterns, const ExampleSet& set, const Trai
 
   ExampleSet views = gather(set.label, std::move(missed));
   views.share = 1 / static_cast<double>(clusters + 1);
+  views.is_one_view = !views.grainy;
   options.mirror = false;  // The caller brings the mirror images.
   options.method = patterns.front().method;
   const bool must_limit =

@@ -54,6 +54,7 @@ std::vector<ExampleSet> ViewSorter::clusters(Index count) const {
     for (const Index member : cluster) examples.push_back(set_.examples[member]);
     sets.push_back(gather(set_.label, std::move(examples)));
     sets.back().share = set_.share / static_cast<double>(clusters.size());
+    sets.back().is_one_view = set_.vary();
   }
   return sets;
 }
