@@ -120,6 +120,29 @@ def test_a_tiffs_mask_is_no_data_and_is_kept(noisy, command):
     assert_better(result[valid], noisy[valid], CLEAN[valid])
 
 
+def test_a_stack_that_would_lose_or_swap_planes_is_refused(command, rng, tmp_path):
+    stack = rng.integers(0, 256, (12, 64, 64), np.uint8)
+    tifffile.imwrite("cut.tif", stack, imagej=True)
+    (tmp_path / "cut.tif").write_bytes((tmp_path / "cut.tif").read_bytes()[:30000])
+    assert "cut short" in command("denoise cut.tif -o out.tif", status=1)[1]
+
+    tifffile.imwrite("in.ome.tif", stack[:2], metadata={"axes": "ZYX"})
+    command("denoise in.ome.tif -o out.ome.tif")
+    swapped = '<TiffData IFD="1" FirstZ="0"/><TiffData IFD="0" FirstZ="1"/>'
+    xml = tifffile.tiffcomment("in.ome.tif").replace('<TiffData IFD="0" PlaneCount="2"/>', swapped)
+    tifffile.tiffcomment("in.ome.tif", xml)
+    assert "out of order" in command("denoise in.ome.tif -o out.ome.tif", status=1)[1]
+
+
+def test_a_photograph_keeps_its_exif_and_comes_out_upright(noisy, command):
+    exif = Image.Exif()
+    exif.update({272: "a camera", 274: 6})
+    Image.fromarray(noisy.astype(np.uint8)).save("in.jpg", exif=exif)
+    command("denoise in.jpg -o out.jpg")
+    with Image.open("out.jpg") as result:
+        assert (dict(result.getexif()), result.size) == ({272: "a camera"}, (100, 130))
+
+
 def test_dark_data_does_not_turn_into_no_data(command, rng):
     pixels = rng.choice(np.array([-2, -1, 1, 2], np.int16), (60, 60))
     np.save("in.npy", pixels)

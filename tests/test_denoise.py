@@ -260,11 +260,53 @@ def test_faint_noise_and_long_intervals_do_not_mislead(intervals, multiplicity, 
     assert error(denoise(seen), clean) < 1.2 * error(field.wiener_filter(seen, snr), clean)
 
 
-@pytest.mark.parametrize("shape", [(3001, 4001), (12_000_001,), (220, 233, 240)])
+@pytest.mark.parametrize("shape", [(3001, 4001), (6_000_001,), (3_000_000, 2), (220, 233, 240)])
 def test_memory_stays_within_four_times_the_data(shape):
     setup = f"x = rng.standard_normal({shape}, 'f4'); x[:900:9] = np.nan"
-    setup += "; x[: len(x) // 8] *= 30; x[len(x) // 2 :] += 99"
+    setup += "; x[: len(x) // 800] *= 30; x[len(x) // 2 :] += 99"
     assert extra_megabytes(setup, "cf.fields.denoise(x, 4)") < 4 * 4 * np.prod(shape) / 2**20
+
+
+@pytest.mark.parametrize("shape", [(1500, 1600), (3_000_000,), (20, 30, 30, 40)])
+@pytest.mark.parametrize("given", [None, 4])
+def test_a_small_object_in_a_large_empty_scene_survives(shape, given):
+    clean, part = np.zeros(shape, np.float32), (slice(11, 19),) * len(shape)
+    clean[part] = 50 + 30 * np.indices(clean[part].shape).sum(0) % 90
+    result = denoise(noisy(clean, 4).astype(np.float32), given)
+    assert error(result[part], clean[part]) < (8 if len(shape) < 4 else 40)
+    assert error(result, clean) < (0.1 if len(shape) < 4 else 3)
+
+
+@pytest.mark.parametrize("flaw", ["hot pixel", "marker", "stars", "border"])
+def test_flaws_are_not_taken_for_noise(flaw, rng):
+    clean = data.camera()[:300, 100:400] * 4.0 + 8000
+    rows, columns = np.indices(clean.shape)
+    where, value = {
+        "hot pixel": ((rows == 9) & (columns == 9), 65535),
+        "marker": ((rows == 9) & (columns == 9), -9e6),
+        "stars": (rng.random(clean.shape) < 5e-4, 12000),
+        "border": (rows + 3 * columns < 300, 0),
+    }[flaw]
+    result = denoise_with_report(np.where(where, value, noisy(clean, 400)))
+    assert 200 < result.noise_variance[0] < 600
+    assert abs(result.data[where] - value).max() < 60
+    assert error(result.data[~where], clean[~where]) < 0.8 * 400
+
+
+@pytest.mark.parametrize("wave", [0.3, 1, np.pi / 2, 1.58, 3])
+def test_a_tone_is_not_taken_for_noise(wave):
+    tone = np.sin(wave * np.arange(5000))
+    assert error(denoise(noisy(tone, 1e-3)), tone) < 1.1e-3
+
+
+def test_a_mask_band_or_few_pixels_do_not_hide_the_noise():
+    clean = cube(6)
+    step = 255.0 * (np.indices(clean.shape[:2])[1] > 30)
+    result = denoise_with_report(np.dstack([noisy(clean, 1), step]), channel_axis=-1)
+    assert_allclose(result.noise_variance, [1] * 6 + [0], atol=0.1)
+    assert_allclose(result.data[..., 6], step, atol=1e-3)
+    result = denoise_with_report(noisy(cube(100, (20, 20)), 1), channel_axis=-1)
+    assert abs(result.noise_variance.mean() - 1) < 0.2
 
 
 def test_the_filter_is_the_best_of_those_that_scale_cosine_coefficients():

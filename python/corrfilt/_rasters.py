@@ -1,6 +1,7 @@
 """A file's samples, and what it takes to write others like them."""
 
 import io
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,10 +12,11 @@ from ._images import TIFF_SUFFIXES, read_image
 from ._reading import reading
 from ._types import Array
 
-_GDAL_NO_DATA = 42113
-_GEOTIFF_TAGS = (33550, 33922, 34264, 34735, 34736, 34737, 42112, _GDAL_NO_DATA, 50844)
+_GDAL_METADATA, _GDAL_NO_DATA = 42112, 42113
+_ORIENTATION = 274
+_GEOTIFF_TAGS = (33550, 33922, 34264, 34735, 34736, 34737, _GDAL_METADATA, _GDAL_NO_DATA, 50844)
 # Name, maker, model, orientation, date, artist, XMP, copyright, ICC profile, and ImageJ's two.
-_OTHER_TAGS = (269, 271, 272, 274, 306, 315, 700, 33432, 34675, 50838, 50839)
+_OTHER_TAGS = (269, 271, 272, _ORIENTATION, 306, 315, 700, 33432, 34675, 50838, 50839)
 _LOSSLESS = ("NONE", "LZW", "ADOBE_DEFLATE", "DEFLATE", "PACKBITS", "ZSTD", "LZMA")
 _PICTURE_OPTIONS: dict[str, dict[str, Any]] = {
     "JPEG": {"quality": 95, "subsampling": 0},
@@ -33,6 +35,7 @@ class Raster:
     """A TIFF's mask of rows and columns."""
     tiff_options: dict[str, Any] = field(default_factory=dict)
     icc_profile: bytes | None = None
+    exif: bytes = b""
 
     @property
     def is_georeferenced(self) -> bool:
@@ -57,9 +60,12 @@ def read_raster(file: Path) -> Raster:
             raise ValueError("it is an animation, not one image")
         if samples.ndim == 3 and picture.mode in ("L", "LA"):
             samples = samples[..., [0, 3]]
+        exif = picture.getexif()
+        exif.pop(_ORIENTATION, None)  # The samples are upright now.
         return Raster(
             samples,
             2 if samples.ndim == 3 else None,
+            exif=exif.tobytes() if exif else b"",
             has_alpha=samples.shape[2:] in ((2,), (4,)),
             icc_profile=None if picture.mode == "CMYK" else picture.info.get("icc_profile"),
         )
@@ -68,6 +74,10 @@ def read_raster(file: Path) -> Raster:
 def _read_tiff(file: Path) -> Raster:
     import tifffile
 
+    from ._tiff import open_tiff
+
+    if open_tiff(file).is_cut_short:
+        raise ValueError("it is cut short")
     with tifffile.TiffFile(file) as tiff:
         images = [series for series in tiff.series if not series.keyframe.subfiletype & 5]
         masks = [series for series in tiff.series if series.keyframe.subfiletype == 4]
@@ -76,7 +86,12 @@ def _read_tiff(file: Path) -> Raster:
                 f"it holds {len(images)} separate images but must hold one, or a stack"
             )
         series, page = images[0], images[0].keyframe
-        if page.photometric == tifffile.PHOTOMETRIC.PALETTE:
+        if series.kind == "ome" and [
+            (plane.parent, plane.index) if plane else None for plane in series
+        ] != [(tiff, index) for index in range(len(series))]:
+            raise ValueError("its OME description places planes out of order or in other files")
+        # ImageJ's palettes only colour intensities.
+        if page.photometric == tifffile.PHOTOMETRIC.PALETTE and not tiff.is_imagej:
             raise ValueError("it holds a palette's indices, which are not quantities")
         tags = page.tags
         options = {
@@ -92,7 +107,8 @@ def _read_tiff(file: Path) -> Raster:
             "byteorder": tiff.byteorder,
             "bigtiff": tiff.is_bigtiff,
             "metadata": None,
-            "extratags": [tags[c].astuple() for c in _GEOTIFF_TAGS + _OTHER_TAGS if c in tags],
+            "colormap": page.colormap,
+            "extratags": [_kept(tags[c]) for c in _GEOTIFF_TAGS + _OTHER_TAGS if c in tags],
         }
         axes = series.axes
         bands = [axes.index(name) for name in "SC" if name in axes] + [2] * (axes == "YXQ")
@@ -105,6 +121,13 @@ def _read_tiff(file: Path) -> Raster:
             valid=masks[0].asarray().astype(bool) if masks else None,
             tiff_options=options,
         )
+
+
+def _kept(tag: Any) -> tuple[Any, ...]:
+    if tag.code != _GDAL_METADATA:
+        return tuple(tag.astuple())
+    current = re.sub(r'<Item name="STATISTICS_[^>]*>[^<]*</Item>\s*', "", tag.value)
+    return tag.code, "s", 0, current.encode(), True
 
 
 def encode(raster: Raster, samples: Array, output: Path) -> bytes:
@@ -163,5 +186,9 @@ def _write_picture(stream: io.BytesIO, samples: Array, raster: Raster, output: P
         )
     pixels = samples.reshape(samples.shape[:2]) if bands == 1 else samples
     Image.fromarray(pixels.clip(0, 65535) if is_deep else pixels).save(
-        stream, kind, icc_profile=raster.icc_profile, **_PICTURE_OPTIONS.get(kind or "", {})
+        stream,
+        kind,
+        icc_profile=raster.icc_profile,
+        exif=raster.exif,
+        **_PICTURE_OPTIONS.get(kind or "", {}),
     )

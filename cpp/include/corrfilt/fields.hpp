@@ -13,7 +13,7 @@ namespace corrfilt::fields {
 
 constexpr Index most_axes = 64;
 constexpr Index largest_multiplicity = 16;
-constexpr Index most_channels = 2048;
+constexpr Index most_channels = 1024;
 /// In an array that is given or asked for.
 constexpr Index most_samples = Index{1} << 36;
 

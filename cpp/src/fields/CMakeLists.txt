@@ -5,6 +5,7 @@ target_sources(
   binned_power.cpp
   cosine_transform.cpp
   denoise.cpp
+  details.cpp
   field.cpp
   gaps.cpp
   likelihood.cpp

@@ -13,10 +13,10 @@ constexpr Index run_length = 256;
 constexpr Index most_sampled_runs = 1024;
 constexpr Index mixed_values = Index{1} << 15;
 
-/// The finest detail is a second difference along so many axes.
-constexpr std::size_t differenced_axes = 2;
 /// So many neighbouring details tell as much as one independent sample.
 constexpr double overlap_of_details = 4;
+constexpr double samples_per_factor = 25;
+constexpr Index most_factors_of_any = 40;
 constexpr int factor_rounds = 30;
 /// The least that counts as noise: as a share of the finest detail, and in bands of a size near 1.
 constexpr double least_noise_share = 1e-3;
@@ -61,7 +61,12 @@ double separate(const Image<double>& products, Index factors, std::vector<double
   const Index others = count - factors;
   for (int round = 1;; ++round) {
     const linalg::Eigenpairs pairs = whitened_pairs(products, noise);
-    const double level = sum(pairs.values.data(), others) / static_cast<double>(others);
+    // A band that is made from others leaves a direction without any noise.
+    const auto lowest =
+        std::min(std::ranges::lower_bound(pairs.values, 1e-2 * pairs.values[others - 1]),
+                 pairs.values.begin() + others - 1);
+    const Index alive = pairs.values.begin() + others - lowest;
+    const double level = sum(&*lowest, alive) / static_cast<double>(alive);
     double change = 0;
     for (Index i = 0; i < count; ++i) {
       double shared = 0;
@@ -77,43 +82,43 @@ double separate(const Image<double>& products, Index factors, std::vector<double
 
 }  // namespace
 
-template <Real T>
-std::vector<double> unshared_noise(std::span<T* const> bands, const Extents& shape) {
-  const Index count = std::ssize(bands);
-  std::vector<Lines> axes;
-  std::vector<std::pair<Index, double>> taps = {{0, 1}};
-  for (std::size_t axis = shape.size(); axis-- > 0 && axes.size() < differenced_axes;) {
-    if (shape[axis] < 3) continue;
-    const Index step = axes.emplace_back(shape, axis).inner;
-    for (const auto& [offset, weight] : std::exchange(taps, {})) {
-      for (Index k = 0; k < 3; ++k)
-        taps.emplace_back(offset + k * step, weight * (k == 1 ? -2 : 1) / std::sqrt(6.0));
-    }
+std::vector<double> unshared_noise(const std::vector<std::vector<double>>& details) {
+  // A band without detail, such as a mask, says nothing about the others.
+  std::vector<std::size_t> bands;
+  for (std::size_t band = 0; band < details.size(); ++band) {
+    if (std::ranges::any_of(details[band],
+                            [](double detail) { return detail * detail > least_noise; }))
+      bands.push_back(band);
   }
-  const Image<double> products =
-      mean_products(count, volume(shape), [&](Index index, Matrix values, Index column) {
-        for (const Lines& lines : axes) {
-          if (index / lines.inner % lines.length + 2 >= lines.length) return false;
-        }
-        for (Index band = 0; band < count; ++band) {
-          double detail = 0;
-          for (const auto& [offset, weight] : taps) detail += weight * bands[band][index + offset];
-          values(band, column) = detail;
-        }
-        return true;
-      });
+  std::vector<double> all(details.size(), least_noise);
+  if (bands.empty()) return all;
+  const Index count = std::ssize(bands);
+  double sampled = 0;
+  const Image<double> products = mean_products(count, std::ssize(details.front()),
+                                               [&](Index index, Matrix values, Index column) {
+                                                 for (Index i = 0; i < count; ++i) {
+                                                   values(i, column) = details[bands[i]][index];
+                                                   if (std::isnan(values(i, column))) return false;
+                                                 }
+                                                 ++sampled;
+                                                 return true;
+                                               });
 
-  // Factors are added until what is left could be chance, or they could not be told from noise.
+  // Factors are added until what is left could be chance (Marchenko and Pastur 1967), or they
+  // could not be told from noise.
   std::vector<double> noise(count);
   for (Index i = 0; i < count; ++i) noise[i] = std::max(products(i, i), least_noise);
-  const double sampled =
-      static_cast<double>(std::min(volume(shape), most_sampled_runs * run_length));
-  const double chance =
-      1 + 2 * std::sqrt(overlap_of_details * static_cast<double>(count) / sampled);
-  const Index most_factors = std::max<Index>(1, (count - 1) / 2);
-  for (Index factors = 1; separate(products, factors, noise) > chance && factors < most_factors;)
+  const double independent = sampled / overlap_of_details;
+  const double chance = std::pow(1 + std::sqrt(static_cast<double>(count) / independent), 2);
+  const Index most_factors =
+      std::min({count == 2 ? 1 : (count - 1) / 2,
+                static_cast<Index>(independent / samples_per_factor), most_factors_of_any});
+  for (Index factors = std::min<Index>(1, most_factors);
+       factors > 0 && separate(products, factors, noise) > chance && factors < most_factors;) {
     factors = std::min(most_factors, factors + 1 + factors / 2);
-  return noise;
+  }
+  for (Index i = 0; i < count; ++i) all[bands[i]] = noise[i];
+  return all;
 }
 
 template <Real T>
@@ -153,8 +158,6 @@ void mix(const Image<double>& matrix, std::span<T* const> bands, Index size) {
   });
 }
 
-template std::vector<double> unshared_noise(std::span<float* const>, const Extents&);
-template std::vector<double> unshared_noise(std::span<double* const>, const Extents&);
 template BandMixing decorrelation(std::span<float* const>, Index, std::span<const double>);
 template BandMixing decorrelation(std::span<double* const>, Index, std::span<const double>);
 template void mix(const Image<double>&, std::span<float* const>, Index);

@@ -12,11 +12,10 @@ struct BandMixing {
   double noise_variance = 0;  ///< In each component.
 };
 
-// `bands` point to arrays of one shape, with means of 0 and no gaps.
+/// The variance of the part of each band's finest_details() that the others do not share.
+std::vector<double> unshared_noise(const std::vector<std::vector<double>>& details);
 
-/// The variance of the part of each band's finest detail that the others do not share.
-template <Real T>
-std::vector<double> unshared_noise(std::span<T* const> bands, const Extents& shape);
+// `bands` point to arrays of one size, with means of 0 and no gaps.
 
 template <Real T>
 BandMixing decorrelation(std::span<T* const> bands, Index size, std::span<const double> noise);

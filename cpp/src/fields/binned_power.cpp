@@ -7,9 +7,8 @@ namespace {
 
 constexpr Index longest_block = 2048;
 constexpr Index block_samples = Index{1} << 17;
-/// Blocks are read until they hold so many samples, and this share of all.
-constexpr Index enough_samples = Index{1} << 20;
-constexpr Index enough_share = 8;
+constexpr Index most_tasks = 64;
+constexpr Index fewest_blocks_for_means = 8;
 constexpr double most_cells = 600;
 constexpr double most_bins = 48;
 
@@ -17,7 +16,7 @@ Extents block_shape(Extents shape) {
   for (auto longest = std::ranges::max_element(shape);
        *longest > longest_block || volume(shape) > block_samples;
        longest = std::ranges::max_element(shape)) {
-    *longest = static_cast<Index>(std::bit_floor(static_cast<std::size_t>(*longest - 1)));
+    *longest = static_cast<Index>(std::bit_floor(static_cast<std::size_t>(*longest * 2 / 3)));
   }
   return shape;
 }
@@ -51,7 +50,7 @@ BinnedPower binned_power(const Samples<T>& samples) {
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     const Extents& edges = power.edges.emplace_back(bin_edges(block[axis], std::lround(bins)));
     cells.push_back(std::ssize(edges) - 1);
-    grid.push_back((shape[axis] + block[axis] * 3 / 4) / block[axis]);
+    grid.push_back(ceil_div(shape[axis], block[axis]));
     for (Index bin = 0; bin < cells.back(); ++bin) {
       widths[axis].push_back(static_cast<double>(edges[bin + 1] - edges[bin]));
       weights[axis].push_back(
@@ -63,22 +62,19 @@ BinnedPower binned_power(const Samples<T>& samples) {
     }
   }
 
-  const Index wanted = std::max(enough_samples, volume(shape) / enough_share) / volume(block);
-  const bool reads_all = 2 * wanted > volume(grid);
-  const Index blocks = reads_all ? volume(grid) : wanted;
+  const Index blocks = volume(grid);
   const CosineTransform<T> transform(block);
   const Index length = block.back();
-  std::vector<std::vector<double>> sums(blocks);
-  parallel_for(blocks, [&](Index index) {
-    Region region = {place_of(reads_all ? index : spread_index(index, volume(grid)), grid), block};
-    for (std::size_t axis = 0; axis < shape.size(); ++axis)
+  // Whole rows are added up first, which vectorises.
+  const auto add_block = [&](Index index, std::vector<double>& row_sums) {
+    Region region = {place_of(index, grid), block};
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
       region.corner[axis] =
           region.corner[axis] * (shape[axis] - block[axis]) / std::max<Index>(grid[axis] - 1, 1);
+    }
     Buffer<T> coefficients(volume(block));
     transform.forward([&](Index row, T* out) { samples.read(region, row, out); },
                       coefficients.data());
-    // Whole rows are added up first, which vectorises.
-    std::vector<double> row_sums(volume(cells) / cells.back() * length);
     for (Index row = 0; row < volume(block) / length; ++row) {
       Index cell = 0;
       Index step = length;
@@ -90,15 +86,25 @@ BinnedPower binned_power(const Samples<T>& samples) {
       for (Index x = 0; x < length; ++x)
         row_sums[cell + x] += static_cast<double>(values[x]) * values[x];
     }
-    sums[index].resize(volume(cells));
+  };
+  std::vector<std::vector<double>> sums(std::min(blocks, most_tasks));
+  parallel_for(std::ssize(sums), [&](Index task) {
+    std::vector<double> row_sums(volume(cells) / cells.back() * length);
+    for (Index index = task; index < blocks; index += std::ssize(sums)) {
+      add_block(index, row_sums);
+      poll_interrupt();
+    }
+    sums[task].resize(volume(cells));
     for (Index row = 0; row < volume(cells) / cells.back(); ++row) {
       for (Index x = 0; x < length; ++x)
-        sums[index][row * cells.back() + bin_at.back()[x]] += row_sums[row * length + x];
+        sums[task][row * cells.back() + bin_at.back()[x]] += row_sums[row * length + x];
     }
   });
 
   const auto count = static_cast<double>(blocks);
-  power.counts = outer_product<std::vector<double>>(widths, count);
+  // Blocks may overlap, and each sample counts once.
+  power.counts = outer_product<std::vector<double>>(
+      widths, static_cast<double>(volume(shape)) / static_cast<double>(volume(block)));
   power.means = outer_product<std::vector<double>>(weights, 1 / count);
   for (std::size_t cell = 0; cell < power.means.size(); ++cell) {
     double total = 0;
@@ -106,7 +112,7 @@ BinnedPower binned_power(const Samples<T>& samples) {
     power.means[cell] *= total;
   }
   // The means of a few blocks went into the array's, which has been removed.
-  if (volume(grid) < enough_share) power.counts.front() = 0;
+  if (blocks < fewest_blocks_for_means) power.counts.front() = 0;
   return power;
 }
 

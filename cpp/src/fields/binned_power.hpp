@@ -12,7 +12,7 @@ struct BinnedPower {
   std::vector<double> counts;  ///< Of the coefficients in each.
 };
 
-/// `samples` has a mean of 0 and no gaps. Of a large array, only some blocks are read.
+/// `samples` has a mean of 0 and no gaps.
 template <Real T>
 BinnedPower binned_power(const Samples<T>& samples);
 

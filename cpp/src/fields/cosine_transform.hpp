@@ -46,7 +46,7 @@ class CosineTransform {
   /// These work on `size` samples from the one at `start`, which make up whole lines.
   void along_rows(T* data, Index start, Index size, const LineWork& work, const Source* source,
                   const Sink* sink) const;
-  void along_columns(std::size_t axis, T* data, Index start, Index size,
+  void along_columns(std::size_t along, T* data, Index start, Index size,
                      const LineWork& work) const;
   /// Calls task(start, size) for parts that hold whole lines along all axes but the first.
   void for_each_slab(const std::function<void(Index, Index)>& task) const;

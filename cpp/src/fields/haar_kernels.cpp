@@ -41,19 +41,35 @@ void sum_three(float* values, Index step, Index count) {
   for (Index x = 0; x < count; x += n) store(values + x, three_from(values + x, step));
 }
 
-void shrink(const float* variance, Index step, float noise, float share, const float* noisy,
-            Index count, float* estimate) {
+/// Gives back what lies further from the estimate than noise would, almost all at once.
+V guarded(V estimate, V noisy, float limit) {
+  const V removed = noisy - estimate;
+  const V square = removed * removed;
+  if (at_least(square, splat(limit)) == 0) return estimate;
+  const V ratio = limit / larger(square, splat(limit));
+  return estimate + removed * (1 - ratio * ratio * (ratio * ratio));
+}
+
+void guard(const float* noisy, float limit, Index count, float* estimate) {
+  for (Index x = 0; x < count; x += n)
+    store(estimate + x, guarded(load(estimate + x), load(noisy + x), limit));
+}
+
+void shrink(const float* variance, Index step, float noise, float share, float limit,
+            const float* noisy, Index count, float* estimate) {
   for (Index x = 0; x < count; x += n) {
     const V local = larger(three_from(variance + x, step), V{});
     const V before = load(estimate + x);
-    store(estimate + x, before + share * (local / (local + noise) * load(noisy + x) - before));
+    const V given = load(noisy + x);
+    store(estimate + x,
+          guarded(before + share * (local / (local + noise) * given - before), given, limit));
   }
 }
 
 }  // namespace
 
 void load_kernels(HaarKernels& table, ThisTarget /*target*/) {
-  table = {split, merge, sum_products, sum_three, shrink};
+  table = {split, merge, sum_products, sum_three, guard, shrink};
 }
 
 }  // namespace corrfilt::fields

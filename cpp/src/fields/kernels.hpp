@@ -62,10 +62,12 @@ struct HaarKernels {
   void (*sum_products)(const float* a, const float* b, Index count, float* out);
   /// values[i] += values[i + step] + values[i + 2 * step]
   void (*sum_three)(float* values, Index step, Index count);
+  /// Takes the estimate towards the noisy value where their squared distance exceeds `limit`.
+  void (*guard)(const float* noisy, float limit, Index count, float* estimate);
   /// Takes the estimate a `share` of the way to noisy * v / (v + noise), where v is what
-  /// sum_three() would make of `variance`.
-  void (*shrink)(const float* variance, Index step, float noise, float share, const float* noisy,
-                 Index count, float* estimate);
+  /// sum_three() would make of `variance`. Then it guards it.
+  void (*shrink)(const float* variance, Index step, float noise, float share, float limit,
+                 const float* noisy, Index count, float* estimate);
 };
 
 CORRFILT_DECLARE_KERNELS(HaarKernels);

@@ -190,7 +190,10 @@ class Search {
         for (std::size_t j = 0; j <= i; ++j)
           slopes.information[i * free + j] += weight * gradient[j];
       }
-      for (std::size_t k = axes_; k-- > 0 && ++bins[k] == by_root[k].size();) bins[k] = 0;
+      for (std::size_t k = axes_; k-- > 0;) {
+        if (++bins[k] < by_root[k].size()) break;
+        bins[k] = 0;
+      }
     }
     return slopes;
   }
@@ -244,13 +247,8 @@ class Search {
   double count_ = 0;
 };
 
-struct Level {
-  double mean;
-  double upper_bound;  ///< Allows for chance.
-};
-
-/// At high frequencies along every axis. White noise cannot have more.
-Level finest_power(const BinnedPower& power) {
+/// The least of any cell, or of all at high frequencies together. White noise cannot have more.
+Level quietest_power(const BinnedPower& power) {
   std::vector<Numbers> is_high;
   for (const Extents& edges : power.edges) {
     Numbers& bins = is_high.emplace_back();
@@ -261,17 +259,33 @@ Level finest_power(const BinnedPower& power) {
   for (std::size_t cell = 0; cell < counts.size(); ++cell) counts[cell] *= power.counts[cell];
   const double count = std::max(sum(counts.data(), std::ssize(counts)), 1.0);
   const double mean = dot(counts.data(), power.means.data(), std::ssize(counts)) / count;
-  return {mean, mean * (1 + 3 * std::sqrt(2 / count))};
+  Level quietest = {mean, mean * (1 + 3 * std::sqrt(2 / count))};
+  for (std::size_t cell = 0; cell < counts.size(); ++cell) {
+    // Among so many cells, chance goes further.
+    const double doubt = 5 * std::sqrt(2 / power.counts[cell]);
+    if (doubt < 1 && power.means[cell] / (1 - doubt) < quietest.upper_bound)
+      quietest = {power.means[cell], power.means[cell] / (1 - doubt)};
+  }
+  return quietest;
 }
 
 }  // namespace
 
 ARField most_likely_field(const BinnedPower& power, std::optional<double> noise_variance,
-                          const Extents& multiplicity) {
+                          std::optional<TypicalDetail> detail, const Extents& multiplicity) {
   const std::size_t axes = power.edges.size();
   const Index cells = std::ssize(power.counts);
   const double variance = dot(power.counts.data(), power.means.data(), cells) /
                           std::max(sum(power.counts.data(), cells), 1.0);
+  // Edges, points and tones are no such field, and some of their power would pass for noise.
+  Level ceiling = quietest_power(power);
+  if (detail && detail->upper_bound < ceiling.upper_bound)
+    ceiling = {detail->value, detail->upper_bound};
+  const auto noise_for = [&](double estimate) {
+    if (detail && detail->is_drowned) estimate = detail->value;
+    return noise_variance.value_or(estimate > ceiling.upper_bound ? ceiling.value : estimate);
+  };
+
   const Extents least = multiplicity.empty() ? Extents(axes, 1) : multiplicity;
   std::vector<Axis> found(axes);
   if (variance > 0) {
@@ -279,17 +293,15 @@ ARField most_likely_field(const BinnedPower& power, std::optional<double> noise_
     Candidate best = search.first(least);
     if (multiplicity.empty()) search.choose_roots(best);
     if (search.is_significant(best)) {
-      // A photograph's edges are no such field, and some of their power would pass for noise.
-      const Level finest = finest_power(power);
-      if (!noise_variance && variance * best.noise() > finest.upper_bound)
-        best = Search(power, variance, finest.mean).resumed(best);
+      const double noise = noise_for(variance * best.noise());
+      if (!noise_variance && noise != variance * best.noise())
+        best = Search(power, variance, noise).resumed(best);
       for (std::size_t k = 0; k < axes; ++k) found[k] = best.axis(k);
-      return ARField(found, {.variance = variance * best.variance(),
-                             .noise_variance = noise_variance.value_or(variance * best.noise())});
+      return ARField(found, {.variance = variance * best.variance(), .noise_variance = noise});
     }
   }
   for (std::size_t k = 0; k < axes; ++k) found[k].multiplicity = least[k];
-  const double noise = noise_variance.value_or(variance);
+  const double noise = noise_for(variance);
   return ARField(found, {.variance = std::max(variance - noise, 0.0), .noise_variance = noise});
 }
 

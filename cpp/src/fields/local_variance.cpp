@@ -1,6 +1,7 @@
 #include "fields/local_variance.hpp"
 
 #include <array>
+#include <atomic>
 
 #include "fields/kernels.hpp"
 
@@ -28,6 +29,13 @@ constexpr Index kurtosis_runs = 2048;
 /// samples, it is high just where the noise is, so it counts a little less.
 constexpr double trust = 0.85;
 
+/// In deviations of the noise: what no band loses, whatever the model says,
+constexpr double most_removed = 4.5;
+/// and what noise alone does not reach in any array, in one sample or over a run of them.
+constexpr double most_by_chance = 6.5;
+constexpr double most_in_a_run = 1.65;
+constexpr Index run_length = 64;
+
 /// Works on a tile as on one long row. Near its edges that mixes up rows, within the halo.
 class HaarFilter {
  public:
@@ -48,11 +56,23 @@ class HaarFilter {
   static constexpr Index margin = 2 * row_padding;
 
  private:
+  [[nodiscard]] double band_noise(Index level) const {
+    return std::ldexp(noise_variance_, static_cast<int>(std::ssize(steps_) * (level + 1)));
+  }
+  [[nodiscard]] float limit(Index level) const {
+    return static_cast<float>(most_removed * most_removed * band_noise(level));
+  }
+
   void refine(float* noisy, float* estimate, Index count, Index level, std::size_t axis,
               bool is_lowest) const {
     if (axis == steps_.size()) {
-      if (!is_lowest) shrink(noisy, estimate, count, level);
-      if (is_lowest && level + 1 < levels_) refine(noisy, estimate, count, level + 1, 0, true);
+      if (!is_lowest) {
+        shrink(noisy, estimate, count, level);
+      } else if (level + 1 < levels_) {
+        refine(noisy, estimate, count, level + 1, 0, true);
+      } else {
+        kernels<HaarKernels>().guard(noisy, limit(level), count, estimate);
+      }
       return;
     }
     const auto& table = kernels<HaarKernels>();
@@ -81,10 +101,9 @@ class HaarFilter {
     }
     const Index step = steps_.size() == 1 ? 3 : steps_.front();
     centre += step;
-    const double band_noise =
-        std::ldexp(noise_variance_, static_cast<int>(std::ssize(steps_) * (level + 1)));
-    table.shrink(sums.data(), step, static_cast<float>(window * band_noise / trust),
-                 static_cast<float>(share_), noisy + centre, count - 2 * centre, estimate + centre);
+    table.shrink(sums.data(), step, static_cast<float>(window * band_noise(level) / trust),
+                 static_cast<float>(share_), limit(level), noisy + centre, count - 2 * centre,
+                 estimate + centre);
   }
 
   Extents steps_;
@@ -106,6 +125,36 @@ void read_tile(const Samples<T>& samples, const Region& tile, float* out) {
       std::copy_n(wide.data(), length, out);
     }
   }
+}
+
+/// Writes the first estimate, less what it removed beyond chance. Returns whether there was any.
+template <Real T>
+bool keep_first(const Samples<T>& noisy, const Samples<T>& first, double noise_variance,
+                Levels levels, T* out) {
+  const auto limit = static_cast<float>(most_by_chance * most_by_chance * noise_variance);
+  const double run_limit = most_in_a_run * most_in_a_run * noise_variance * run_length;
+  std::atomic<bool> removes_too_much = false;
+  noisy.for_each_piece([&](Index start, Index count) {
+    Buffer<T> given(count);
+    noisy.read(start, count, given.data());
+    T* estimate = out + start;
+    first.read(start, count, estimate);
+    for (Index left = 0; left < count; left += run_length) {
+      const Index right = std::min(count, left + run_length);
+      T squares = 0;
+#pragma omp simd reduction(+ : squares) simdlen(8)
+      for (Index x = left; x < right; ++x)
+        squares += (given[x] - estimate[x]) * (given[x] - estimate[x]);
+      if (squares > run_limit) removes_too_much = true;
+      for (Index x = left; x < right && squares > limit; ++x) {
+        if ((given[x] - estimate[x]) * (given[x] - estimate[x]) <= limit) continue;
+        estimate[x] = given[x];
+        removes_too_much = true;
+      }
+    }
+    restore_levels(levels, estimate, count, estimate);
+  });
+  return removes_too_much;
 }
 
 }  // namespace
@@ -153,6 +202,9 @@ template <Real T>
 void adapt_to_local_variance(const Samples<T>& noisy, const Samples<T>& first,
                              double noise_variance, double share, Levels levels, T* out) {
   const Extents& shape = noisy.shape();
+  // A small object in a large, even scene escapes the kurtosis, but shows in what was removed.
+  if (share == 0 && !keep_first(noisy, first, noise_variance, levels, out)) return;
+  if (shape.size() > schemes.size()) return;
   const Scheme scheme = schemes[shape.size() - 1];
   const Index halo = (Index{1} << scheme.levels) + (shape.size() == 1 ? 3 : 0);
   Extents kept;

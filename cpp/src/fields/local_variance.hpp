@@ -11,7 +11,8 @@ double unevenness(const T* filtered, const Samples<T>& original);
 
 /// Filters `noisy` again, band by band of an undecimated Haar transform, with the variance that
 /// the `first` estimate shows around each sample. Writes the point that is a `share` of the way
-/// from the first estimate to that one, with `levels` undone. It works in float.
+/// from the first estimate to that one, with `levels` undone. It works in float. Whatever
+/// the share, nothing is removed that is too strong for noise.
 template <Real T>
 void adapt_to_local_variance(const Samples<T>& noisy, const Samples<T>& first,
                              double noise_variance, double share, Levels levels, T* out);

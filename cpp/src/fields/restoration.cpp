@@ -20,6 +20,8 @@ constexpr double least_noise = 1e-32;
 /// The same for the local variance, which is found in float.
 constexpr double least_adaptive_noise = 1e-12;
 constexpr double most_noise = 1e12;
+constexpr Index fewest_band_details = Index{1} << 14;
+constexpr Index most_band_details = Index{1} << 16;
 constexpr Index largest_small_plane = Index{1} << 18;
 
 /// Leaves out the items for axes of length 1, as Samples does.
@@ -113,7 +115,13 @@ template <Real T>
 ARField Restoration<T>::fit(const Samples<T>& noisy, std::optional<double> noise) const {
   if (assumed_) return *assumed_;
   if (noise) *noise *= coverage_.noise;
-  const ARField seen = most_likely_field(binned_power(noisy), noise, multiplicity_);
+  std::optional<TypicalDetail> detail;
+  if (!noise) detail = typical_detail(noisy, channels_.front().samples);
+  if (detail) {
+    detail->value *= coverage_.noise;
+    detail->upper_bound *= coverage_.noise;
+  }
+  const ARField seen = most_likely_field(binned_power(noisy), noise, detail, multiplicity_);
   return ARField(seen.axes(), {.variance = seen.moments().variance / coverage_.signal,
                                .noise_variance = seen.moments().noise_variance / coverage_.noise});
 }
@@ -129,12 +137,8 @@ void Restoration<T>::filter(const Samples<T>& noisy, const ARField& field, bool 
   auto first = undefined_array<T>(shape).values;
   apply_wiener_filter(noisy, field.axes(), snr_of(field), {}, first.data());
   const Samples<T> estimate({first.data(), shape});
-  if (const double share = unevenness(first.data(), channels_.front().samples); share > 0) {
-    adapt_to_local_variance(noisy, estimate, field.moments().noise_variance, share, levels, out);
-    return;
-  }
-  estimate.for_each_piece(
-      [&](Index start, Index count) { restore_levels(levels, &first[start], count, out + start); });
+  adapt_to_local_variance(noisy, estimate, field.moments().noise_variance,
+                          unevenness(first.data(), channels_.front().samples), levels, out);
 }
 
 template <Real T>
@@ -143,14 +147,7 @@ void Restoration<T>::restore_in_place(std::span<T* const> planes, bool adaptive)
   const Index size = volume(shape);
   std::optional<double> noise = channels_.front().noise;
   if (planes.size() > 1) {
-    std::vector<double> variances;
-    if (noise) {
-      for (const Channel& channel : channels_) variances.push_back(channel.noise.value_or(0));
-    } else {
-      variances = unshared_noise(planes, shape);
-      for (double& variance : variances) variance /= coverage_.noise;
-    }
-    BandMixing mixing = decorrelation(planes, size, variances);
+    BandMixing mixing = decorrelation(planes, size, band_noise_);
     if (noise || std::ssize(planes) > most_colours) noise = mixing.noise_variance;
     mix(mixing.to_components, planes, size);
     to_bands_ = std::move(mixing.to_bands);
@@ -171,6 +168,20 @@ void Restoration<T>::restore_in_place(std::span<T* const> planes, bool adaptive)
 }
 
 template <Real T>
+void Restoration<T>::find_band_noise() {
+  for (const Channel& channel : channels_) {
+    if (channel.noise) band_noise_.push_back(*channel.noise);
+  }
+  if (!band_noise_.empty()) return;
+  // They take no more memory than the data, or else little.
+  const Index most = std::clamp(volume(shape_) / 4, fewest_band_details, most_band_details);
+  std::vector<std::vector<double>> details(channels_.size());
+  parallel_for(std::ssize(details),
+               [&](Index band) { details[band] = finest_details(channels_[band].samples, most); });
+  band_noise_ = unshared_noise(details);
+}
+
+template <Real T>
 void Restoration<T>::restore_in_rounds(T* out) {
   const Extents& shape = channels_.front().samples.shape();
   const Index size = volume(shape);
@@ -184,6 +195,8 @@ void Restoration<T>::restore_in_rounds(T* out) {
     coverage_.noise += share * static_cast<double>(channel.seen.count) / static_cast<double>(size);
     coverage_.signal += share * (channel.seen.count < size ? fill_gaps(plane, shape) : 1);
   }
+
+  if (channels_.size() > 1) find_band_noise();
 
   for (int left = has_gaps() ? rounds_with_gaps - 1 : 0; left >= 0; --left) {
     restore_in_place(planes, left == 0 && options_.adaptive);

@@ -40,6 +40,7 @@ class Restoration {
   void filter(const Samples<T>& noisy, const ARField& field, bool adaptive, Levels levels,
               T* out) const;
   void restore_in_place(std::span<T* const> planes, bool adaptive);
+  void find_band_noise();
   void restore_in_rounds(T* out);
   void report(Denoised<T>& result) const;
   /// With the axes of length 1 again, and in the data's own units.
@@ -52,6 +53,7 @@ class Restoration {
   Extents multiplicity_;
   std::optional<ARField> assumed_;
   Coverage coverage_;
+  std::vector<double> band_noise_;
 
   std::vector<ARField> fields_;
   Image<double> to_bands_ = {{1, 1}, 1, 1};

@@ -8,6 +8,9 @@
 namespace corrfilt::fields {
 namespace {
 
+/// The pieces of a long axis see no further into each other, whatever the filter's reach.
+constexpr double widest_margin = 1 << 14;
+
 /// The distance beyond which the filter's weights are lost in rounding, at any ratio.
 template <Real T>
 double reach(const Axis& axis) {
@@ -40,9 +43,8 @@ void apply_wiener_filter(const Samples<T>& noisy, std::span<const Axis> axes, do
   Extents transformed = shape;
   std::vector<std::vector<double>> powers;
   for (std::size_t k = 0; k < shape.size(); ++k) {
-    const double margin = std::ceil(reach<T>(axes[k]));
-    const double piece =
-        std::max<double>(endless_length, std::exp2(std::ceil(std::log2(6 * margin))));
+    const double margin = std::min(std::ceil(reach<T>(axes[k])), widest_margin);
+    const double piece = 6 * margin <= endless_length ? endless_length : 2 * endless_length;
     if (2 * piece <= static_cast<double>(shape[k])) {
       transformed[k] = static_cast<Index>(piece);
       kept[k] = static_cast<Index>(piece - 2 * margin);

@@ -68,6 +68,10 @@ def denoise(
     _report(result)
     if raster.is_georeferenced and output.suffix.lower() not in TIFF_SUFFIXES:
         say(f"{output} is no TIFF, so it has none of the GeoTIFF tags.")
+    beside = [source.with_suffix(suffix) for suffix in (".tfw", ".pgw", ".jgw", ".wld", ".prj")]
+    beside += [Path(f"{source}{suffix}") for suffix in (".aux.xml", ".msk")]
+    if names := [file.name for file in beside if file.exists()]:
+        say(f"Files beside the input were neither read nor copied: {', '.join(names)}.")
 
 
 def _visible_part(raster: "Raster") -> tuple["Array", "Array | None"]:

@@ -175,13 +175,18 @@ def adapt(noisy: Array, first: Array, noise_variance: float) -> Array:
     """Filters each band of an undecimated Haar transform with the variance around each sample."""
     axes, levels = noisy.ndim, {1: 6, 2: 4, 3: 2}[noisy.ndim]
 
+    def guarded(estimate: Array, y: Array, band_noise: float) -> Array:
+        limit, removed = 4.5**2 * band_noise, y - estimate
+        return np.asarray(estimate + removed * (1 - (limit / np.maximum(removed**2, limit)) ** 4))
+
     def refined(y: Array, x: Array, depth: int, is_lowest: bool) -> Array:
         level, axis = divmod(depth, axes)
+        band_noise = noise_variance * 2**depth
         if axis == 0 and not is_lowest:
             variance = 0.85 * ndimage.uniform_filter(y * x, 9 if axes == 1 else 3).clip(0)
-            return np.asarray(y * variance / (variance + noise_variance * 2**depth))
+            return guarded(y * variance / (variance + band_noise), y, band_noise)
         if level == levels:
-            return x
+            return guarded(x, y, band_noise)
         y_next, x_next = (np.roll(a, -(2**level), axis) for a in (y, x))
         low = refined(y + y_next, x + x_next, depth + 1, is_lowest)
         high = refined(y - y_next, x - x_next, depth + 1, False)
