@@ -1,5 +1,6 @@
 #include "archive/container.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <cstring>
 #include <iterator>
@@ -20,7 +21,10 @@ struct Header {
   std::uint64_t checksum;
 };
 
+static_assert(sizeof(Header) == header_bytes);
+
 constexpr std::string_view magic = "CORRFILT";
+constexpr char short_map = '\xB8';  // In CBOR, a map whose size is the next byte.
 constexpr std::uint64_t newest_version = 1;
 constexpr std::uint64_t most_bytes = std::uint64_t{4} << 30;
 
@@ -67,14 +71,34 @@ class ShallowInput {
 
 std::string pack(const Json& document, std::uint32_t version) {
   std::string bytes(sizeof(Header), '\0');
-  Json::to_cbor(document, bytes);
+  bytes += {short_map, static_cast<char>(document.size())};
+  for (const bool is_kind : {true, false}) {
+    for (const auto& item : document.items()) {
+      if ((item.key() == "kind") != is_kind) continue;
+      Json::to_cbor(item.key(), bytes);
+      Json::to_cbor(item.value(), bytes);
+    }
+  }
+  seal(bytes, version);
+  return bytes;
+}
+
+void seal(std::string& bytes, std::uint32_t version) {
   require(bytes.size() <= most_bytes, "the model takes ", bytes.size(), " bytes but a file holds ",
           most_bytes);
   const std::string_view body = std::string_view(bytes).substr(sizeof(Header));
   Header header{{}, version, body.size(), checksum(body)};
   magic.copy(header.magic.data(), magic.size());
   std::memcpy(bytes.data(), &header, sizeof header);
-  return bytes;
+}
+
+std::optional<std::string> leading_kind(std::string_view start) {
+  constexpr std::string_view key = "dkind";  // In CBOR, 'd' begins a text of four bytes.
+  constexpr std::size_t place = sizeof(Header) + 2;
+  if (!start.starts_with(magic) || start.size() < place || !start.substr(place).starts_with(key))
+    return std::nullopt;
+  const Json kind = Json::from_cbor(start.substr(place + key.size(), 16), false, false);
+  return kind.is_string() ? std::optional(kind.get<std::string>()) : std::nullopt;
 }
 
 Json unpack(std::string_view bytes) {
@@ -96,7 +120,11 @@ Json unpack(std::string_view bytes) {
 
 std::string read(const std::filesystem::path& path) {
   std::string start = read_file(path, magic.size());
-  return start == magic ? read_file(path, most_bytes) : start;
+  if (start != magic) return start;
+  const std::uintmax_t size = is_regular_file(path) ? file_size(path) : 0;
+  require(size <= most_bytes, "cannot load ", path.string(), ": it has ", size,
+          " bytes but a model has at most ", most_bytes);
+  return read_file(path, most_bytes);
 }
 
 template <Real T>
@@ -109,6 +137,8 @@ Json to_json(const Image<T>& image) {
 
 template <Real T>
 Image<T> image_from_json(const Json& array) {
+  require(std::ranges::all_of(array.at("shape"), &Json::is_number_integer),
+          "it is damaged: an array's shape is not of integers");
   const auto shape = array.at("shape").get<std::vector<Index>>();
   const auto& data = array.at("data").get_binary();
   double bytes = sizeof(T);

@@ -3,6 +3,7 @@
 #include <corrfilt/image.hpp>
 #include <filesystem>
 #include <nlohmann/json.hpp>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -12,7 +13,15 @@ namespace corrfilt::archive {
 
 using Json = nlohmann::json;
 
+constexpr std::size_t header_bytes = 32;
+
 std::string pack(const Json& document, std::uint32_t version);
+
+/// Writes the header for the body that follows it.
+void seal(std::string& bytes, std::uint32_t version);
+
+/// The document's kind, if the first bytes of a file tell it.
+std::optional<std::string> leading_kind(std::string_view start);
 
 /// Fails with the cause if the bytes are foreign, cut short, damaged or of a later version.
 Json unpack(std::string_view bytes);

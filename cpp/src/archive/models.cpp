@@ -1,10 +1,12 @@
 #include <corrfilt/models.hpp>
 
 #include "archive/fields.hpp"
+#include "archive/files.hpp"
 
 namespace corrfilt {
 
 std::string model_kind(const std::filesystem::path& path) {
+  if (auto kind = archive::leading_kind(read_file(path, 2 * archive::header_bytes))) return *kind;
   return archive::decode(archive::read(path), path.string(), [](const archive::Json& document) {
     return document.at("kind").get<std::string>();
   });

@@ -36,6 +36,7 @@ Saved model_from(const Json& document) {
   archive::require_kind(document, "eigenfaces");
   Saved model;
   const Json& options = document.at("options");
+  check(options.at("n_components").is_number_integer(), "n_components");
   model.options.n_components = options.at("n_components").get<Index>();
   if (options.contains("variance_share"))
     model.options.variance_share = number<double>(options, "variance_share", 0, 1);
