@@ -2,6 +2,7 @@
 
 #include "core/blas_threads.hpp"
 #include "core/lapack_routines.hpp"
+#include "core/threads.hpp"
 
 namespace corrfilt::blas {
 namespace {
@@ -34,6 +35,17 @@ struct Stored {
 
 constexpr double zero = 0;
 constexpr double one = 1;
+constexpr double minus_one = -1;
+
+// Ctrl-C cannot end a call to LAPACK. So a matrix above this order is worked down to it a panel of
+// rows at a time, by the steps that LAPACK takes itself.
+constexpr Index largest_whole_order = 1536;
+constexpr Index panel = 128;
+
+template <class T>
+MatrixSpan<T> past_panel(MatrixSpan<T> a, Index rows) {
+  return a.part({rows, rows, a.rows - rows, a.rows - rows});
+}
 
 }  // namespace
 
@@ -81,6 +93,15 @@ void solve_upper(ConstMatrix u, bool transposed, Matrix b) {
 }
 
 bool cholesky(Matrix a) {
+  for (; a.rows > largest_whole_order; a = past_panel(a, panel)) {
+    const Matrix corner = a.part({0, 0, panel, panel});
+    const Matrix beside = a.part({0, panel, panel, a.rows - panel});
+    if (!cholesky(corner)) return false;
+    solve_upper(corner, true, beside);
+    lapack_routines().dsyrk("L", "N", Int(beside.columns), Int(panel), &minus_one, beside.data,
+                            Stored(a).leading, &one, &a(panel, panel), Stored(a).leading);
+    poll_interrupt();
+  }
   int info = 0;
   lapack_routines().dpotrf("L", Int(a.rows), a.data, Stored(a).leading, &info);
   return info == 0;
@@ -96,6 +117,25 @@ void solve_symmetric(Matrix a, double* x) {
 }
 
 void reduce_pencil(Matrix a, ConstMatrix u) {
+  for (; a.rows > largest_whole_order; a = past_panel(a, panel), u = past_panel(u, panel)) {
+    const Int rest(a.rows - panel);
+    const Int a_step = Stored(a).leading;
+    const Int u_step = Stored(u).leading;
+    const Matrix beside = a.part({0, panel, panel, rest.value});
+    const auto subtract_half = [&, minus_half = -0.5] {
+      lapack_routines().dsymm("R", "L", rest, Int(panel), &minus_half, a.data, a_step, &u(0, panel),
+                              u_step, &one, beside.data, a_step);
+    };
+    reduce_pencil(a.part({0, 0, panel, panel}), u.part({0, 0, panel, panel}));
+    solve_upper(u.part({0, 0, panel, panel}), true, beside);
+    subtract_half();
+    lapack_routines().dsyr2k("L", "N", rest, Int(panel), &minus_one, beside.data, a_step,
+                             &u(0, panel), u_step, &one, &a(panel, panel), a_step);
+    poll_interrupt();
+    subtract_half();
+    lapack_routines().dtrsm("L", "L", "N", "N", rest, Int(panel), &one, &u(panel, panel), u_step,
+                            beside.data, a_step);
+  }
   int info = 0;
   lapack_routines().dsygst(Int(1), "L", Int(a.rows), a.data, Stored(a).leading, u.data,
                            Stored(u).leading, &info);
@@ -103,8 +143,21 @@ void reduce_pencil(Matrix a, ConstMatrix u) {
 
 void tridiagonalize(Matrix a, double* diagonal, double* off, double* tau) {
   // The size of the workspace sets that of the blocks.
-  const Index size = a.rows * (a.rows < 1024 ? 16 : 32);
+  const Index block = a.rows < 1024 ? 16 : 32;
+  const Index size = a.rows * block;
   Buffer<double> work(size);
+  for (; a.rows > largest_whole_order; a = past_panel(a, block)) {
+    const Int step = Stored(a).leading;
+    lapack_routines().dlatrd("L", Int(a.rows), Int(block), a.data, step, off, tau, work.data(),
+                             Int(a.rows));
+    lapack_routines().dsyr2k("L", "N", Int(a.rows - block), Int(block), &minus_one, &a(0, block),
+                             step, &work[block], Int(a.rows), &one, &a(block, block), step);
+    for (Index k = 0; k < block; ++k, ++tau) {
+      *diagonal++ = a(k, k);
+      a(k, k + 1) = *off++;
+    }
+    poll_interrupt();
+  }
   int info = 0;
   lapack_routines().dsytrd("L", Int(a.rows), a.data, Stored(a).leading, diagonal, off, tau,
                            work.data(), Int(size), &info);
@@ -118,14 +171,15 @@ void corrfilt::parallel_multiply(ConstMatrix a, ConstMatrix b, Matrix out, doubl
   const Shape whole_shape{out.rows, out.columns};
   Shape piece = whole_shape;
   Index& cut = out.rows > out.columns ? piece.rows : piece.columns;
-  cut = round_up(ceil_div(cut, threads), 8);
+  const double work = 0.03 * static_cast<double>(area(whole_shape) * a.columns);
+  const auto rounds = static_cast<Index>(work / longest_call_nanoseconds) + 1;
+  cut = round_up(ceil_div(cut, threads * rounds), 8);
   const Partition parts(whole(whole_shape), piece);
-  parallel_blas(
-      parts.size(), 0.03 * static_cast<double>(area(whole_shape) * a.columns), [&](Index index) {
-        const Rect part = parts[index];
-        blas::multiply(a.some_rows(part.top, part.rows), b.some_columns(part.left, part.columns),
-                       out.part(part), alpha, beta);
-      });
+  parallel_blas(parts.size(), work, [&](Index index) {
+    const Rect part = parts[index];
+    blas::multiply(a.some_rows(part.top, part.rows), b.some_columns(part.left, part.columns),
+                   out.part(part), alpha, beta);
+  });
 }
 
 void corrfilt::multiply_few_rows(ConstMatrix a, ConstMatrix b, Matrix out) {

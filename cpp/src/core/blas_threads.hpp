@@ -11,6 +11,9 @@ namespace corrfilt {
 /// Above this order, a factorisation is long enough for BLAS's own threads to pay.
 constexpr Index largest_serial_order = 1000;
 
+/// Ctrl-C waits for a call to BLAS, so a longer product is made in pieces.
+constexpr double longest_call_nanoseconds = 2e8;
+
 /// Holds OpenBLAS's own pool to at most so many threads, process-wide, while any of these lives.
 /// One that allows several also keeps this thread's BLAS work in that pool until it ends.
 class BlasLimit {

@@ -76,6 +76,8 @@ class Stock {
 // AddressSanitizer finds overruns only in blocks of the size asked for.
 #ifdef __SANITIZE_ADDRESS__
 constexpr bool keep_stock = false;
+#elif defined(__has_feature)
+constexpr bool keep_stock = !__has_feature(address_sanitizer);
 #else
 constexpr bool keep_stock = true;
 #endif

@@ -46,11 +46,13 @@ Image<double> gram_matrix(const double* vectors, Index count, Index length, Inde
                           const PrepareElements& prepare) {
   const Index parts = std::clamp<Index>(length / (2 * count + 64) / 2 * 2, 2, most_gram_parts);
   const ConstMatrix all{vectors, count, length, stride};
-  return sum_over_spans(count, length, count > largest_serial_order ? length : gram_span, parts,
-                        [&](Index first, Index size, Matrix total) {
-                          prepare(first, size);
-                          blas::gram(all.some_columns(first, size), total, 1);
-                        });
+  const auto longest_span =
+      static_cast<Index>(longest_call_nanoseconds / (0.02 * static_cast<double>(count * count)));
+  const Index span = count > largest_serial_order ? round_up(longest_span + 1, 64) : gram_span;
+  return sum_over_spans(count, length, span, parts, [&](Index first, Index size, Matrix total) {
+    prepare(first, size);
+    blas::gram(all.some_columns(first, size), total, 1);
+  });
 }
 
 SemidefiniteSolver::SemidefiniteSolver(Image<double> matrix)

@@ -18,6 +18,10 @@ struct LapackRoutines {
                 double* c, Count ldc);
   void (*ssyrk)(Flag uplo, Flag trans, Count n, Count k, const float* alpha, const float* a,
                 Count lda, const float* beta, float* c, Count ldc);
+  void (*dsymm)(Flag side, Flag uplo, Count m, Count n, In alpha, In a, Count lda, In b, Count ldb,
+                In beta, double* c, Count ldc);
+  void (*dsyr2k)(Flag uplo, Flag trans, Count n, Count k, In alpha, In a, Count lda, In b,
+                 Count ldb, In beta, double* c, Count ldc);
   void (*dtrsm)(Flag side, Flag uplo, Flag transa, Flag diag, Count m, Count n, In alpha, In a,
                 Count lda, double* b, Count ldb);
   void (*dpotrf)(Flag uplo, Count n, double* a, Count lda, int* info);
@@ -27,6 +31,8 @@ struct LapackRoutines {
   void (*dsysv)(Flag uplo, Count n, Count nrhs, double* a, Count lda, int* ipiv, double* b,
                 Count ldb, double* work, Count lwork, int* info);
   void (*dsygst)(Count itype, Flag uplo, Count n, double* a, Count lda, In b, Count ldb, int* info);
+  void (*dlatrd)(Flag uplo, Count n, Count nb, double* a, Count lda, double* e, double* tau,
+                 double* w, Count ldw);
   void (*dsytrd)(Flag uplo, Count n, double* a, Count lda, double* d, double* e, double* tau,
                  double* work, Count lwork, int* info);
 };
@@ -38,12 +44,15 @@ struct LapackRoutines {
   X(blas, dgemm, 2)                 \
   X(blas, dsyrk, 2)                 \
   X(blas, ssyrk, 2)                 \
+  X(blas, dsymm, 2)                 \
+  X(blas, dsyr2k, 2)                \
   X(blas, dtrsm, 4)                 \
   X(lapack, dpotrf, 1)              \
   X(lapack, dpstrf, 1)              \
   X(lapack, dpotrs, 1)              \
   X(lapack, dsysv, 1)               \
   X(lapack, dsygst, 1)              \
+  X(lapack, dlatrd, 1)              \
   X(lapack, dsytrd, 1)
 
 /// Defined by lapack_system.cpp in a C++ build, and by the bindings, from SciPy, in Python's.
