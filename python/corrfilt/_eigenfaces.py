@@ -109,7 +109,7 @@ class FaceRecognizer(Recognizer[_core.Eigenfaces]):
             threshold: The least score that is.
         """
         model = self._trained()
-        least = model.threshold(unknown_rate, false_accept_rate, threshold)
+        least = self._least_score(unknown_rate, false_accept_rate, threshold)
         best, known, scores, *more = model.classify(as_images(images, "images"), least)
         return Recognition(*self._answers(best, known, scores), *more)
 
