@@ -30,6 +30,14 @@ thread_local bool inside_loop = false;
 thread_local const std::function<void()>* interrupt_check = nullptr;
 thread_local std::optional<std::chrono::steady_clock::time_point> last_check;
 
+int place_in_team() {
+#ifdef _OPENMP
+  return omp_get_thread_num();
+#else
+  return 0;
+#endif
+}
+
 void before_fork() {
   // In a child, libgomp would wait for threads that were not copied. This ends those of the
   // forking thread; parent and child start new ones when they next need them.
@@ -93,8 +101,9 @@ void detail::run_tasks(Index count, double nanoseconds, const std::function<void
   std::atomic_flag failed;
   std::exception_ptr error;
   // The team keeps its full size however few the tasks: libgomp ends threads that a team omits.
+  // Few tasks always go to the same threads, since each keeps the memory that it has worked in.
 #pragma omp parallel num_threads(get_num_threads())
-  {
+  if (place_in_team() < count) {
     inside_loop = true;
     try {
       for (Index index = next++; index < count; index = next++) {
