@@ -16,7 +16,7 @@ from PIL import Image
 
 import corrfilt as cf
 from movies import moving_part, part_detector, place_in, write_video
-from processes import run_python
+from processes import extra_megabytes, run_python
 
 FRAMES = moving_part(12)
 PLACES = [place_in(i) for i in range(len(FRAMES))]
@@ -162,6 +162,27 @@ def test_unreadable_files_are_raised_after_the_rest_or_handed_over(tmp_path):
     errors = []
     assert len(list(part_detector().detect_sequence(source, on_error=errors.append))) == 3
     assert len(errors) == 2
+
+
+def test_errors_that_wait_for_the_end_keep_no_pixels(tmp_path):
+    for index in range(60):
+        Image.new("L", (2000, 2000)).save(tmp_path / f"{index}.png", compress_level=1)
+    part_detector().save(tmp_path / "model")
+    work = f"""
+        scans = cf.load('{tmp_path}/model').detect_sequence('{tmp_path}', mask=np.ones((9, 9)))
+        pytest.raises(ValueError, list, scans).match("60 errors")
+    """
+    assert extra_megabytes("import pytest, imagecodecs, PIL.Image", work) < 120
+
+
+def test_a_file_without_frames_is_named_and_adds_no_column(run):
+    Path("broken.gif").write_text("no image")
+    np.save("none.npy", np.zeros((0, 9, 9, 3)))
+    np.save("scene.npy", FRAMES[0])
+    output, messages = run("detect model broken.gif none.npy scene.npy", 1)
+    assert output.splitlines()[0].endswith("score")
+    assert messages.count("cannot read") == 2
+    assert "none.npy as an image: it has no frames" in messages
 
 
 def test_mistakes_are_refused_before_any_frame_is_taken():

@@ -36,16 +36,12 @@ def detect_in_dask_array(search: Search, scene: Any, mask: Any) -> Detections:
     arrays = dask.optimize(scene, *([_chunked(mask, "mask")] if is_dask(mask) else []))
     pixels, *lazy_mask = (_Cutter(array, tasks) for array in arrays)
 
-    threads, scans = 1 if len(windows) > 1 else 0, []
+    threads = 1 if len(windows) > 1 else 0
+    scans: list[tuple[str, int]] = []
     for window, seen in open_windows(windows, None if lazy_mask else mask):
         scans.append((f"scan-{token}", len(scans)))
-        scan = partial(_scan, scene.shape, window, threads)
-        tasks[scans[-1]] = (
-            scan,
-            model,
-            pixels(window),
-            lazy_mask[0](window) if lazy_mask else pack(seen),
-        )
+        area = lazy_mask[0](window) if lazy_mask else pack(seen)
+        tasks[scans[-1]] = partial(_scan, scene.shape, window, threads), model, pixels(window), area
     tasks[result] = list, scans
     graph = HighLevelGraph.from_collections(result, tasks, arrays)
     return search.merge(Delayed(result, graph).compute())

@@ -158,18 +158,21 @@ def _pictures(file: Path) -> Iterator[tuple[float | None, Callable[[], Any]]]:
             raise ValueError(f"it is cut short after frame {len(contents) - 1}")
     elif suffix == ".npy":
         array = _map(file)
-        for index in range(len(array) if array.ndim == 4 else 1):
+        if not (count := len(array) if array.ndim == 4 else 1):
+            raise ValueError("it has no frames")
+        for index in range(count):
             yield None, partial(_mapped_frame, file, index)
+    elif suffix in _ANIMATION_SUFFIXES:
+        from PIL import Image
+
+        with Image.open(file) as animation:
+            yield None, partial(read_image, file)
+            mode = "RGBA" if animation.has_transparency_data else "RGB"
+            for index in range(1, getattr(animation, "n_frames", 1)):
+                animation.seek(index)
+                yield None, partial(same, np.array(animation.convert(mode)))
     else:
         yield None, partial(read_image, file)
-        if suffix in _ANIMATION_SUFFIXES:
-            from PIL import Image
-
-            with Image.open(file) as animation:
-                mode = "RGBA" if animation.has_transparency_data else "RGB"
-                for index in range(1, getattr(animation, "n_frames", 1)):
-                    animation.seek(index)
-                    yield None, partial(same, np.array(animation.convert(mode)))
 
 
 def _chosen(file: Path, indices: Iterable[int]) -> dict[int, Frame]:

@@ -57,10 +57,17 @@ def past_errors(scans: Scans, on_error: ErrorHandler) -> Results:
             except (ValueError, OSError, MemoryError) as error:
                 if not frame.image or isinstance(error, ConnectionError):
                     raise
+                _drop_tracebacks(error)
                 if told != (told := (frame.image, str(error))):
                     on_error(named(error, frame.image, frame.index))
                 continue
             yield frame, found
+
+
+def _drop_tracebacks(error: BaseException | None) -> None:
+    """They hold a frame's pixels, and errors may be kept for many frames."""
+    while error is not None:
+        error = error.with_traceback(None).__context__
 
 
 def scan_here(search: Search, frames: Iterator[Frame], mask: Any) -> Scans:
