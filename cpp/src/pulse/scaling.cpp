@@ -94,10 +94,11 @@ void Scaling::check(const Survey& survey, const ImageView& image, std::string_vi
   require(survey.count > 0, name, " is NaN everywhere but must hold some data");
   require(std::isfinite(survey.lowest) && std::isfinite(survey.highest), name,
           " holds infinity but must be finite, or NaN where it has no data");
-  const auto [low, high] = range_for(image, name);
+  const Range limits = range_for(image, name);
+  const auto [low, high] = limits;
   const auto refuse = [&](const char* source, const char* advice) {
     fail(name, " has values from ", survey.lowest, " to ", survey.highest, " but ", source, " is ",
-         low, " to ", high, "; ", advice);
+         limits.low, " to ", limits.high, "; ", advice);
   };
   if (learned_from) {
     const bool is_dim = image.type != *learned_from && survey.highest > low &&
