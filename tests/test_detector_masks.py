@@ -155,6 +155,12 @@ def test_alpha_is_a_mask_but_a_fourth_band_is_not(rng):
         assert contents(cf.Detector().fit([rgba])) == plain
 
 
+def test_the_alpha_of_fine_lines_is_a_mask():
+    y, x = np.indices((128, 128)) - 63.5
+    ring = (abs(np.hypot(y, x) - 50) < 1.7).reshape(32, 4, 32, 4).mean(axis=(1, 3))
+    assert first(cf.Detector().fit([with_alpha(0 * ring, ring)])).mask is not None
+
+
 def test_a_colour_cutout_is_sought_in_scenes_with_and_without_alpha():
     mask, colours = cutout("star")[1], data.astronaut()[100:164, 190:254]
     scene = data.coffee().copy()

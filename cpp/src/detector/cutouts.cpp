@@ -11,9 +11,10 @@ namespace {
 
 /// Tools that remove backgrounds leave an object not quite opaque.
 constexpr float opaque_share = 0.97F;
-/// Of so many pixels that show, one is opaque. A band of sparse light is 0 in most places too, but
-/// hardly ever at its peak.
+/// A band of sparse light is 0 in most places too, but faint in the rest. Of a cut-out's pixels
+/// that show, one in so many is opaque or, if it is drawn in fine lines, half so.
 constexpr Index most_per_opaque = 10;
+constexpr Index most_per_half_opaque = 4;
 
 /// Of the object's longer side.
 constexpr double widest_margin = 0.5;
@@ -80,10 +81,13 @@ ImageView alpha_of(const ImageView& image) {
   if (least != 0 || greatest == 0) return {};
   const Index all = area(image.shape());
   const Index clear = std::ranges::count(values.pixels(), 0.0F);
-  const Index opaque = std::ranges::count_if(
-      values.pixels(), [full = opaque_share * greatest](float value) { return value >= full; });
-  const bool is_cut_out = 2 * (clear + opaque) >= all && most_per_opaque * opaque >= all - clear;
-  return is_cut_out ? alpha : ImageView();
+  const auto reaching = [&values](float level) -> Index {
+    return std::ranges::count_if(values.pixels(), [level](float value) { return value >= level; });
+  };
+  const Index opaque = reaching(opaque_share * greatest);
+  const bool is_faint = std::max(most_per_opaque * opaque,
+                                 most_per_half_opaque * reaching(greatest / 2)) < all - clear;
+  return 2 * (clear + opaque) >= all && !is_faint ? alpha : ImageView();
 }
 
 Example cut_out(const Image<float>& pixels, const Image<float>& mask,
