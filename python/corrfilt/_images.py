@@ -60,10 +60,15 @@ def _read_picture(file: Path) -> Array:
             exif = picture.getexif() if "exif" in picture.info else {}
             return upright(with_grey_as_rgb(pixels), exif.get(_ORIENTATION_TAG, 1))
         ImageOps.exif_transpose(picture, in_place=True)
-        if picture.mode in ("L", "RGB", "RGBA", "F") or picture.mode.startswith("I"):
-            return np.array(picture)
-        colours = "RGBA" if picture.has_transparency_data else "RGB"
-        return np.array(picture.convert("L" if picture.mode == "1" else colours))
+        return pixels_of(picture)
+
+
+def pixels_of(picture: Any) -> Array:
+    """Of a Pillow image, as grey, RGB or RGBA. NumPy alone would take a palette's indices."""
+    if picture.mode in ("L", "RGB", "RGBA", "F") or picture.mode.startswith("I"):
+        return np.array(picture)
+    colours = "RGBA" if picture.has_transparency_data else "RGB"
+    return np.array(picture.convert("L" if picture.mode == "1" else colours))
 
 
 def _deep_pixels(file: Path, picture: Any) -> Array | None:
