@@ -97,7 +97,7 @@ Axes keep_axes(ConstMatrix matrix, double rounding_scale, Index images,
   return axes;
 }
 
-/// Makes each component's largest element positive. Returns those that it turned over.
+/// Makes each component's first largest element positive. Returns those that it turned over.
 std::vector<Index> turn_upright(Image<double>& components) {
   std::vector<Index> turned;
   for (Index j = 0; j < components.rows(); ++j) {
@@ -110,7 +110,11 @@ std::vector<Index> turn_upright(Image<double>& components) {
       highest = row[i] > highest ? row[i] : highest;
       lowest = row[i] < lowest ? row[i] : lowest;
     }
-    if (highest >= -lowest) continue;
+    // Images with their mirror images give ties, which rounding must not decide.
+    const double near_top = (1 - 1e-8) * std::max(highest, -lowest);
+    const bool is_tie = std::min(highest, -lowest) >= near_top;
+    const auto is_top = [&](double value) { return std::abs(value) >= near_top; };
+    if (is_tie ? *std::find_if(row, row + count - 1, is_top) >= 0 : highest > -lowest) continue;
     for (Index i = 0; i < count; ++i) row[i] = -row[i];
     turned.push_back(j);
   }
