@@ -20,6 +20,11 @@ def as_array(value: ArrayLike, name: str, channel_axis: int | None = None) -> Ar
         raise ValueError(f"{name} is the path {value!r} but must be an array; see read_image")
     elif isinstance(value, np.ma.MaskedArray):
         array = np.ma.filled(value.astype(np.promote_types(value.dtype, np.float32)), np.nan)
+    elif (pillow := sys.modules.get("PIL.Image")) and isinstance(value, pillow.Image):
+        from ._images import pixels_of
+
+        # One bit stays boolean, as a mask.
+        array = np.asarray(value) if value.mode == "1" else pixels_of(value)
     else:
         array = np.asarray(value)
     if array.itemsize > 8 and array.dtype.kind == "f":
@@ -87,7 +92,9 @@ def as_number(value: object, name: str) -> float:
     if type(value) is float:
         return value
     is_array = isinstance(value, np.ndarray | np.generic)
-    is_real = not is_array or (np.ndim(value) == 0 and np.asarray(value).dtype.kind in "biuf")
+    is_real = not is_array or (
+        (array := np.asarray(value)).ndim == 0 and array.dtype.kind in "biuf"
+    )
     if is_real and isinstance(value, SupportsFloat):
         with suppress(TypeError, OverflowError):
             return float(value)
