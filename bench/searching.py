@@ -146,7 +146,7 @@ def with_opencv(scene: np.ndarray, example: np.ndarray, pool: ThreadPoolExecutor
     height, width = example.shape
     templates = [
         cv2.warpAffine(
-            example.round().astype(np.uint8),
+            example.round().astype(scene.dtype),
             cv2.getRotationMatrix2D(((width - 1) / 2, (height - 1) / 2), angle, 1),
             (width, height),
             borderMode=cv2.BORDER_REPLICATE,
@@ -154,7 +154,7 @@ def with_opencv(scene: np.ndarray, example: np.ndarray, pool: ThreadPoolExecutor
         for angle in range(0, 360, 10)
     ]
     workers = cf.get_num_threads()
-    planes = [cv2.matchTemplate(scene, example.astype("u1"), cv2.TM_CCORR) for _ in range(workers)]
+    planes = [cv2.matchTemplate(scene, templates[0], cv2.TM_CCORR) for _ in range(workers)]
 
     def share(worker: int) -> tuple[float, tuple[int, int]]:
         return max(
@@ -172,7 +172,7 @@ def full_circle(_: Namespace) -> Table:
         for name, example in objects().items():
             scene, poses = strewn(example, 0)
             detectors = [cf.Detector(features=f).fit([example]) for f in ("auto", "intensity")]
-            peer = with_opencv(scene, example, pool)
+            peer = with_opencv(scene.astype(np.float32), example, pool)  # Quicker than bytes.
 
             def cell(detector: cf.Detector, scene: Any = scene, peer: Any = peer) -> str:
                 return versus(

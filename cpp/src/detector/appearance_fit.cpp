@@ -170,7 +170,7 @@ double AppearanceFit::means_energy(Image<float>& pixels, bool remove) const {
 }
 
 AppearanceFit::Result AppearanceFit::fit(const Image<float>& pixels, float scale, double y,
-                                         double x) const {
+                                         double x, double bar) const {
   const Rect place =
       part_.moved(static_cast<Index>(std::floor(y)), static_cast<Index>(std::floor(x)));
   Taps down = spline_taps(y - std::floor(y));
@@ -197,7 +197,7 @@ AppearanceFit::Result AppearanceFit::fit(const Image<float>& pixels, float scale
       .turn = -amounts[5] / amounts[0],
       .growth = -amounts[6] / amounts[0],
       .correlation = projections[0] / std::max(projections[0], std::sqrt(std::max(energy, 0.0)))};
-  if (kind_ == Kind::exact) {
+  if (kind_ == Kind::exact && result.correlation >= bar) {
     for (std::size_t i = 0; i < used_terms_; ++i) add_scaled(seen, basis_[i], -projections[i]);
     result.mismatch = mismatch(seen, projections[0] / weights_[0][0]);
   }

@@ -41,8 +41,9 @@ class AppearanceFit {
   [[nodiscard]] Kind kind() const { return kind_; }
 
   /// Fits with the appearance's corner at (y, x) of `pixels`, which must reach 2 past the part.
-  /// `scale` brings the pixels near 1.
-  [[nodiscard]] Result fit(const Image<float>& pixels, float scale, double y, double x) const;
+  /// `scale` brings the pixels near 1. The mismatch is 1 unless the correlation reaches `bar`.
+  [[nodiscard]] Result fit(const Image<float>& pixels, float scale, double y, double x,
+                           double bar = 0) const;
 
  private:
   static constexpr std::size_t upright_terms = 5;

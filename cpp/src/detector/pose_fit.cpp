@@ -55,7 +55,7 @@ PoseFit::PoseFit(const Pattern& pattern, const PoseGrid& grid, Index cell)
       levels_(alignment_levels(as_compared(pattern), std::max<Index>(cell / 2, 1), freedom_)) {}
 
 AppearanceFit::Result PoseFit::compare(const AlignmentLevel& level, Sampler& sampler, Shape scene,
-                                       const Pose& pose) const {
+                                       const Pose& pose, double bar) const {
   const Pose frame = pose.from(box_corner(pattern_), static_cast<double>(level.factor));
   const Shape shape = level.appearance.shape();
   // The fit reads 1 pixel before its part and 2 after.
@@ -68,7 +68,7 @@ AppearanceFit::Result PoseFit::compare(const AlignmentLevel& level, Sampler& sam
           : sampler.view(frame.from(corner), read.shape());
   if (!all_finite(pixels)) return {};
   const auto fitted = [&](const AppearanceFit& fit) {
-    return fit.fit(pixels, unit_scale(magnitude(pixels)), -corner.y, -corner.x);
+    return fit.fit(pixels, unit_scale(magnitude(pixels)), -corner.y, -corner.x, bar);
   };
 
   const Image<float> seen =
@@ -91,10 +91,12 @@ PoseFit::Result PoseFit::operator()(const RowReader<float>& scene, const Pose& s
   double least = least_first_share * bar;
   for (const AlignmentLevel& level : levels_) {
     const auto factor = static_cast<double>(level.factor);
+    const bool is_last = &level == &levels_.back();
     const Shape shape = level.appearance.shape();
     const double radius = std::hypot(shape.rows, shape.columns) / 4;
     for (int step = 0; step < most_steps; ++step) {
-      const AppearanceFit::Result fit = compare(level, sampler, scene.shape(), result.pose);
+      const AppearanceFit::Result fit =
+          compare(level, sampler, scene.shape(), result.pose, is_last ? bar : 2);
       result.fit = fit;
       if (fit.correlation < std::max(least, hopeless_correlation)) return result;
       least = (step == 0 && &level == levels_.data() ? std::sqrt(least_first_share)
@@ -112,7 +114,7 @@ PoseFit::Result PoseFit::operator()(const RowReader<float>& scene, const Pose& s
           leash_ * start.scale)
         return result;
       result.pose = next;
-      if (length < (&level == &levels_.back() ? settled_step : rough_step)) break;
+      if (length < (is_last ? settled_step : rough_step)) break;
     }
   }
   return result;

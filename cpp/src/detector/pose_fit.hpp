@@ -26,9 +26,9 @@ class PoseFit {
                                   double bar) const;
 
  private:
-  /// One step at one level.
+  /// One step at one level. Below `bar`, it measures no mismatch.
   AppearanceFit::Result compare(const AlignmentLevel& level, Sampler& sampler, Shape scene,
-                                const Pose& pose) const;
+                                const Pose& pose, double bar) const;
 
   const Pattern& pattern_;
   const PoseGrid& grid_;

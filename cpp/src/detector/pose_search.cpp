@@ -69,6 +69,8 @@ class PoseSearch::PatternSearch {
 
   /// The least score in the scan of a peak that can reach a final score.
   [[nodiscard]] double scan_bar(double score) const {
+    // A drawing's worst pixel fails it long before its correlation does.
+    if (pattern_.scoring == Scoring::exact && score > 0) score = std::sqrt(score);
     return score * (filter_.can_scan() ? filter_.least_share() : least_neighbour_share);
   }
 

@@ -140,7 +140,7 @@ double PosedFilter::stride() const {
 double PosedFilter::least_share() const {
   if (is_gradients_) return least_gradient_share;
   // A parabola through the peak wins some of the loss between cells back.
-  return 0.95 * (1 - (1 - tolerated_likeness) * std::pow(stride(), 2)) *
+  return (1 - (1 - tolerated_likeness) * std::pow(stride(), 2)) *
          std::lerp(1.0, off_grid_score_, 0.7);
 }
 
