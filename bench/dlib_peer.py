@@ -15,7 +15,7 @@ options = dlib.simple_object_detector_training_options()
 options.detection_window_size = 80 * 32
 options.upsample_limit = 0
 options.C = 5
-options.nuclear_norm_regularization_strength = 2  # Fewer separable filters scan faster.
+options.nuclear_norm_regularization_strength = 0.3  # Fewer separable filters scan faster.
 images = [
     np.pad(np.vstack([above, chip, below]), [(0, 0), (20, 20)], "edge")
     for chip, above, below in zip(
@@ -30,7 +30,7 @@ detector = dlib.fhog_object_detector(sys.argv[1] + ".svm")
 scene, lower_threshold = job["scene"], -0.8
 centres = np.array([(box.center().x, box.center().y) for box in detector.run(scene, 0, lower_threshold)[0]])
 found = (np.linalg.norm(centres - job["poses"][:, None, :2], axis=2).min(axis=1) < 25).mean()
-assert found >= 0.5
+assert found == 1
 assert dlib.USE_AVX_INSTRUCTIONS or dlib.USE_NEON_INSTRUCTIONS
 print(f"dlib {dlib.__version__}, {dlib.num_separable_filters(trained)} separable filters", flush=True)
 for _ in sys.stdin:

@@ -181,7 +181,9 @@ double clutter_threshold(const Pattern& pattern, const Design::Solution& solutio
     const double worst = std::max(loose, in_textures(loose_rate));
     const double wanted = std::max(worst, std::lerp(worst, solution.low_score, room_share));
     // Plain shapes have look-alikes in any clutter, which must not keep them from being found.
-    return std::max(noise, std::min(wanted, example_share * solution.low_score));
+    // Objects that vary score low, and to follow them down would let all the clutter in.
+    const double least = set.vary() ? std::max(noise, loose) : noise;
+    return std::max(least, std::min(wanted, example_share * solution.low_score));
   }
   if (!solution.held_out) return std::max(loose, in_textures(loose_rate));
 
