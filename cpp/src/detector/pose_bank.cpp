@@ -8,6 +8,7 @@
 #include "core/statistics.hpp"
 #include "core/threads.hpp"
 #include "correlation/mask_kernels.hpp"
+#include "correlation/window_statistics.hpp"
 #include "detector/masks.hpp"
 #include "detector/peak_collector.hpp"
 #include "features/gradients.hpp"
@@ -116,7 +117,8 @@ Image<float> features_of(const RowReader<float>& scene, bool gradients, Index ce
 /// One over the length of each window of a tile, on the support that was last asked for.
 class InverseLengths {
  public:
-  const float* on(const Tile<float>& tile, const WindowMask<float>& support, float variance_floor) {
+  const float* on(const RowReader<float>& features, const Tile<float>& tile,
+                  const WindowMask<float>& support, float variance_floor) {
     if (std::exchange(support_, &support) == &support) return values_.data();
     const Index count = round_up(tile.positions().columns, row_padding);
     values_ = Buffer<float>(tile.positions().rows * count);
@@ -124,12 +126,21 @@ class InverseLengths {
     const auto cells = static_cast<float>(support.count(whole(support.weights().shape())));
     const float least = (cells + 1) * (variance_floor > 0 ? variance_floor * scale * scale
                                                           : least_deviation * least_deviation);
-    MaskedSums<float> sums(tile, support, scale);
+    // The support's own tile, since a box takes quicker sums than a mask does.
+    const Rect box = extent_of(support.weights(), support.weights().shape());
+    const bool is_box = support.corners().size() == 4;
+    Tile<float> inner(features, tile.positions().moved(box.top, box.left), box.shape(),
+                      Outside::level, true);
+    inner.has_gaps = tile.has_gaps;
+    WindowStatistics<float> statistics(is_box ? inner : tile,
+                                       is_box ? box.shape() : support.weights().shape(), scale,
+                                       variance_floor == 0, false, is_box ? nullptr : &support);
     for (Index y = 0; y < tile.positions().rows; ++y) {
+      statistics.move_to(y);
+      const float* energies = statistics.energies();
       float* row = &values_[y * count];
-      sums.compute(y, row, nullptr, 0);
 #pragma omp simd
-      for (Index x = 0; x < count; ++x) row[x] = scale / std::sqrt(std::abs(row[x]) + least);
+      for (Index x = 0; x < count; ++x) row[x] = scale / std::sqrt(std::abs(energies[x]) + least);
     }
     return values_.data();
   }
@@ -244,7 +255,8 @@ std::vector<Proposal> PoseBank::scan_block(const Group& group, const FilterBank<
                                            const Rect& block, float bar) const {
   const Shape window = bank.window();
   const Rect cells = covered(block.grown(1), window);
-  const Image<float> features = features_of(scene, is_gradients_, group.cell, cells);
+  const Image<float> map = features_of(scene, is_gradients_, group.cell, cells);
+  const RowReader<float> features(map, Bands::separate);
 
   struct Side {
     InverseLengths lengths;
@@ -271,11 +283,11 @@ std::vector<Proposal> PoseBank::scan_block(const Group& group, const FilterBank<
       }
     };
     return std::make_unique<ScaledPeaks>(
-        side.lengths.on(tile, group.supports[member.support], pattern_.variance_floor),
+        side.lengths.on(features, tile, group.supports[member.support], pattern_.variance_floor),
         tile.positions().moved(cells.top, cells.left), bar,
         RunnersUp{1, static_cast<float>(side.runner_up.score)}, deliver);
   };
-  corrfilt::scan<float>({features, Bands::separate}, bank, block.moved(-cells.top, -cells.left),
+  corrfilt::scan<float>(features, bank, block.moved(-cells.top, -cells.left),
                         {.outside = Outside::level, .rim = 1, .normalized = true, .tiling = tiling},
                         std::cref(make_sink));
   std::vector<Proposal> found;

@@ -20,7 +20,10 @@ constexpr Shape largest_piece = {2560, 2560};
 /// A scene must be this share of an object's size along each axis.
 constexpr double least_scene_share = 0.8;
 
+/// Peaks that clutter beats so often in a megapixel are not refined in a list of all peaks, or at
+/// all.
 constexpr double common_rate = 200;
+constexpr double ubiquitous_rate = 5000;
 constexpr double copy_correlation = 0.95;
 /// A turning scan's scores are final, but its neighbours place a peak between the steps.
 constexpr double least_neighbour_share = 0.7;
@@ -141,8 +144,8 @@ class PoseSearch::PatternSearch {
         return {pose, std::max(lead.score, climb.score(pose))};
     }
     // What clutter scores all the time is not worth placing well.
-    if (precise)
-      bar = std::max(bar, std::min(pattern_.rates.score_at(common_rate), pattern_.threshold));
+    bar = std::max(bar, std::min(pattern_.rates.score_at(bar > 0 ? ubiquitous_rate : common_rate),
+                                 pattern_.threshold));
     if (filter_.can_scan()) lead = climb.climb(lead, bar, filter_.cell_for(1));
     if (lead.score >= bar && fits) {
       const auto [pose, fit] = fit_(scene, lead.pose, reliable_correlation);

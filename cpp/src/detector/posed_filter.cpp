@@ -22,6 +22,8 @@ constexpr double least_among_many = 0.4;
 constexpr double least_inner_variance = 0.05;
 /// Examples that score so much are copies, any part of which matches as well as the whole.
 constexpr double copy_score = 0.85;
+/// Other objects may match worse in coarse cells than in detail.
+constexpr double varied_share = 0.88;
 
 constexpr double tolerated_likeness = 0.88;
 constexpr double least_gradient_share = 0.6;
@@ -140,7 +142,8 @@ double PosedFilter::stride() const {
 double PosedFilter::least_share() const {
   if (is_gradients_) return least_gradient_share;
   // A parabola through the peak wins some of the loss between cells back.
-  return (1 - (1 - tolerated_likeness) * std::pow(stride(), 2)) *
+  return (is_of_copies() ? 1 : varied_share) *
+         (1 - (1 - tolerated_likeness) * std::pow(stride(), 2)) *
          std::lerp(1.0, off_grid_score_, 0.7);
 }
 
