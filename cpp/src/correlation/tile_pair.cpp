@@ -84,7 +84,8 @@ const T* TilePair<T>::column_spectra(Index channel, Index x, bool first_use) {
 
 template <Real T>
 void TilePair<T>::filter_columns(const FilterSpectra<T>& spectra, Index filter) {
-  const auto [height, width] = shape_;
+  const Index height = shape_.rows;
+  const Index width = shape_.columns;
   T* products = lines(channels_ == 1 ? 1 : 2);
   // Columns x and width - x use the same filter values, so they take turns.
   for (Index step = 0; step < width / fft_batch; ++step) {
