@@ -206,6 +206,15 @@ def test_the_scores_of_a_huge_scene_are_mapped_in_windows(command, small_windows
     assert max(sizes) < SCENE.size / 3
 
 
+def test_threads_without_work_take_no_memory():
+    setup = f"""
+        cf.set_num_threads(64)
+        detector = cf.load('{ROOT}/tests/format-1/gradients.corrfilt')
+        scene = rng.integers(0, 256, (1500, 1500), 'u1')
+    """
+    assert extra_megabytes(setup, "for _ in range(40): detector.detect(scene)") < 90
+
+
 @pytest.mark.parametrize("name", ["tiles.tif", "strips.tif", "map.npy", "columns.npy"])
 def test_resident_memory_stays_far_below_the_scene(tmp_path, name):
     shape, path = (9216, 9216), tmp_path / name  # 680 MB, of which the disk holds little.

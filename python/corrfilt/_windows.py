@@ -17,7 +17,8 @@ from ._lazy_arrays import chunks_of, fetch, is_dask, is_lazy, item_size
 from ._pipeline import side_by_side
 from ._types import Array, Floats
 
-WINDOW_BYTES = 12 << 20
+# Larger ones are no quicker, and would set more threads to work, each with memory of its own.
+WINDOW_BYTES = 8 << 20
 # One window has work for many threads. More at once would only take memory.
 _WINDOWS_AT_ONCE = 2
 
