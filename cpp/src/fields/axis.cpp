@@ -23,11 +23,11 @@ void require_level(double level) {
 /// The first value from `low` on, to rounding, that `is_below` rejects. It must reject `high`.
 template <class IsBelow>
 double bisect(double low, double high, const IsBelow& is_below) {
-  for (double middle = std::midpoint(low, high); middle > low && middle < high;
-       middle = std::midpoint(low, high)) {
+  while (true) {
+    const double middle = std::midpoint(low, high);
+    if (middle <= low || middle >= high) return high;
     (is_below(middle) ? low : high) = middle;
   }
-  return high;
 }
 
 }  // namespace
