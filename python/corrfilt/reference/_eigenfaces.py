@@ -32,7 +32,8 @@ class Eigenfaces:
         if isinstance(count, float):
             count = int(np.searchsorted(variances.cumsum() / self._total, count)) + 1
         axes = axes[: min(count, np.sum(variances > 1e-11 * variances[0]))]
-        self._axes = axes * np.sign(axes.max(axis=1) + axes.min(axis=1))[:, None]
+        is_top = abs(axes) >= (1 - 1e-8) * abs(axes).max(axis=1, keepdims=True)
+        self._axes = axes * np.sign(axes[np.arange(len(axes)), is_top.argmax(axis=1)])[:, None]
         self.components_ = self._axes.reshape(-1, *self.mean_.shape)
         self.explained_variance_ = variances[: len(axes)]
         self._labels, self._weights = list(labels), self.transform(images)
