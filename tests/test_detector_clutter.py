@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from skimage import data
 
 import corrfilt as cf
 from jobs import cut, faint_spots
@@ -33,6 +34,20 @@ def test_small_objects_that_vary_are_whitened_by_their_fitted_fields(rng):
     expected = standard(np.fft.ifft2(np.fft.fft2(mean) / (power + 30 * power.mean())).real)
     assert_allclose(template.kernel[..., 0], expected, atol=1e-3)
     assert abs(expected - standard(mean)).max() > 0.01
+
+
+def test_small_objects_that_vary_do_not_draw_the_threshold_down_into_clutter(rng):
+    scenes, boxes = faint_spots(rng, 12)
+    crops = [
+        cut(scene, (x - 5, y - 5, 13, 13))
+        for scene, ((x, y, _, _),) in zip(scenes, boxes, strict=True)
+    ]
+    photograph = data.camera()
+    for clusters in (1, 3):
+        detector = cf.Detector(clusters=clusters).fit(crops[:10])
+        for _ in range(2):
+            assert detector.threshold_ >= detector.detect(photograph, false_alarms=5).threshold
+            detector.update(crops[10:])
 
 
 @pytest.mark.parametrize("shape", [(3, 3), (3, 70), (12, 9, 3)])

@@ -130,3 +130,11 @@ def test_portable_maps_bitmaps_and_webp(tmp_path, colour):
     for suffix in ("ppm", "bmp", "webp"):
         Image.fromarray(shallow).save(tmp_path / f"a.{suffix}", lossless=True)
         assert_array_equal(cf.read_image(tmp_path / f"a.{suffix}"), shallow)
+
+
+@pytest.mark.parametrize("mode", ["P", "LA", "CMYK"])
+def test_a_pillow_image_counts_as_it_looks(rng, mode):
+    picture = Image.fromarray(rng.integers(0, 256, (20, 30, 3), np.uint8)).convert(mode)
+    shown = np.array(picture.convert("RGBA" if mode == "LA" else "RGB"))
+    scores = cf.match_template(picture, shown[4:12, 5:15])
+    assert_array_equal(scores, cf.match_template(shown, shown[4:12, 5:15]))
