@@ -6,6 +6,9 @@ namespace corrfilt::fields {
 namespace {
 
 constexpr Index longest_block = 2048;
+/// Longer blocks are cut to a quick length, which may leave out a little of an axis.
+constexpr Index longest_awkward_block = 64;
+constexpr Index left_out_share = 12;
 constexpr Index block_samples = Index{1} << 17;
 constexpr Index most_tasks = 64;
 constexpr Index fewest_blocks_for_means = 8;
@@ -17,6 +20,9 @@ Extents block_shape(Extents shape) {
        *longest > longest_block || volume(shape) > block_samples;
        longest = std::ranges::max_element(shape)) {
     *longest = static_cast<Index>(std::bit_floor(static_cast<std::size_t>(*longest * 2 / 3)));
+  }
+  for (Index& length : shape) {
+    while (length > longest_awkward_block && !has_no_factor_above(length, 7)) --length;
   }
   return shape;
 }
@@ -50,7 +56,8 @@ BinnedPower binned_power(const Samples<T>& samples) {
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     const Extents& edges = power.edges.emplace_back(bin_edges(block[axis], std::lround(bins)));
     cells.push_back(std::ssize(edges) - 1);
-    grid.push_back(ceil_div(shape[axis], block[axis]));
+    grid.push_back(ceil_div(shape[axis] - std::min(shape[axis], 2 * block[axis]) / left_out_share,
+                            block[axis]));
     for (Index bin = 0; bin < cells.back(); ++bin) {
       widths[axis].push_back(static_cast<double>(edges[bin + 1] - edges[bin]));
       weights[axis].push_back(
@@ -104,7 +111,8 @@ BinnedPower binned_power(const Samples<T>& samples) {
   const auto count = static_cast<double>(blocks);
   // Blocks may overlap, and each sample counts once.
   power.counts = outer_product<std::vector<double>>(
-      widths, static_cast<double>(volume(shape)) / static_cast<double>(volume(block)));
+      widths,
+      std::min(count, static_cast<double>(volume(shape)) / static_cast<double>(volume(block))));
   power.means = outer_product<std::vector<double>>(weights, 1 / count);
   for (std::size_t cell = 0; cell < power.means.size(); ++cell) {
     double total = 0;

@@ -7,6 +7,14 @@
 
 namespace corrfilt::fields {
 
+/// Such lengths are quick to transform, if `largest` is small.
+constexpr bool has_no_factor_above(Index length, Index largest) {
+  for (Index factor = 2; factor <= largest; ++factor) {
+    while (length % factor == 0) length /= factor;
+  }
+  return length == 1;
+}
+
 /// The cosine transform (type II) of arrays of one shape. FFTW's own is not vectorised, so two
 /// lines at a time go through its complex transform (Makhoul 1980).
 template <Real T>

@@ -21,12 +21,6 @@ double reach(const Axis& axis) {
 /// A length with a large prime factor takes four times as long, so it is mirrored out to the next
 /// one without. Short axes would change too much by that, and cost little.
 Index quick_length(Index length) {
-  const auto has_no_factor_above = [](Index number, Index largest) {
-    for (Index factor = 2; factor <= largest; ++factor) {
-      while (number % factor == 0) number /= factor;
-    }
-    return number == 1;
-  };
   if (length < 200 || has_no_factor_above(length, 13)) return length;
   while (!has_no_factor_above(length, 5)) ++length;
   return length;
