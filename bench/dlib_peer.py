@@ -28,10 +28,14 @@ trained = dlib.train_simple_object_detector(
 trained.save(sys.argv[1] + ".svm")
 detector = dlib.fhog_object_detector(sys.argv[1] + ".svm")
 scene, lower_threshold = job["scene"], -0.8
-centres = np.array([(box.center().x, box.center().y) for box in detector.run(scene, 0, lower_threshold)[0]])
+centres = np.array(
+    [(box.center().x, box.center().y) for box in detector.run(scene, 0, lower_threshold)[0]]
+)
 found = (np.linalg.norm(centres - job["poses"][:, None, :2], axis=2).min(axis=1) < 25).mean()
 assert found == 1
 assert dlib.USE_AVX_INSTRUCTIONS or dlib.USE_NEON_INSTRUCTIONS
-print(f"dlib {dlib.__version__}, {dlib.num_separable_filters(trained)} separable filters", flush=True)
+print(
+    f"dlib {dlib.__version__}, {dlib.num_separable_filters(trained)} separable filters", flush=True
+)
 for _ in sys.stdin:
     print(len(detector(scene, 0)), flush=True)
