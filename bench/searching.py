@@ -214,7 +214,7 @@ def scales_against_dlib(options: Namespace) -> Table:
     with tempfile.TemporaryDirectory() as directory:
         np.savez(Path(directory) / "job.npz", chips=chips, others=others, scene=scene, poses=poses)
         command = [
-            getattr(options, "dlib_python", None) or sys.executable,
+            options.dlib_python or sys.executable,
             str(Path(__file__).with_name("dlib_peer.py")),
             str(Path(directory) / "job.npz"),
         ]
