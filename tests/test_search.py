@@ -193,6 +193,13 @@ def test_nothing_is_found_in_an_empty_scene(kind, shape):
         assert len(detector.detect(scene, -np.inf, angle_range=CIRCLE, scale_range=(1, 1.3))) == 0
 
 
+def test_a_tiny_object_is_not_seen_in_the_few_pixels_at_an_edge():
+    spot = texture(np.random.default_rng(0), (5, 5), 1)
+    noise = np.random.default_rng(1).normal(size=(12, 3000))
+    found = cf.Detector().fit([spot]).detect(noise, 0.5, angle_range=CIRCLE)
+    assert (abs(found.boxes[:, 1] + 2.5 - 6) < 4.5).all()
+
+
 def test_a_threshold_cuts_the_list_of_all_peaks():
     scene, _ = strewn(FACE, 5, shape=(250, 300))
     detector = detector_of("gradients")

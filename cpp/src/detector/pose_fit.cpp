@@ -18,6 +18,8 @@ constexpr double settled_step = 0.02;
 constexpr double least_first_share = 0.7;
 constexpr double least_later_share = 0.88;
 constexpr double least_seen_share = 0.3;
+/// Fewer pixels would fit almost anything.
+constexpr double least_seen_pixels = 16;
 
 /// Blurred by (1, 2, 1) each way, which costs a pixel all round.
 Image<float> softened(const Image<float>& image) {
@@ -75,9 +77,9 @@ AppearanceFit::Result PoseFit::compare(const AlignmentLevel& level, Sampler& sam
       pixels_within(whole(scene).grown(-std::lround(1.5 * frame.scale)), frame, shape);
   if (!is_mask(seen)) return fitted(level.whole_fit);
   const Image<float> counted = both_masks(seen, level.mask);
-  const double share = masked_area(mask_part(counted, part), part.shape()) /
-                       masked_area(mask_part(level.mask, part), part.shape());
-  if (share < least_seen_share) return {};
+  const double count = masked_area(mask_part(counted, part), part.shape());
+  const double share = count / masked_area(mask_part(level.mask, part), part.shape());
+  if (share < least_seen_share || (share < 1 && count < least_seen_pixels)) return {};
   AppearanceFit::Result result =
       fitted({level.appearance, part, level.whole_fit.kind(), counted, freedom_});
   result.seen = share;
