@@ -115,7 +115,7 @@ def backgrounds(data: Path | None) -> Iterator[tuple[str, list[np.ndarray], list
     if data is not None:
         chips = rng.permutation(list(images_in(data / "cars" / "background").values()))
         grids = chips.reshape(2, 25, 10, 40, 100).transpose(0, 1, 3, 2, 4).reshape(2, 1, 1000, 1000)
-        yield "street chips", *map(list, grids)
+        yield "UIUC's background chips", *map(list, grids)
 
 
 def false_alarm_rates(options: Namespace) -> Table:
