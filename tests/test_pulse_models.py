@@ -120,6 +120,58 @@ def test_images_in_other_units_are_refused(trained):
         cf.PulseSignature().fit([*images, images[0].astype("u2") * 257])
 
 
+def test_bytes_are_refused_among_ten_bits():
+    images, labels = patches(0)
+    ten_bits = [image.astype("u2") * 4 for image in images]
+    model = cf.PulseSignature().fit(ten_bits, labels)
+    with pytest.raises(ValueError, match="learned is 0 to 1023"):
+        model.predict(images[:1])
+    with pytest.raises(ValueError, match="learned is 0 to 1023"):
+        cf.PulseSignature().fit([*ten_bits, images[0]])
+
+
+def test_dark_images_of_another_type_are_not_refused(trained):
+    images, _ = patches(0)
+    dark = images[0] // 10
+    masked = np.ma.masked_array(dark, np.eye(*dark.shape))
+    expected = cf.pulse.signature(masked, "deviation")
+    np.testing.assert_array_equal(trained.transform([masked])[0], expected)
+    model, single = (
+        cf.PulseSignature().fit([image / 255 for image in images]),
+        dark / np.float32(255),
+    )
+    expected = cf.pulse.signature(single, "deviation")
+    np.testing.assert_array_equal(model.transform([single])[0], expected)
+
+
+def test_a_masked_part_of_the_grid_is_not_taken_for_black():
+    images, labels = patches(0)
+    model = cf.PulseSignature(grid=(2, 1)).fit(images, labels)
+    image = images[0].astype("f4")
+    image[:2] = np.nan
+    assert model.predict([image]) == labels[0]
+    image[:-2] = np.nan
+    with pytest.raises(ValueError, match="image 0 is NaN in a whole part of the grid"):
+        model.predict([image])
+
+
+def test_the_columns_have_names():
+    images, _ = patches(0)
+    with pytest.raises(NotFittedError):
+        cf.PulseSignature().get_feature_names_out()
+    pipeline = make_pipeline(cf.PulseSignature(steps=2)).fit(images)
+    assert pipeline.get_feature_names_out().tolist() == ["deviation1", "deviation2"]
+    model = cf.PulseSignature("time", steps=2, grid=(2, 3)).fit(images).set_params(steps=9)
+    names = model.get_feature_names_out()
+    assert len(names) == model.transform(images).shape[1]
+    assert names[[1, 2, 6]].tolist() == [
+        "row0_column0_time2",
+        "row0_column1_time1",
+        "row1_column0_time1",
+    ]
+    assert not hasattr(model, "set_output")
+
+
 @pytest.mark.parametrize("value", [0, 0.5, 7, -3])
 def test_flat_images_can_be_learned(value):
     assert np.isfinite(cf.PulseSignature().fit_transform([np.full((5, 6), value)])).all()

@@ -69,7 +69,8 @@ class Eigenfaces(FaceRecognizer, TransformerMixin, _OnImages):  # type: ignore[m
     _not_fitted = NotFittedError
 
 
-class PulseSignature(SignatureRecognizer, TransformerMixin, _OnImages):  # type: ignore[misc]
+# scikit-learn wraps no inherited `transform`, so its `set_output` would be taken and do nothing.
+class PulseSignature(SignatureRecognizer, TransformerMixin, _OnImages, auto_wrap_output_keys=None):  # type: ignore[misc, call-arg]
     """Describes images of any sizes by their pulse signatures, and names them by the nearest one.
 
     Signatures hardly change when an image is turned, scaled or skewed, but do with its brightness.

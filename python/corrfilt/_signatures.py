@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Self
 
+import numpy as np
+
 from . import _core
 from ._arrays import as_images
 from ._labels import as_labels, note_on
@@ -70,6 +72,13 @@ class SignatureRecognizer(Recognizer[_core.PulseSignature]):
         arrays = as_images(images, "images")
         self.fit(arrays, labels)
         return self.transform(arrays) if labels is None else self.signatures_.copy()
+
+    def get_feature_names_out(self, input_features: object = None) -> Array:
+        """Names for the columns of `transform`. Images have no `input_features` to go by."""
+        kind, pulses, grid = self._trained().options()
+        parts = [""] if grid == (1, 1) else [f"row{y}_column{x}_" for y, x in np.ndindex(grid)]
+        steps = range(1, pulses.steps + 1)
+        return np.array([f"{part}{kind.name}{step}" for part in parts for step in steps], object)
 
     def classify(
         self,

@@ -35,9 +35,10 @@ PulseSignature& PulseSignature::fit(std::span<const ImageView> images,
   if (labels.empty()) {
     // One step is enough to check them.
     pulse::signatures(images, {options_.kind, {pulses.network, 1}, options_.grid}, learned.scaling,
-                      true);
+                      pulse::Gaps::nowhere);
   } else {
-    learned.gallery = {pulse::signatures(images, options_, learned.scaling, true), labels};
+    learned.gallery = {pulse::signatures(images, options_, learned.scaling, pulse::Gaps::nowhere),
+                       labels};
     learned.calibration = learned.gallery.calibrate();
   }
   state_ = std::make_shared<const State>(std::move(learned));
@@ -45,7 +46,7 @@ PulseSignature& PulseSignature::fit(std::span<const ImageView> images,
 }
 
 Image<double> PulseSignature::transform(std::span<const ImageView> images) const {
-  return pulse::signatures(images, options_, state().scaling, false);
+  return pulse::signatures(images, options_, state().scaling, pulse::Gaps::within_parts);
 }
 
 std::vector<SignatureMatch> PulseSignature::classify(std::span<const ImageView> images,

@@ -22,6 +22,8 @@ constexpr double most_clipped_share = 0.25;
 constexpr double least_reached_share = 1.0 / 8;
 /// So is one that stays within 1 when the range reaches this.
 constexpr double least_wide_range = 100;
+/// So are bytes, when the range goes past this. Resampled bytes may overshoot into a ninth bit.
+constexpr double highest_for_bytes = 511;
 constexpr double highest_customary = 0x1p32;
 
 bool is_float(PixelType type) { return type >= PixelType::float16; }
@@ -101,8 +103,12 @@ void Scaling::check(const Survey& survey, const ImageView& image, std::string_vi
          limits.low, " to ", limits.high, "; ", advice);
   };
   if (learned_from) {
-    const bool is_dim = image.type != *learned_from && survey.highest > low &&
-                        survey.highest < std::lerp(low, high, least_reached_share);
+    // No units are smaller than these, but for 0 to 1. So a dim image is merely dark.
+    const bool is_smallest = low == 0 && (high == 1 || high == bytes.high);
+    const bool falls_short = survey.highest < std::lerp(low, high, least_reached_share) ||
+                             (image.type == PixelType::uint8 && high > highest_for_bytes);
+    const bool is_dim =
+        image.type != *learned_from && !is_smallest && survey.highest > low && falls_short;
     const bool is_unit = survey.highest > 0 && survey.highest <= 1 && high >= least_wide_range;
     if (is_dim || is_unit ||
         static_cast<double>(survey.outside) >

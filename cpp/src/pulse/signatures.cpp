@@ -78,15 +78,18 @@ std::vector<Activity> activity_in_parts(const ImageView& image, std::string_view
   return parts;
 }
 
-/// Writes an image's signature, and returns its number of neurons.
-Index sign(const ImageView& image, std::string_view name, const PulseSignatureOptions& options,
-           const Scaling& scaling, double* out) {
+void sign(const ImageView& image, std::string_view name, const PulseSignatureOptions& options,
+          const Scaling& scaling, Gaps gaps, double* out) {
   Index neurons = 0;
   for (const Activity& part : activity_in_parts(image, name, options, scaling)) {
+    require(gaps != Gaps::within_parts || part.neurons > 0, name,
+            " is NaN in a whole part of the grid of ", options.grid,
+            " but must hold some data in each; mask less, or train with a coarser grid");
     for (const Index pulses : part.pulses) *out++ = measure(options.kind, pulses, part.neurons);
     neurons += part.neurons;
   }
-  return neurons;
+  require(gaps != Gaps::nowhere || neurons == area(image.shape()), name,
+          " holds NaN but training images must be finite");
 }
 
 }  // namespace
@@ -96,18 +99,16 @@ std::vector<double> signature(const ImageView& image, Kind kind, const Options& 
   const PulseSignatureOptions all{kind, options, grid};
   check(all);
   std::vector<double> result(area(grid) * options.steps);
-  sign(image, "image", all, {options.data_range}, result.data());
+  sign(image, "image", all, {options.data_range}, Gaps::anywhere, result.data());
   return result;
 }
 
 Image<double> signatures(std::span<const ImageView> images, const PulseSignatureOptions& options,
-                         const Scaling& scaling, bool for_training) {
+                         const Scaling& scaling, Gaps gaps) {
   const Index steps = options.pulses.steps;
   Image<double> result({std::ssize(images), area(options.grid) * steps});
   const auto sign_one = [&](Index i) {
-    const Index neurons = sign(images[i], image_name(i), options, scaling, result.row(i));
-    require(!for_training || neurons == area(images[i].shape()), "image ", i,
-            " holds NaN but training images must be finite");
+    sign(images[i], image_name(i), options, scaling, gaps, result.row(i));
   };
   std::vector<Index> small;
   Index neurons = 0;
@@ -128,7 +129,7 @@ Image<double> signatures(std::span<const ImageView> images, Kind kind, const Opt
                          Shape grid) {
   const PulseSignatureOptions all{kind, options, grid};
   check(all);
-  return signatures(images, all, {options.data_range}, false);
+  return signatures(images, all, {options.data_range}, Gaps::anywhere);
 }
 
 }  // namespace corrfilt::pulse
