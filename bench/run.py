@@ -22,6 +22,11 @@ PARTS = {
     "streamed_entry_points": "large_scenes",
     "jobs": "accuracy",
     "cars": "accuracy",
+    "scaled_cars": "searching",
+    "turned_copies": "searching",
+    "false_alarm_rates": "searching",
+    "full_circle": "searching",
+    "scales_against_dlib": "searching",
     "clutter": "clutter_models",
     "masks": "cutouts",
     "mirror": "cutouts",
@@ -72,6 +77,7 @@ def main() -> None:
     parser.add_argument(
         "--data", type=Path, help="the folder that holds cars/, sar/ and the other sets"
     )
+    parser.add_argument("--dlib-python", help="an interpreter that has dlib; this one by default")
     parser.add_argument("--cpp", type=Path, help="the program built from timing.cpp")
     parser.add_argument(
         "--default-malloc", action="store_true", help="let large temporaries fault in afresh"
