@@ -139,6 +139,16 @@ void combine(const Factor& a, Strip b, bool subtract, Strip out) {
   combine_rows<1>(a, combine_rows<8 / parts>(a, 0, b, subtract, out), b, subtract, out);
 }
 
+template <int Block>
+constexpr int upper_source(int lane) {
+  return (lane & Block) != 0 ? lane - Block + width : lane;
+}
+
+template <int Block>
+constexpr int lower_source(int lane) {
+  return (lane & Block) != 0 ? lane + width : lane + Block;
+}
+
 /// Exchanges ever larger blocks across the diagonal.
 template <int Block = 1>
 [[gnu::always_inline]] inline void transpose(V (&rows)[width]) {
@@ -147,9 +157,8 @@ template <int Block = 1>
       if constexpr ((Row & Block) == 0) {
         const V a = rows[Row];
         const V b = rows[Row + Block];
-        rows[Row] = permute<[](int i) { return (i & Block) != 0 ? i - Block + width : i; }>(a, b);
-        rows[Row + Block] =
-            permute<[](int i) { return (i & Block) != 0 ? i + width : i + Block; }>(a, b);
+        rows[Row] = permute<upper_source<Block>>(a, b);
+        rows[Row + Block] = permute<lower_source<Block>>(a, b);
       }
     });
     transpose<2 * Block>(rows);
