@@ -158,6 +158,15 @@ def test_a_masked_example_is_found_on_any_background(features):
     assert errors(found, poses, 44).max() < 0.3
 
 
+def test_a_smooth_part_whose_detail_lies_at_its_edge_is_found_at_every_angle():
+    part = photograph("coffee")[23:121, 153:178]
+    detector = cf.Detector(features="intensity").fit([part])
+    for angle in range(0, 360, 6):
+        scene = lay(photograph("grass")[:140, :140], part, 70.6, 70, angle)
+        found = detector.detect(scene, angle_range=CIRCLE)
+        assert errors(found, np.array([[70.6, 70, angle, 1]]), 25).max() < 0.2
+
+
 def test_long_parts_side_by_side_are_judged_by_their_turned_boxes():
     bar = texture(np.random.default_rng(4), (18, 90))
     scene = texture(np.random.default_rng(5), (200, 200), 3)

@@ -20,6 +20,7 @@ constexpr double upright_turns = 1.5;
 constexpr double least_rate = 0.003;
 /// The default threshold rises no further than to this share of the examples' score.
 constexpr double example_share = 0.88;
+constexpr double copy_share = 0.96;
 
 /// The scores when each rate is multiplied by factor(rate).
 template <class Factor>
@@ -68,10 +69,12 @@ void allow_for_poses(Pattern& pattern, const PosedFilter& filter, Tolerance tole
 
   const double caution = by_angles(rate) * std::sqrt(std::max(by_scales(rate), 1.0));
   const double wanted = pattern.rates.score_at(std::max(rate / caution, least_rate));
-  double most = example_share * pattern.example_score;
   // Plain shapes have look-alikes in any clutter, which must not keep copies from being found.
-  if (pattern.features != Features::intensity || !pattern.is_cosine())
-    most = std::max(most, pattern.rates.score_at(std::max(rate, least_rate)));
+  const bool of_copies =
+      pattern.features == Features::intensity && pattern.is_cosine() && filter.is_of_copies();
+  const double most = of_copies ? copy_share * pattern.example_score
+                                : std::max(example_share * pattern.example_score,
+                                           pattern.rates.score_at(std::max(rate, least_rate)));
   pattern.threshold = std::max(pattern.threshold, std::min(wanted, most));
 }
 

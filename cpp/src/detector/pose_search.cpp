@@ -136,7 +136,15 @@ class PoseSearch::PatternSearch {
                              bool precise) const {
     const bool fits = precise && fit_.is_possible();
     PoseClimb climb(pattern_, grid_, scene);
+    // Coarse intensities may match well some way from where the detail does.
+    const bool is_promising = filter_.can_scan() && pattern_.features == Features::intensity &&
+                              filter_.is_of_copies() &&
+                              lead.score >= std::max(bar, pattern_.threshold);
     if (filter_.can_scan()) lead.score = climb.score(lead.pose);
+    if (is_promising && fit_.is_possible()) {
+      const Pose pose = fit_(scene, lead.pose, 0).pose;
+      if (const double score = climb.score(pose); score > lead.score) lead = {pose, score};
+    }
     // The top of a copy's score is where its pixels fit, and fitting is quicker than climbing.
     if (filter_.can_scan() && fits && lead.score >= pattern_.threshold) {
       const auto [pose, fit] = fit_(scene, lead.pose, copy_correlation);
