@@ -86,8 +86,8 @@ AppearanceFit::Result PoseFit::compare(const AlignmentLevel& level, Sampler& sam
   return result;
 }
 
-PoseFit::Result PoseFit::operator()(const RowReader<float>& scene, const Pose& start,
-                                    double bar) const {
+PoseFit::Result PoseFit::operator()(const RowReader<float>& scene, const Pose& start, double bar,
+                                    bool patient) const {
   Result result = {start, {}};
   Sampler sampler(scene, true);
   double least = least_first_share * bar;
@@ -100,7 +100,8 @@ PoseFit::Result PoseFit::operator()(const RowReader<float>& scene, const Pose& s
       const AppearanceFit::Result fit =
           compare(level, sampler, scene.shape(), result.pose, is_last ? bar : 2);
       result.fit = fit;
-      if (fit.correlation < std::max(least, hopeless_correlation)) return result;
+      const bool waits = patient && (step > 0 || &level == levels_.data());
+      if (fit.correlation < std::max(waits ? 0 : least, hopeless_correlation)) return result;
       least = (step == 0 && &level == levels_.data() ? std::sqrt(least_first_share)
                                                      : least_later_share) *
               bar;

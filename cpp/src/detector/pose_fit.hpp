@@ -21,9 +21,10 @@ class PoseFit {
     Pose pose;
     AppearanceFit::Result fit;
   };
-  /// It gives up once the correlation is plainly below `bar`.
-  [[nodiscard]] Result operator()(const RowReader<float>& scene, const Pose& start,
-                                  double bar) const;
+  /// It gives up once the correlation is plainly below `bar`; if `patient`, only once it has
+  /// settled on a level.
+  [[nodiscard]] Result operator()(const RowReader<float>& scene, const Pose& start, double bar,
+                                  bool patient = false) const;
 
  private:
   /// One step at one level. Below `bar`, it measures no mismatch.

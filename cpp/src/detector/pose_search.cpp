@@ -20,10 +20,10 @@ constexpr Shape largest_piece = {2560, 2560};
 /// A scene must be this share of an object's size along each axis.
 constexpr double least_scene_share = 0.8;
 
-/// Peaks that clutter beats so often in a megapixel are not refined in a list of all peaks, or at
-/// all.
+/// A list of all peaks does not refine those that clutter beats so often in a megapixel.
 constexpr double common_rate = 200;
-constexpr double ubiquitous_rate = 5000;
+/// A coarse peak on intensities that scores so much may be a copy.
+constexpr double promising_score = 0.8;
 constexpr double copy_correlation = 0.95;
 /// A turning scan's scores are final, but its neighbours place a peak between the steps.
 constexpr double least_neighbour_share = 0.7;
@@ -95,7 +95,7 @@ class PoseSearch::PatternSearch {
              real(shape.columns) < least_scene_share * real(extent.columns - 1) ||
              !area.is_open(box_of(pose, pattern_.size));
     });
-    return thinning()(proposals, part, scan_bar(bar));
+    return thinning(bar)(proposals, part, scan_bar(bar));
   }
 
   /// Sets the object from the peak. Its score is not yet scaled by the pattern's gain.
@@ -115,7 +115,7 @@ class PoseSearch::PatternSearch {
                          std::exp(rounded(std::log(pose.scale), 8 / grid_.tolerance.scale))});
     }
     if (pattern_.scoring != Scoring::scan && fit_.is_possible()) {
-      const auto [pose, fit] = fit_(scene, lead.pose, bar);
+      const auto [pose, fit] = fit_(scene, lead.pose, bar, is_promising(lead));
       lead = {fit.correlation >= reliable_correlation ? pose : lead.pose,
               aligned_score(pattern_, fit)};
     } else {
@@ -136,13 +136,10 @@ class PoseSearch::PatternSearch {
                              bool precise) const {
     const bool fits = precise && fit_.is_possible();
     PoseClimb climb(pattern_, grid_, scene);
-    // Coarse intensities may match well some way from where the detail does.
-    const bool is_promising = filter_.can_scan() && pattern_.features == Features::intensity &&
-                              filter_.is_of_copies() &&
-                              lead.score >= std::max(bar, pattern_.threshold);
+    const bool may_be_copy = is_promising(lead);
     if (filter_.can_scan()) lead.score = climb.score(lead.pose);
-    if (is_promising && fit_.is_possible()) {
-      const Pose pose = fit_(scene, lead.pose, 0).pose;
+    if (may_be_copy && fit_.is_possible()) {
+      const Pose pose = fit_(scene, lead.pose, pattern_.threshold, true).pose;
       if (const double score = climb.score(pose); score > lead.score) lead = {pose, score};
     }
     // The top of a copy's score is where its pixels fit, and fitting is quicker than climbing.
@@ -151,9 +148,7 @@ class PoseSearch::PatternSearch {
       if (fit.correlation >= copy_correlation)
         return {pose, std::max(lead.score, climb.score(pose))};
     }
-    // What clutter scores all the time is not worth placing well.
-    bar = std::max(bar, std::min(pattern_.rates.score_at(bar > 0 ? ubiquitous_rate : common_rate),
-                                 pattern_.threshold));
+    if (bar <= 0) bar = std::min(pattern_.rates.score_at(common_rate), pattern_.threshold);
     if (filter_.can_scan()) lead = climb.climb(lead, bar, filter_.cell_for(1));
     if (lead.score >= bar && fits) {
       const auto [pose, fit] = fit_(scene, lead.pose, reliable_correlation);
@@ -162,11 +157,19 @@ class PoseSearch::PatternSearch {
     return lead;
   }
 
-  [[nodiscard]] Thinning thinning() const {
-    return {grid_, pattern_.size, real(filter_.cell_for(1)),
-            filter_.can_scan() ? scan_bar(pattern_.threshold) : 1};
+  /// Coarse intensities may match well some way from where the detail does, so such a peak is
+  /// fitted however little it scores at first.
+  [[nodiscard]] bool is_promising(const Lead& lead) const {
+    return filter_.can_scan() && pattern_.features == Features::intensity &&
+           filter_.is_of_copies() && lead.score >= promising_score;
   }
-  [[nodiscard]] Index reach() const { return std::lround(thinning().reach()) + 2; }
+
+  [[nodiscard]] Thinning thinning(double bar) const {
+    const double least = bar > 0 ? std::min(bar, pattern_.threshold) : pattern_.threshold;
+    return {grid_, pattern_.size, real(filter_.cell_for(1)),
+            filter_.can_scan() ? scan_bar(least) : 1};
+  }
+  [[nodiscard]] Index reach() const { return std::lround(thinning(0).reach()) + 2; }
 
   const Pattern& pattern_;
   PosedFilter filter_;
