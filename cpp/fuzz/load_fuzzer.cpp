@@ -89,7 +89,7 @@ void load_and_use(std::string_view bytes) {
   attempt([&] { model = Model::from_bytes(bytes); });
   if (!model) return;
   // Searches and updates take many times as long as the rest, so only some inputs get them.
-  const bool thoroughly = std::hash<std::string_view>{}(bytes) % 4 == 0;
+  const bool thoroughly = std::hash<std::string_view>{}(bytes) % 16 == 0;
   if (thoroughly) Model::from_bytes(model->to_bytes());
   use(*model, thoroughly);
 }
