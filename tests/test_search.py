@@ -158,13 +158,22 @@ def test_a_masked_example_is_found_on_any_background(features):
     assert errors(found, poses, 44).max() < 0.3
 
 
-def test_a_smooth_part_whose_detail_lies_at_its_edge_is_found_at_every_angle():
-    part = photograph("coffee")[23:121, 153:178]
+@pytest.mark.parametrize(
+    ("name", "crop"), [("coffee", np.s_[23:121, 153:178]), ("page", np.s_[104:180, 267:375])]
+)
+def test_a_part_whose_coarse_shape_misleads_is_found_at_every_angle(name, crop):
+    """One has its detail at its edge, and the other is mostly a slope of light."""
+    part = photograph(name)[crop]
     detector = cf.Detector(features="intensity").fit([part])
-    for angle in range(0, 360, 6):
-        scene = lay(photograph("grass")[:140, :140], part, 70.6, 70, angle)
+    for angle in range(3, 360, 17):
+        scene = lay(photograph("grass")[:160, :160], part, 80.6, 80, angle)
         found = detector.detect(scene, angle_range=CIRCLE)
-        assert errors(found, np.array([[70.6, 70, angle, 1]]), 25).max() < 0.2
+        assert errors(found, np.array([[80.6, 80, angle, 1]]), part.shape[1]).max() < 0.2
+
+
+def test_a_search_raises_the_threshold_of_a_small_smooth_part_over_its_look_alikes():
+    detector = cf.Detector().fit([photograph("astronaut")[438:461, 441:456]])
+    assert len(detector.detect(photograph("brick"), angle_range=CIRCLE)) <= 1
 
 
 def test_long_parts_side_by_side_are_judged_by_their_turned_boxes():

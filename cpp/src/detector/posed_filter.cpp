@@ -19,6 +19,9 @@ constexpr double least_off_grid_score = 0.6;
 /// So many cells tell a poorer match from clutter, as a fine grain needs.
 constexpr double many_cells = 600;
 constexpr double least_among_many = 0.4;
+/// A score that falls by so much places a copy. A smooth object keeps this share of its own fall.
+constexpr double telling_fall = 0.1;
+constexpr double kept_fall_share = 0.4;
 constexpr double least_inner_variance = 0.05;
 /// Examples that score so much are copies, any part of which matches as well as the whole.
 constexpr double copy_score = 0.85;
@@ -41,37 +44,75 @@ double variance_of(const Image<float>& image, const Image<float>& mask) {
   return energy_on(image, mask) / std::max(masked_area(mask, image.shape()), 1.0);
 }
 
-/// What is left of a copy's score when it lies midway between cells.
-double off_grid_score(const Image<float>& pixels, const Image<float>& mask, Index cell) {
-  const Shape cells = {pixels.rows() / cell, pixels.columns() / cell};
-  const Rect inner = whole(cells).grown(std::min(cells.rows, cells.columns) > 4 ? -1 : 0);
-  const Image<float> inside = mask_part(inner_mask(mask, 1, cell), inner);
-  const RowReader<float> reader(pixels, Bands::separate);
-  const auto moved = [&](double down, double across) {
-    const Pose frame = {{across * real(cell), down * real(cell)}};
-    const Image<float> shifted = Sampler(reader, false).view(frame, pixels.shape());
-    Image<float> window = shrink_smoothly({shifted, Bands::separate}, cell, inner);
-    standardize(window, inside);
-    return window;
-  };
-  // The inside must stand for the object, as that of a plain shape does not.
-  if (variance_of(shrink_smoothly(reader, cell, inner), inside) <
-      least_inner_variance * variance_of(pixels, mask))
-    return cell == 1 ? least_off_grid_score : 0;
-  return std::min(dot(moved(-0.25, -0.25), moved(0.25, 0.25)),
-                  dot(moved(-0.25, 0.25), moved(0.25, -0.25)));
-}
+/// An object's intensities as a scan with some size of cell sees them.
+class CoarseView {
+ public:
+  CoarseView(const Image<float>& pixels, const Image<float>& mask, Index cell)
+      : pixels_(pixels),
+        cell_(cell),
+        inner_(whole({pixels.rows() / cell, pixels.columns() / cell})) {
+    if (std::min(inner_.rows, inner_.columns) > 4) inner_ = inner_.grown(-1);
+    inside_ = mask_part(inner_mask(mask, 1, cell), inner_);
+  }
+
+  [[nodiscard]] double variance() const { return variance_of(cells_of(pixels_), inside_); }
+
+  /// What is left of a copy's score when it lies midway between cells.
+  [[nodiscard]] double off_grid_score() const {
+    const double half = real(cell_) / 2;
+    return std::min(likeness({half, half}), likeness({half, -half}));
+  }
+
+  /// The least that a copy's score falls at this distance, in any direction.
+  [[nodiscard]] double fall_at(double distance) const {
+    double highest = 0;
+    for (int angle = 0; angle < 180; angle += 30)
+      highest = std::max(highest, likeness(Pose{{}, real(angle)}.to_image({distance, 0})));
+    return 1 - highest;
+  }
+
+ private:
+  [[nodiscard]] Image<float> cells_of(const Image<float>& pixels) const {
+    return shrink_smoothly({pixels, Bands::separate}, cell_, inner_);
+  }
+
+  [[nodiscard]] double likeness(Point shift) const {
+    const RowReader<float> reader(pixels_, Bands::separate);
+    const auto moved = [&](double share) {
+      const Pose frame = {{share * shift.x, share * shift.y}};
+      Image<float> window = cells_of(Sampler(reader, false).view(frame, pixels_.shape()));
+      standardize(window, inside_);
+      return window;
+    };
+    return dot(moved(-0.5), moved(0.5));
+  }
+
+  const Image<float>& pixels_;
+  Index cell_;
+  Rect inner_;
+  Image<float> inside_;
+};
 
 Index coarsest_cell(const Image<float>& pixels, const Image<float>& mask) {
   const Shape size = pixels.shape();
-  const auto largest = static_cast<Index>(std::sqrt(masked_area(mask, size) / least_cells));
-  Index cell = std::min(largest, std::min(size.rows, size.columns) / least_cells_across);
-  for (; cell > 1; cell -= 1 + cell / 8) {
-    const bool has_many = masked_area(mask, size) >= many_cells * real(cell * cell);
-    if (off_grid_score(pixels, mask, cell) >= (has_many ? least_among_many : least_off_grid_score))
-      break;
+  const double count = masked_area(mask, size);
+  const Index largest = std::min(static_cast<Index>(std::sqrt(count / least_cells)),
+                                 std::min(size.rows, size.columns) / least_cells_across);
+  if (largest < 2) return 1;
+  // Cells must place the object as its detail does, which a slope of light or one edge does not.
+  const double distance = 1.5 * real(largest);
+  const double least_fall =
+      std::min(telling_fall, kept_fall_share * CoarseView(pixels, mask, 1).fall_at(distance));
+  for (Index cell = largest; cell > 1; cell -= 1 + cell / 4) {
+    const CoarseView view(pixels, mask, cell);
+    const bool has_many = count >= many_cells * real(cell * cell);
+    // The inside must stand for the object, as that of a plain shape does not.
+    if (view.variance() >= least_inner_variance * variance_of(pixels, mask) &&
+        view.off_grid_score() >= (has_many ? least_among_many : least_off_grid_score) &&
+        view.fall_at(distance) >= least_fall)
+      return cell;
   }
-  return std::max<Index>(cell, 1);
+  return 1;
 }
 
 /// The directions of edges turn with the object. They are interpolated as a Fourier series.
@@ -123,7 +164,8 @@ PosedFilter::PosedFilter(const Pattern& pattern)
       source_cell_ = 1;
     }
     cell_ = coarsest_cell(source_, mask_);
-    off_grid_score_ = std::clamp(off_grid_score(source_, mask_, cell_), 0.0, 1.0);
+    off_grid_score_ =
+        std::clamp(CoarseView(source_, mask_, cell_).off_grid_score(), least_among_many, 1.0);
   }
 }
 
