@@ -9,6 +9,7 @@ project(
   LANGUAGES CXX)
 
 option(CORRFILT_TESTS "Build the C++ tests" OFF)
+option(CORRFILT_FUZZ "Build the libFuzzer target, with Clang" OFF)
 option(CORRFILT_BENCHMARKS "Build the C++ timing program" OFF)
 option(CORRFILT_DOWNLOAD "Download FFTW and nlohmann/json if they are not installed" ON)
 option(CORRFILT_WERROR "Treat compiler warnings as errors" OFF)

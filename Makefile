@@ -18,15 +18,20 @@ BUILD_INPUTS := $(filter-out cpp/tests/% cpp/examples/% bench/%,$(CPP_FILES)) py
 	$(wildcard cmake/* cpp/src/*/CMakeLists.txt)
 JOBS := $(shell getconf _NPROCESSORS_ONLN)
 WERROR ?= OFF
+# Debian 12 has Clang 16, which is tested, and Debian 13 has 19.
+CLANG ?= $(if $(shell grep -s '^12' /etc/debian_version),16,19)
+FUZZ_SECONDS ?= 600
+FUZZER := build/sanitize/cpp/fuzz/corrfilt_fuzz -max_len=200000 -timeout=120
 
-.PHONY: demo test lint tidy test-python test-cpp test-installs bench format install cpp clean
+.PHONY: demo test lint tidy test-python test-cpp test-installs sanitize fuzz bench format install cpp \
+	sanitized clean
 .NOTPARALLEL:
 
 demo: install
 	corrfilt demo
 
 test: WERROR := ON
-test: lint test-cpp test-python tidy test-installs
+test: lint test-cpp test-python sanitize tidy test-installs
 
 test-python: .venv/.test install cpp
 	CORRFILT_CPP_BUILD=build/cpp pytest
@@ -38,6 +43,21 @@ test-installs: .venv/.tools
 	@scripts/install-system-packages git
 	@$(BIN)/python -m pip install --quiet build auditwheel patchelf
 	python scripts/check_installs.py --werror $(WERROR)
+
+# Given files, the fuzzer only replays them, so nothing here depends on chance.
+sanitize: sanitized
+	ctest --test-dir build/sanitize --output-on-failure --tests-regex '^core_' --parallel $(JOBS)
+	$(FUZZER) tests/format-1/*.corrfilt $(wildcard cpp/fuzz/found/*)
+
+fuzz: sanitized
+	mkdir -p build/corpus
+	$(FUZZER) -max_total_time=$(FUZZ_SECONDS) -artifact_prefix=build/ build/corpus tests/format-1
+
+sanitized: .venv/.tools
+	@scripts/install-system-packages $(CPP_PACKAGES) clang-$(CLANG) libclang-rt-$(CLANG)-dev
+	cmake -C cmake/Sanitize.cmake -S . -B build/sanitize -G Ninja --log-level=ERROR \
+		-DCMAKE_CXX_COMPILER=clang++-$(CLANG)
+	cmake --build build/sanitize --parallel $(JOBS)
 
 lint: .venv/.lint install
 	ruff check
