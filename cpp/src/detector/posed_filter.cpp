@@ -23,7 +23,8 @@ constexpr double least_among_many = 0.4;
 constexpr double telling_fall = 0.1;
 constexpr double kept_fall_share = 0.4;
 constexpr double least_inner_variance = 0.05;
-/// Examples that score so much are copies, any part of which matches as well as the whole.
+/// A lone example and those that score so much are copies, any part of which matches as well as the
+/// whole.
 constexpr double copy_score = 0.85;
 /// Other objects may match worse in coarse cells than in detail.
 constexpr double varied_share = 0.88;
@@ -71,15 +72,24 @@ class CoarseView {
     return 1 - highest;
   }
 
+  /// Its fall when it turns so that its corners move this far.
+  [[nodiscard]] double turning_fall_at(double distance) const {
+    const double radius = std::hypot(pixels_.rows(), pixels_.columns()) / 2;
+    return 1 - likeness({}, distance / radius / radians_per_degree);
+  }
+
  private:
   [[nodiscard]] Image<float> cells_of(const Image<float>& pixels) const {
     return shrink_smoothly({pixels, Bands::separate}, cell_, inner_);
   }
 
-  [[nodiscard]] double likeness(Point shift) const {
+  [[nodiscard]] double likeness(Point shift, double angle = 0) const {
+    const Point middle = {real(pixels_.columns()) / 2, real(pixels_.rows()) / 2};
     const RowReader<float> reader(pixels_, Bands::separate);
     const auto moved = [&](double share) {
-      const Pose frame = {{share * shift.x, share * shift.y}};
+      const Pose frame =
+          Pose{{middle.x + share * shift.x, middle.y + share * shift.y}, share * angle}.from(
+              {-middle.x, -middle.y});
       Image<float> window = cells_of(Sampler(reader, false).view(frame, pixels_.shape()));
       standardize(window, inside_);
       return window;
@@ -101,15 +111,18 @@ Index coarsest_cell(const Image<float>& pixels, const Image<float>& mask) {
   if (largest < 2) return 1;
   // Cells must place the object as its detail does, which a slope of light or one edge does not.
   const double distance = 1.5 * real(largest);
-  const double least_fall =
-      std::min(telling_fall, kept_fall_share * CoarseView(pixels, mask, 1).fall_at(distance));
+  const CoarseView detail(pixels, mask, 1);
+  const double least_fall = std::min(telling_fall, kept_fall_share * detail.fall_at(distance));
+  const double least_turning_fall =
+      std::min(telling_fall / 2, kept_fall_share * detail.turning_fall_at(distance));
   for (Index cell = largest; cell > 1; cell -= 1 + cell / 4) {
     const CoarseView view(pixels, mask, cell);
     const bool has_many = count >= many_cells * real(cell * cell);
     // The inside must stand for the object, as that of a plain shape does not.
     if (view.variance() >= least_inner_variance * variance_of(pixels, mask) &&
         view.off_grid_score() >= (has_many ? least_among_many : least_off_grid_score) &&
-        view.fall_at(distance) >= least_fall)
+        view.fall_at(distance) >= least_fall &&
+        view.turning_fall_at(distance) >= least_turning_fall)
       return cell;
   }
   return 1;
@@ -174,7 +187,9 @@ bool PosedFilter::can_scan(const Pattern& pattern) {
          (pattern.features == Features::gradients || pattern.features == Features::intensity);
 }
 
-bool PosedFilter::is_of_copies() const { return pattern_.example_score >= copy_score; }
+bool PosedFilter::is_of_copies() const {
+  return pattern_.examples == 1 || pattern_.example_score >= copy_score;
+}
 
 double PosedFilter::stride() const {
   if (!can_scan()) return final_stride;
