@@ -108,6 +108,9 @@ def test_a_new_file_tells_its_kind_at_its_start_and_is_still_checked(name, tmp_p
     assert _core.model_kind(path) == cbor2.loads(contents[HEADER.size :])["kind"]
     with pytest.raises(ValueError, match="it is truncated"):
         cf.load(path)
+    path.write_bytes(contents[:39] + b"\xbb" + contents[40:])  # The kind becomes a huge map.
+    with pytest.raises(ValueError, match="it is damaged"):
+        cf.load(path)
     path.write_bytes(pack(contents[HEADER.size :], version=2))
     with pytest.raises(ValueError, match="install a newer"):
         cf.load(path)

@@ -97,8 +97,11 @@ std::optional<std::string> leading_kind(std::string_view start) {
   constexpr std::size_t place = sizeof(Header) + 2;
   if (!start.starts_with(magic) || start.size() < place || !start.substr(place).starts_with(key))
     return std::nullopt;
-  const Json kind = Json::from_cbor(start.substr(place + key.size(), 16), false, false);
-  return kind.is_string() ? std::optional(kind.get<std::string>()) : std::nullopt;
+  try {
+    return Json::from_cbor(start.substr(place + key.size(), 16), false).get<std::string>();
+  } catch (const Json::exception&) {
+    return std::nullopt;
+  }
 }
 
 Json unpack(std::string_view bytes) {
