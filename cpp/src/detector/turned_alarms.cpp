@@ -64,12 +64,14 @@ Image<float> turned_alarms(const Pattern& pattern, std::span<const Piece> pieces
   const PoseSearch search({.labels = {}, .patterns = {pattern}},
                           PoseRanges({.angle_range = Range{-180, 180}}));
   double least = search.model().patterns[0].rates.score_at(sought_alarms / megapixels);
+  // Coarse intensities say little of the final order, but are quick to follow up.
+  const double spare = pattern.features == Features::intensity ? 20 : 2;
   std::vector<Detection> found;
   for (const auto& [image, part] : pieces) {
     const double share = static_cast<double>(area(part.shape())) / 1e6 / megapixels;
     const Request request = {.threshold = std::max(least, 1e-3),
                              .precise_boxes = false,
-                             .most_peaks = std::lround(2 * sought_alarms * share) + 8};
+                             .most_peaks = std::lround(spare * sought_alarms * share) + 8};
     const Detections some =
         search.merge(search.candidates(*image, {image->shape(), part, {}, {}}, request), request);
     found.insert(found.end(), some.objects.begin(), some.objects.end());
