@@ -1,5 +1,6 @@
 """Masks, and scenes that are searched in pieces, for every kind of saved detector."""
 
+import json
 from itertools import product
 from pathlib import Path
 
@@ -77,3 +78,10 @@ def test_a_mask_of_another_shape_or_type_is_refused(mask):
     detector, scene = saved("gradients")
     with pytest.raises(ValueError, match=r"^mask "):
         detector.detect(scene, mask=mask)
+
+
+def test_a_saved_model_keeps_the_false_alarms_of_its_background_at_all_angles():
+    detector, scene = cf.load(SAVED / "turned.corrfilt"), cf.read_image(SAVED / "scene.png")
+    for rate, threshold in json.loads((SAVED / "turned.json").read_text()):
+        found = detector.detect(scene, false_alarms=rate, angle_range=(-180, 180))
+        assert found.threshold == pytest.approx(threshold, abs=2e-3)
