@@ -15,7 +15,7 @@ SUFFIXES = frozenset(
     {".bmp", ".gif", ".jp2", ".jpeg", ".jpg", ".npy", ".pbm", ".pgm", ".png", ".pnm", ".ppm",
      ".webp", *TIFF_SUFFIXES}
 )  # fmt: skip
-_ORIENTATION_TAG = 0x0112
+ORIENTATION_TAG = 0x0112
 
 # libpng remarks on harmless things, such as interlacing; only those who log want to hear it.
 logging.getLogger("imagecodecs").addHandler(logging.NullHandler())
@@ -58,7 +58,7 @@ def _read_picture(file: Path) -> Array:
         if (pixels := _deep_pixels(file, picture)) is not None:
             # To look for EXIF that comes after the pixels, Pillow would decode them too.
             exif = picture.getexif() if "exif" in picture.info else {}
-            return upright(with_grey_as_rgb(pixels), exif.get(_ORIENTATION_TAG, 1))
+            return upright(with_grey_as_rgb(pixels), exif.get(ORIENTATION_TAG, 1))
         ImageOps.exif_transpose(picture, in_place=True)
         return pixels_of(picture)
 

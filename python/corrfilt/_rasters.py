@@ -8,15 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from ._images import TIFF_SUFFIXES, read_image
+from ._images import ORIENTATION_TAG, TIFF_SUFFIXES, read_image
 from ._reading import reading
 from ._types import Array
 
 _GDAL_METADATA, _GDAL_NO_DATA = 42112, 42113
-_ORIENTATION = 274
 _GEOTIFF_TAGS = (33550, 33922, 34264, 34735, 34736, 34737, _GDAL_METADATA, _GDAL_NO_DATA, 50844)
 # Name, maker, model, orientation, date, artist, XMP, copyright, ICC profile, and ImageJ's two.
-_OTHER_TAGS = (269, 271, 272, _ORIENTATION, 306, 315, 700, 33432, 34675, 50838, 50839)
+_OTHER_TAGS = (269, 271, 272, ORIENTATION_TAG, 306, 315, 700, 33432, 34675, 50838, 50839)
 _LOSSLESS = ("NONE", "LZW", "ADOBE_DEFLATE", "DEFLATE", "PACKBITS", "ZSTD", "LZMA")
 _PICTURE_OPTIONS: dict[str, dict[str, Any]] = {
     "JPEG": {"quality": 95, "subsampling": 0},
@@ -61,7 +60,7 @@ def read_raster(file: Path) -> Raster:
         if samples.ndim == 3 and picture.mode in ("L", "LA"):
             samples = samples[..., [0, 3]]
         exif = picture.getexif()
-        exif.pop(_ORIENTATION, None)  # The samples are upright now.
+        exif.pop(ORIENTATION_TAG, None)  # The samples are upright now.
         return Raster(
             samples,
             2 if samples.ndim == 3 else None,
