@@ -2,8 +2,8 @@
 
 #include <corrfilt/features.hpp>
 #include <corrfilt/image.hpp>
+#include <corrfilt/models.hpp>
 #include <filesystem>
-#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -190,8 +190,7 @@ class Detector {
   [[nodiscard]] std::string to_bytes() const;
   static Detector from_bytes(std::string_view bytes);
 
-  /// Notes of your own, in UTF-8, which are saved with the model.
-  std::map<std::string, std::string> metadata;
+  Metadata metadata;
 
  private:
   struct State;

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <corrfilt/image.hpp>
+#include <corrfilt/models.hpp>
 #include <corrfilt/peaks.hpp>
 #include <corrfilt/rejection.hpp>
 #include <filesystem>
-#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -149,8 +149,7 @@ class PulseSignature {
   [[nodiscard]] std::string to_bytes() const;
   static PulseSignature from_bytes(std::string_view bytes);
 
-  /// Notes of your own, in UTF-8, which are saved with the model.
-  std::map<std::string, std::string> metadata;
+  Metadata metadata;
 
  private:
   struct State;

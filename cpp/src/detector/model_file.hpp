@@ -1,14 +1,11 @@
 #pragma once
 
-#include <map>
 #include <string>
 #include <string_view>
 
 #include "detector/model.hpp"
 
 namespace corrfilt::detector {
-
-using Metadata = std::map<std::string, std::string>;
 
 struct SavedDetector {
   Model model;

@@ -5,8 +5,6 @@
 
 namespace corrfilt::pulse {
 
-using Metadata = std::map<std::string, std::string>;
-
 /// What fit() learns.
 struct Learned {
   Scaling scaling;
