@@ -11,6 +11,7 @@ from PIL import Image
 from skimage import data
 
 import corrfilt as cf
+from corrfilt.cli._parser import COMMANDS, parse
 from jobs import COINS, cut, with_margin
 
 
@@ -125,9 +126,50 @@ def test_a_mistake_gets_one_line_and_loses_nothing(run, line, message):
     assert before == {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
 
 
-def test_wrong_usage_gets_one_line_and_no_arguments_get_help(run):
-    assert run("detect model", 2)[1].count("\n") == 1
-    assert "Commands:" in run("")[0]
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("detect model", "required: SCENES"),
+        ("detcet model scenes", "no command detcet; perhaps detect"),
+        ("detect model scenes --thresh=0.5", "no option --thresh; perhaps --threshold"),
+        ("detect model scenes --threshold high", "--threshold: invalid float value: 'high'"),
+        ("detect model scenes --angle-range 20", "--angle-range: expected 2"),
+        ("train examples", "required: -o/--output"),
+        ("train examples --model tree -o new", "invalid choice: 'tree'"),
+        ("info model other", "too many arguments: other"),
+        ("--verbose", "no option --verbose"),
+    ],
+)
+def test_wrong_usage_gets_one_line(command, line, message):
+    output, messages = command(line, 2)
+    assert message in messages
+    assert (output, messages.count("\n")) == ("", 1)
+
+
+def test_help_and_version(command):
+    assert command("") == command("-h") == command("--help")
+    assert command("--version")[0] == f"corrfilt {cf.__version__}\n"
+    for name in COMMANDS:
+        assert f"\n  {name} " in command("")[0]
+        assert command(f"{name} --help")[0].startswith(f"usage: corrfilt {name}")
+
+
+def test_options_go_anywhere_and_take_any_number():
+    line = "detect --threshold -inf m a.png --angle-range -1e1 -.5 b.png -oout -- -c.png --draw"
+    options = parse(line.split())[1]
+    assert (options.threshold, options.angle_range) == (-np.inf, [-10, -0.5])
+    assert list(map(str, options.scenes)) == ["a.png", "b.png", "-c.png", "--draw"]
+    assert parse(["train", "-o", "m"])[1].normalize
+    assert not parse(["train", "-o", "m", "--no-normalize"])[1].normalize
+
+
+def test_a_reader_that_has_gone_gets_no_message(run):
+    gone, pipe = os.pipe()
+    os.close(gone)
+    words = [sys.executable, "-m", "corrfilt", "detect", "model", "scenes"]
+    result = subprocess.run(words, stdout=pipe, stderr=subprocess.PIPE, check=False)
+    os.close(pipe)
+    assert (result.returncode, result.stderr) == (1, b"")
 
 
 def test_background_that_holds_the_object_is_named(run):

@@ -172,7 +172,7 @@ def test_each_use_loads_only_what_it_needs():
     printed = run_python("""
         import sys, numpy as np, corrfilt as cf
         cf.Detector().fit([np.eye(9)]).detect(np.eye(20))
-        print({"scipy", "sklearn", "PIL", "typer"} & set(sys.modules))
+        print({"scipy", "sklearn", "PIL"} & set(sys.modules))
     """)
     assert printed == "set()"
 

@@ -1,70 +1,51 @@
-"""The command line. Results go to standard output or a file, and messages to standard error."""
+"""The command line. Results go to standard output or a file, and messages to standard error.
 
-import atexit
+`_parser.py` has every command's arguments, and loads nothing heavy. The module that is named after
+a command has its `run`, which returns the exit status.
+"""
+
 import gc
 import io
 import os
 import sys
-from typing import Annotated
+from importlib import import_module
+from types import ModuleType
 
-import typer
-
-import corrfilt
-
-from . import _classify, _demo, _denoise, _detect, _evaluate, _reports, _train, _update
+from ._parser import parse
 from ._terminal import explain, say
 
-app = typer.Typer(
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-for command in (
-    _train.train,
-    _update.update,
-    _detect.detect,
-    _classify.classify,
-    _evaluate.evaluate,
-    _denoise.denoise,
-    _reports.info,
-    _reports.validate,
-    _demo.demo,
-):
-    app.command()(command)
-
-
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        print(f"corrfilt {corrfilt.__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def _options(
-    version: Annotated[
-        bool,
-        typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version."),
-    ] = False,
-) -> None:
-    """Learn an object from a few examples and find it in large images."""
+_INTERRUPTED = 130  # As a shell reports Ctrl-C.
 
 
 def main(arguments: list[str] | None = None) -> None:
+    """Runs the process's own command line, or else these arguments, and exits."""
     # Our own threads share out the large products, and OpenBLAS's idle ones would spin on our cores
     # for the first tenth of a second after NumPy loads.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    if arguments is None:
-        # At exit Python would search every module for garbage, which takes longer than a scan.
-        atexit.register(gc.freeze)
-    words = sys.argv[1:] if arguments is None else arguments
     try:
-        sys.exit(app(words or ["--help"], prog_name="corrfilt", standalone_mode=False) or 0)
-    except typer.TyperException as error:
-        say(f"Error: {error.format_message()} Try --help.")
-        sys.exit(2)
+        command, options = parse(sys.argv[1:] if arguments is None else arguments)
+        load = _import_for_good if arguments is None else import_module
+        status = load(f"{__name__}._{command}").run(options)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        status = _INTERRUPTED
+    except BrokenPipeError:
+        # The reader has seen enough. Python would complain when it flushes again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 1
     except (ValueError, OSError, MemoryError, ImportError) as error:
         say(f"Error: {explain(error)}")
-        sys.exit(1)
+        status = 1
+    sys.exit(status)
+
+
+def _import_for_good(name: str) -> ModuleType:
+    """Searching modules for garbage, as they load and at exit, would take longer than a scan."""
+    gc.disable()
+    try:
+        return import_module(name)
+    finally:
+        gc.freeze()
+        gc.enable()

@@ -3,29 +3,31 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-import corrfilt as cf
+import numpy as np
 
+from .._frames import SCENE_SUFFIXES, has_frames, read_chosen_frames
+from .._image_names import ends_alike, match_names
+from .._images import read_image
+from .._listing import list_files
+from .._tables import read_boxes
+from .._types import Array, Floats
 from ._paths import scene_files
 from ._terminal import with_progress
-
-if TYPE_CHECKING:
-    from .._types import Array, Floats
 
 _LEAST_ANGLE = 0.5  # In degrees. Features forgive less, and turning would blur the pixels.
 
 
 @dataclass(frozen=True, eq=False)
 class BoxedScene:
-    pixels: "Array" = field(repr=False)
-    boxes: "Floats"
+    pixels: Array = field(repr=False)
+    boxes: Floats
     labels: list[str]
     name: str
     box_names: list[str]
     """For errors: where the table has each box."""
 
-    def chips(self) -> list["Array"]:
+    def chips(self) -> list[Array]:
         """The whole pixels of each box that lie in the scene."""
         chips = []
         for (x, y, width, height), name in zip(self.boxes, self.box_names, strict=True):
@@ -40,8 +42,8 @@ class BoxedScene:
 class BoxedFiles:
     """A table, and the rows of it that each file has."""
 
-    def __init__(self, source: Path, scenes: list[Path] | None) -> None:
-        self.source, self.table = source, cf.read_boxes(source)
+    def __init__(self, source: Path, scenes: list[Path]) -> None:
+        self.source, self.table = source, read_boxes(source)
         if len(self.table) == 0:
             raise ValueError(f"{source} holds no boxes")
         names = self.table.images.tolist()
@@ -80,8 +82,7 @@ class BoxedFiles:
     def _place(self, row: int) -> str:
         return f"{self.source}: {self.table.places[row]}"
 
-    def _frames(self, file: Path, rows: list[int]) -> list[tuple[str, "Array", list[int]]]:
-        from .._frames import has_frames, read_chosen_frames
+    def _frames(self, file: Path, rows: list[int]) -> list[tuple[str, Array, list[int]]]:
 
         by_frame: dict[int, list[int]] = {}
         for row in rows:
@@ -91,7 +92,7 @@ class BoxedFiles:
         if is_sequence and self.table.frames is None:
             raise ValueError(f"{file} has several frames, so {self.source} needs a frame column")
         if not is_sequence and max(by_frame) == 0:
-            return [(str(file), cf.read_image(file), rows)]
+            return [(str(file), read_image(file), rows)]
         try:
             pictures = read_chosen_frames(file, by_frame)
         except ValueError as error:
@@ -99,9 +100,8 @@ class BoxedFiles:
             raise ValueError(f"{self._place(beyond[0])}: {error}" if beyond else error) from None
         return [(f"frame {i} of {file}", pictures[i], own) for i, own in by_frame.items()]
 
-    def _upright(self, pixels: "Array", row: int, name: str) -> tuple["Array", "Floats"]:
+    def _upright(self, pixels: Array, row: int, name: str) -> tuple[Array, Floats]:
         """The box with its surroundings, turned back by its angle."""
-        import numpy as np
         from scipy import ndimage
 
         assert self.table.angles is not None
@@ -126,7 +126,6 @@ class BoxedFiles:
 
 
 def _among(names: Iterable[str], files: list[Path]) -> dict[str, Path]:
-    from .._image_names import match_names
 
     given = {str(file.absolute()): file for file in files}
     return {name: given[match] for name, match in match_names(names, given).items()}
@@ -134,9 +133,6 @@ def _among(names: Iterable[str], files: list[Path]) -> dict[str, Path]:
 
 def _near(names: list[str], folder: Path) -> dict[str, Path]:
     """As they are written, or else by the last parts of their paths, below the table's folder."""
-    from .._frames import SCENE_SUFFIXES
-    from .._image_names import ends_alike
-    from .._listing import list_files
 
     places = (
         (name, base / name.replace("\\", mark))

@@ -1,61 +1,31 @@
+"""`corrfilt classify`"""
+
+from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
+from typing import Any, TypeAlias
 
-import typer
-
-import corrfilt as cf
-
+from .. import _core
+from .._classifier import Classifier
+from .._eigenfaces import FaceRecognizer
+from .._images import read_image
+from .._label_tables import format_table
+from .._recognizer import Recognizer
+from .._signatures import SignatureRecognizer
+from .._types import Array
 from ._paths import check_not_an_image, check_outputs, image_files, write_result
 from ._terminal import count, report, say, with_progress
-
-if TYPE_CHECKING:
-    from .._recognizer import Recognizer
-    from .._types import Array
 
 Row: TypeAlias = dict[str, Any]
 
 _BATCH_IMAGES, _BATCH_BYTES = 512, 64 << 20
 
 
-def classify(
-    model: Annotated[
-        Path,
-        typer.Argument(
-            help="A model from `corrfilt train --model classifier`, `eigenfaces` or `pulse`."
-        ),
-    ],
-    images: Annotated[list[Path], typer.Argument(help="Images, or folders of them.")],
-    output: Annotated[
-        Path | None,
-        typer.Option(
-            "--output", "-o", metavar="CSV", help="For the table, instead of standard output."
-        ),
-    ] = None,
-    unknown_rate: Annotated[
-        float | None,
-        typer.Option(metavar="RATE", help="Call this share of the known classes' images unknown."),
-    ] = None,
-    false_accept_rate: Annotated[
-        float | None,
-        typer.Option(metavar="RATE", help="Or: give a class to this share of other images."),
-    ] = None,
-    threshold: Annotated[
-        float | None, typer.Option(help="Or: the least score that gets a class.")
-    ] = None,
-    unknown_label: Annotated[str, typer.Option(help="For images that get none.")] = "unknown",
-) -> None:
-    """Tell which class each image shows, and write a table.
-
-    Its columns are image,label,score and then shift_x,shift_y for a filter classifier,
-    distance,face_space_distance for eigenfaces, or distance for pulse signatures. An image that
-    cannot be read is named, the rest are done, and the exit status is 1.
-    """
-    from .._label_tables import format_table
-
-    classifier, files = load_classifier(model), image_files(images)
-    limits = (unknown_rate, false_accept_rate, threshold)
+def run(options: Namespace) -> int:
+    model, output, unknown_label = options.model, options.output, options.unknown_label
+    classifier, files = load_classifier(model), image_files(options.images)
+    limits = (options.unknown_rate, options.false_accept_rate, options.threshold)
     least = classifier._trained().threshold(*limits)
     rejecting = any(limit is not None for limit in limits)
     if rejecting and unknown_label in map(str, classifier.classes_):
@@ -70,15 +40,10 @@ def classify(
         unknown = Counter(row["label"] for row in rows)[unknown_label]
         rest = f"; {unknown} scored under {least:.3f}" if rejecting else ""
         say(f"Classified {count(len(rows), 'image')}{rest}.")
-    if len(rows) < len(files):
-        raise typer.Exit(1)
+    return int(len(rows) < len(files))
 
 
-def load_classifier(path: Path) -> "Recognizer[Any]":
-    from .. import _core
-    from .._classifier import Classifier
-    from .._eigenfaces import FaceRecognizer
-    from .._signatures import SignatureRecognizer
+def load_classifier(path: Path) -> Recognizer[Any]:
 
     others: dict[str, Any] = {"eigenfaces": FaceRecognizer, "pulse": SignatureRecognizer}
     classifier: Recognizer[Any] = others.get(_core.model_kind(path), Classifier)._load(path)
@@ -86,14 +51,14 @@ def load_classifier(path: Path) -> "Recognizer[Any]":
 
 
 def classified(
-    classifier: "Recognizer[Any]",
+    classifier: Recognizer[Any],
     files: list[Path],
     threshold: float | None = None,
     unknown_label: str = "",
 ) -> Iterator[Row]:
     """A row for each file that can be classified. The others are reported."""
 
-    def rows(batch: dict[Path, "Array"]) -> list[Row]:
+    def rows(batch: dict[Path, Array]) -> list[Row]:
         try:
             found = classifier.classify(list(batch.values()), threshold=threshold)
         except ValueError as error:
@@ -112,12 +77,12 @@ def classified(
         yield from rows(batch)
 
 
-def _batches(files: list[Path]) -> Iterator[dict[Path, "Array"]]:
+def _batches(files: list[Path]) -> Iterator[dict[Path, Array]]:
     batch: dict[Path, Array] = {}
     size = 0
     for file in with_progress(files, "Classifying"):
         try:
-            batch[file] = cf.read_image(file)
+            batch[file] = read_image(file)
         except (ValueError, OSError) as error:
             report(error, file)
             continue

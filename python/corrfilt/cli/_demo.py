@@ -1,11 +1,13 @@
+"""`corrfilt demo`"""
+
 import time
-from pathlib import Path
-from typing import Annotated
+from argparse import Namespace
 
-import typer
+import numpy as np
 
-import corrfilt as cf
-
+from .. import _core, _drawing
+from .._detector import Detector
+from .._extras import import_extra
 from ._paths import check_outputs
 from ._terminal import say
 
@@ -13,25 +15,13 @@ _EXAMPLES = [(19, 31, 51, 47), (242, 92, 57, 55), (132, 176, 45, 44)]
 _ZOOM = 2
 
 
-def demo(
-    output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="PNG", help="The picture to write.")
-    ] = Path("corrfilt-demo.png"),
-) -> None:
-    """Learn from three coins, find the rest, and draw them."""
-    import numpy as np
+def run(options: Namespace) -> int:
+    output = options.output
 
-    from .. import _core, _drawing
-
-    try:
-        from skimage.data import coins
-    except ImportError:
-        raise ValueError(
-            "the demo's photograph comes with scikit-image; run: pip install scikit-image"
-        ) from None
+    coins = import_extra("skimage.data", "demo", "the demo's photograph").coins
     check_outputs([output], [])
 
-    photograph, detector = coins(), cf.Detector()
+    photograph, detector = coins(), Detector()
     start = time.perf_counter()
     detector.fit_scenes([photograph], [_EXAMPLES])
     trained = time.perf_counter()
@@ -52,3 +42,4 @@ def demo(
         f"Learned from {len(_EXAMPLES)} coins in {1e3 * (trained - start):.0f} ms, and found "
         f"{len(found)} in {1e3 * (scanned - trained):.1f} ms. Wrote {output}"
     )
+    return 0

@@ -1,48 +1,21 @@
+"""`corrfilt denoise`"""
+
+from argparse import Namespace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Any
 
-import typer
+import numpy as np
 
+from .._images import TIFF_SUFFIXES
+from .._rasters import Raster, encode, read_raster
+from .._types import Array
+from ..fields import Denoised, denoise_with_report
 from ._paths import check_outputs, write_result
 from ._terminal import print_table, say
 
-if TYPE_CHECKING:
-    from .._rasters import Raster
-    from .._types import Array
-    from ..fields import Denoised
 
-
-def denoise(
-    source: Annotated[Path, typer.Argument(help="An image, a TIFF stack, or a .npy of any shape.")],
-    output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="FILE", help="Its suffix names the format.")
-    ],
-    noise_variance: Annotated[
-        list[float] | None,
-        typer.Option(metavar="V", help="Instead of estimating it. Once, or once for each band."),
-    ] = None,
-    multiplicity: Annotated[
-        int | None, typer.Option(metavar="M", help="Of every axis's root, instead of choosing.")
-    ] = None,
-    no_data: Annotated[
-        float | None, typer.Option(metavar="VALUE", help="Instead of a GeoTIFF's own marker.")
-    ] = None,
-    adaptive: Annotated[
-        bool, typer.Option(help="Let the variance follow the image from place to place.")
-    ] = True,
-    volume: Annotated[
-        bool, typer.Option("--volume", help="Take the bands for a third axis of space.")
-    ] = False,
-) -> None:
-    """Remove white noise, and print the fitted model and the predicted error.
-
-    The output has the input's type of samples, its bands, and its GeoTIFF tags.
-    """
-    import numpy as np
-
-    from .._images import TIFF_SUFFIXES
-    from .._rasters import encode, read_raster
-    from ..fields import denoise_with_report
+def run(options: Namespace) -> int:
+    source, output = options.source, options.output
 
     check_outputs([output], [source])
     raster = read_raster(source)
@@ -53,15 +26,15 @@ def denoise(
         corner = tuple(slice(None if k == axis else 2) for k in range(samples.ndim))
         encode(raster, samples[corner], output)  # Fails before the work if it is going to.
 
-    marker = raster.no_data if no_data is None else no_data
+    marker = raster.no_data if options.no_data is None else options.no_data
     noisy, hidden = _visible_part(raster)
     result = denoise_with_report(
         noisy if hidden is None else np.ma.MaskedArray(noisy, hidden),
-        noise_variance or None,
-        None if volume else axis,
-        multiplicity=multiplicity,
+        options.noise_variance,
+        None if options.volume else axis,
+        multiplicity=options.multiplicity,
         no_data=marker,
-        adaptive=adaptive,
+        adaptive=options.adaptive,
     )
     noisy[...] = _as_stored(np.ma.getdata(result.data), noisy, marker)
     write_result(encode(raster, samples, output), output)
@@ -72,11 +45,11 @@ def denoise(
     beside += [Path(f"{source}{suffix}") for suffix in (".aux.xml", ".msk")]
     if names := [file.name for file in beside if file.exists()]:
         say(f"Files beside the input were neither read nor copied: {', '.join(names)}.")
+    return 0
 
 
-def _visible_part(raster: "Raster") -> tuple["Array", "Array | None"]:
+def _visible_part(raster: Raster) -> tuple[Array, Array | None]:
     """A view of the samples without any alpha, and where that or a mask hides them."""
-    import numpy as np
 
     samples, axis, shown = raster.samples, raster.channel_axis, raster.valid
     if shown is not None and axis is not None and shown.ndim < samples.ndim:
@@ -87,9 +60,8 @@ def _visible_part(raster: "Raster") -> tuple["Array", "Array | None"]:
     return samples, None if shown is None or shown.all() else np.broadcast_to(~shown, samples.shape)
 
 
-def _as_stored(values: "Array", before: "Array", marker: float | None) -> "Array":
+def _as_stored(values: Array, before: Array, marker: float | None) -> Array:
     """Rounded to what their type can hold. No sample that was data may turn into the marker."""
-    import numpy as np
 
     if before.dtype.kind == "f":
         return values
@@ -102,7 +74,7 @@ def _as_stored(values: "Array", before: "Array", marker: float | None) -> "Array
     return stored
 
 
-def _report(result: "Denoised") -> None:
+def _report(result: Denoised) -> None:
     def listed(values: Any, spec: str) -> str:
         return " x ".join(format(value, spec) for value in values)
 

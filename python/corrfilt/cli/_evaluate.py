@@ -1,50 +1,22 @@
+"""`corrfilt evaluate`"""
+
+from argparse import Namespace
 from collections import Counter
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
 from unicodedata import normalize
 
-import typer
-
-import corrfilt as cf
-
-from ._classify import classified, load_classifier
+from .._evaluation import evaluate
+from .._image_names import match_names
+from .._label_tables import holds_labels_alone, read_labels
+from .._tables import BoxTable, read_boxes
 from ._paths import classes_by_file
 from ._terminal import count, print_table, say
 
 _MOST_MATRIX_CLASSES = 60
 
 
-class Rule(StrEnum):
-    overlap = "overlap"
-    centre = "centre"
-
-
-def evaluate(
-    results: Annotated[
-        Path, typer.Argument(help="A table from `detect` or `classify`, or a classifier's model.")
-    ],
-    truth: Annotated[
-        Path,
-        typer.Argument(
-            help="A table of the true boxes or labels, or a folder whose sub-folders are labels."
-        ),
-    ],
-    rule: Annotated[
-        Rule,
-        typer.Option(
-            help="A hit overlaps the true box by --min-overlap, or has its centre "
-            "within a quarter of its size."
-        ),
-    ] = Rule.overlap,
-    min_overlap: Annotated[float, typer.Option(help="As intersection over union.")] = 0.5,
-) -> None:
-    """Score detections or classes against the truth.
-
-    Detections get precision and recall. Average precision (AP) wants every peak: detect with
-    --threshold -inf for it. Classes get their accuracy and a confusion matrix.
-    """
-    from .._label_tables import holds_labels_alone, read_labels
+def run(options: Namespace) -> int:
+    results, truth = options.results, options.truth
 
     if truth.is_dir():
         classes = classes_by_file([truth])
@@ -52,18 +24,16 @@ def evaluate(
         answers = _answers(results, list(classes))
         _score_classes(answers, names)
         if _is_model(results) and len(answers) < len(names):
-            raise typer.Exit(1)
+            return 1
     elif holds_labels_alone(results) or holds_labels_alone(truth):
         _score_classes(_answers(results, None), read_labels(truth))
     else:
-        _score_boxes(cf.read_boxes(results), cf.read_boxes(truth), rule, min_overlap)
+        _score_boxes(read_boxes(results), read_boxes(truth), options)
+    return 0
 
 
-def _score_boxes(
-    found: "cf.BoxTable", objects: "cf.BoxTable", rule: Rule, min_overlap: float
-) -> None:
-    name: Any = rule.value
-    result = cf.evaluate(found, objects, rule=name, min_overlap=min_overlap)
+def _score_boxes(found: BoxTable, objects: BoxTable, options: Namespace) -> None:
+    result = evaluate(found, objects, rule=options.rule, min_overlap=options.min_overlap)
     print_table(
         [
             ("AP", f"{result.average_precision:.3f}"),
@@ -84,7 +54,6 @@ def _is_model(results: Path) -> bool:
 
 
 def _answers(results: Path, files: list[Path] | None) -> dict[str, str]:
-    from .._label_tables import holds_labels_alone, read_labels
 
     if not _is_model(results):
         labels = read_labels(results)
@@ -93,12 +62,13 @@ def _answers(results: Path, files: list[Path] | None) -> dict[str, str]:
         return labels
     if files is None:
         raise ValueError("a model is scored on a folder whose sub-folders are labels")
+    from ._classify import classified, load_classifier
+
     rows = classified(load_classifier(results), [file.absolute() for file in files])
     return {row["image"]: row["label"] for row in rows}
 
 
 def _score_classes(answers: dict[str, str], truth: dict[str, str]) -> None:
-    from .._image_names import match_names
 
     matches = match_names(answers, truth)
     if not matches:

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from .._image_names import match_names
 from ._paths import image_files
 
 
@@ -31,7 +32,6 @@ def labels_by_file(
 
 def masks_by_file(examples: list[Path], masks: list[Path]) -> dict[Path, Path]:
     """A mask has its example's name, with any suffix."""
-    from .._image_names import match_names
 
     def stem(file: Path) -> str:
         return str(file.absolute().with_suffix(""))

@@ -2,92 +2,92 @@
 
 import re
 import warnings
+from argparse import Namespace
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Any
 
-import typer
-
-import corrfilt as cf
-
-from ._boxed_scenes import BoxedFiles
+from .._detector import Detector
+from .._images import read_image
+from .._types import Array
+from ._boxed_scenes import BoxedFiles, BoxedScene
 from ._examples import labels_by_file, masks_by_file
 from ._paths import check_not_an_image, check_outputs, classes_by_file, image_files
-from ._terminal import with_progress
-
-if TYPE_CHECKING:
-    from .._types import Array
-
-BoxesOption = Annotated[
-    Path | None,
-    typer.Option(metavar="TABLE", help="Boxes: CSV of image,x,y,width,height,label, or COCO JSON."),
-]
-MasksOption = Annotated[
-    Path | None,
-    typer.Option(
-        metavar="DIR", help="A mask for each example, with its name: white on the object."
-    ),
-]
+from ._terminal import count, say, with_progress
 
 
 def teach(
-    detector: "cf.Detector",
-    output: Path,
-    *,
-    examples: list[Path] | None,
-    boxes: Path | None,
-    masks: Path | None,
-    background: list[Path] | None,
-    label: str,
-    renamed: Callable[[str], Any] | None = None,
-) -> list[Path]:
-    """Fits, or updates with labels that are `renamed`. Returns the background's files."""
-    others = image_files(background or [])
-    rename = renamed or str
-    # What Python warns of is reported later, with the files' names.
+    detector: Detector, options: Namespace, renamed: Callable[[str], Any] | None = None
+) -> None:
+    """Fits, or updates with labels that are `renamed`. Then saves, and tells what was learned."""
+    background = image_files(options.background)
+    # What Python warns of is told below, with the files' names.
     warnings.filterwarnings("ignore", "background image")
-    if boxes is not None:
-        if masks is not None:
-            raise ValueError("--masks is for examples that are cropped, not for --boxes")
-        boxed = BoxedFiles(boxes, examples)
-        _check(output, [boxes, *boxed.rows, *others])
-        scenes, negatives = boxed.read(label), _read(others)
-        with _names(
-            [scene.name for scene in scenes], others, [scene.box_names for scene in scenes]
-        ):
-            (detector.update_scenes if renamed else detector.fit_scenes)(
-                [scene.pixels for scene in scenes],
-                [scene.boxes for scene in scenes],
-                [list(map(rename, scene.labels)) for scene in scenes],
-                negatives,
-            )
-        return others
+    if options.boxes is None:
+        learn = detector.update if renamed else detector.fit
+        _learn_from_crops(learn, options, background, renamed or str)
+    else:
+        learn_scenes = detector.update_scenes if renamed else detector.fit_scenes
+        _learn_from_boxes(learn_scenes, options, background, renamed or str)
+    detector.save(options.output)
 
-    mask_files = image_files([masks]) if masks else []
-    given = labels_by_file(examples or [], background or [], [*others, *mask_files], label)
-    outlines = list(masks_by_file(list(given), mask_files).values()) if masks else []
-    _check(output, [*given, *others, *mask_files])
+    for learned in detector.labels_:
+        first, clusters = learned.templates[0], learned.templates[-1].cluster + 1
+        size = f"{first.width} x {first.height} pixels" if clusters == 1 else f"{clusters} clusters"
+        masked = ", masked" * any(template.mask is not None for template in learned.templates)
+        say(f"{learned.name}: {count(learned.examples, 'example')}, {size}{masked}")
+        for index in learned.ignored_background:
+            say(f"{background[index]} seems to hold {learned.name}, and was not used as background")
+    kind = "" if detector.method_ == "linear" else f"{detector.method_}, "
+    say(
+        f"Wrote {options.output}: {kind}{detector.features_} features, "
+        f"threshold {detector.threshold_:.3f}"
+    )
+
+
+def _learn_from_crops(
+    learn: Callable[..., object],
+    options: Namespace,
+    others: list[Path],
+    rename: Callable[[str], Any],
+) -> None:
+    masks = image_files([options.masks]) if options.masks else []
+    given = labels_by_file(options.examples, options.background, [*others, *masks], options.label)
+    outlines = list(masks_by_file(list(given), masks).values()) if masks else []
+    _check(options.output, [*given, *others, *masks])
     images, negatives, shapes = _read(list(given)), _read(others), _read(outlines)
     with _names(list(given), others):
-        learn = detector.update if renamed else detector.fit
         learn(images, list(map(rename, given.values())), negatives, shapes or None)
-    return others
+
+
+def _learn_from_boxes(
+    learn: Callable[..., object],
+    options: Namespace,
+    others: list[Path],
+    rename: Callable[[str], Any],
+) -> None:
+    if options.masks is not None:
+        raise ValueError("--masks is for examples that are cropped, not for --boxes")
+    scenes, negatives = _boxed_scenes(options, others), _read(others)
+    with _names([scene.name for scene in scenes], others, [scene.box_names for scene in scenes]):
+        learn(
+            [scene.pixels for scene in scenes],
+            [scene.boxes for scene in scenes],
+            [list(map(rename, scene.labels)) for scene in scenes],
+            negatives,
+        )
 
 
 @contextmanager
-def chips_and_classes(
-    output: Path, examples: list[Path] | None, boxes: Path | None, label: str
-) -> Iterator[tuple[list["Array"], list[str]]]:
+def chips_and_classes(options: Namespace) -> Iterator[tuple[list[Array], list[str]]]:
     """For a model that classifies, which is to be trained inside."""
-    if boxes is None:
-        given = classes_by_file(examples or [])
-        _check(output, list(given))
+    if options.boxes is None:
+        given = classes_by_file(options.examples)
+        _check(options.output, list(given))
         chips, labels, names = _read(list(given)), list(given.values()), list(map(str, given))
     else:
-        boxed = BoxedFiles(boxes, examples)
-        _check(output, [boxes, *boxed.rows])
-        scenes = boxed.read(label)
+        scenes = _boxed_scenes(options, [])
         chips = [chip for scene in scenes for chip in scene.chips()]
         labels = [name for scene in scenes for name in scene.labels]
         names = [name for scene in scenes for name in scene.box_names]
@@ -95,13 +95,19 @@ def chips_and_classes(
         yield chips, labels
 
 
+def _boxed_scenes(options: Namespace, others: list[Path]) -> list[BoxedScene]:
+    boxed = BoxedFiles(options.boxes, options.examples)
+    _check(options.output, [options.boxes, *boxed.rows, *others])
+    return boxed.read(options.label)
+
+
 def _check(output: Path, inputs: list[Path]) -> None:
     check_not_an_image(output)
     check_outputs([output], inputs)
 
 
-def _read(files: list[Path]) -> list["Array"]:
-    return [cf.read_image(file) for file in with_progress(files, "Reading")]
+def _read(files: list[Path]) -> list[Array]:
+    return [read_image(file) for file in with_progress(files, "Reading")]
 
 
 @contextmanager

@@ -5,19 +5,20 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
+from .. import _core
+from .._frames import SCENE_SUFFIXES
+from .._images import SUFFIXES
 from .._listing import ErrorHandler, list_files
 
 
 def image_files(paths: Iterable[Path]) -> list[Path]:
     """The images that files and folders stand for, each once."""
-    from .._images import SUFFIXES
 
     return list_files(paths, SUFFIXES, patterns=False)
 
 
 def scene_files(paths: Iterable[Path], on_error: ErrorHandler | None = None) -> list[Path]:
     """The same with videos and patterns. What cannot be listed goes to any `on_error`."""
-    from .._frames import SCENE_SUFFIXES
 
     return list_files(paths, SCENE_SUFFIXES, on_error=on_error)
 
@@ -37,7 +38,6 @@ def classes_by_file(paths: Iterable[Path]) -> dict[Path, str]:
 
 def write_result(contents: bytes, output: Path | None) -> None:
     """To standard output if there is no file."""
-    from .. import _core
 
     if output:
         _core.write_file(output, contents)
@@ -48,7 +48,6 @@ def write_result(contents: bytes, output: Path | None) -> None:
 
 def check_not_an_image(output: Path) -> None:
     """`-o scenes/*` would take the first scene for the output."""
-    from .._frames import SCENE_SUFFIXES
 
     if output.suffix.lower() in SCENE_SUFFIXES:
         raise ValueError(f"{output} is named like an image or video, so it cannot be the output")

@@ -5,8 +5,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import corrfilt as cf
+import numpy as np
 
+from .. import _core
+from .._detect_options import DetectOptions
+from .._detections import Detections
+from .._detector import Detector
+from .._drawing import as_png, draw_detections, picture_of, picture_of_scores
+from .._frames import Frame
+from .._lazy_arrays import fetch
+from .._windows import Search
 from ._paths import check_outputs, picture_paths
 
 # A larger scene is drawn smaller, with about a quarter as many.
@@ -28,26 +36,21 @@ class Pictures:
             outputs += [self._folder(file) / "000000.png", *self._folder(file).glob("[0-9]*.png")]
         check_outputs(outputs, inputs)
 
-    def write_boxes(
-        self, detector: "cf.Detector", frame: "cf.Frame", found: "cf.Detections"
-    ) -> None:
-        from .._drawing import as_png, draw_detections, picture_of
+    def write_boxes(self, detector: Detector, frame: Frame, found: Detections) -> None:
 
         pixels, step = _overview(frame.pixels)
         picture, found = picture_of(pixels), replace(found, boxes=found.boxes / step)
         draw_detections(picture, found, [label.name for label in detector.labels_])
         self._write(frame, as_png(picture))
 
-    def write_scores(self, detector: "cf.Detector", frame: "cf.Frame") -> None:
-        from .._drawing import as_png, picture_of_scores
+    def write_scores(self, detector: Detector, frame: Frame) -> None:
 
         self._write(frame, as_png(picture_of_scores(_scores(detector, frame.pixels))))
 
     def _folder(self, file: Path) -> Path:
         return self._paths[file].with_name(f"{self._paths[file].stem}-frames")
 
-    def _write(self, frame: "cf.Frame", contents: bytes) -> None:
-        from .. import _core
+    def _write(self, frame: Frame, contents: bytes) -> None:
 
         file = Path(frame.image)
         numbered = self._folder(file) / f"{frame.index:06d}.png"
@@ -60,13 +63,8 @@ def _step(scene: Any) -> int:
     return 1 if excess <= 1 else math.ceil(2 * math.sqrt(excess))
 
 
-def _scores(detector: "cf.Detector", scene: Any) -> Any:
+def _scores(detector: Detector, scene: Any) -> Any:
     """The score map or, of a huge scene, the best score in each block of it."""
-    import numpy as np
-
-    from .._detect_options import DetectOptions
-    from .._lazy_arrays import fetch
-    from .._windows import Search
 
     if (step := _step(scene)) == 1:
         return detector.score_map(scene[:])
@@ -89,9 +87,6 @@ def _scores(detector: "cf.Detector", scene: Any) -> Any:
 
 def _overview(scene: Any) -> tuple[Any, int]:
     """Every pixel, or every so many of each row and column; and that step."""
-    import numpy as np
-
-    from .._lazy_arrays import fetch
 
     if (step := _step(scene)) == 1:
         return scene[:], 1

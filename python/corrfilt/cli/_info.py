@@ -1,22 +1,19 @@
-"""The commands that print a report."""
+"""`corrfilt info`"""
 
+from argparse import Namespace
 from collections import Counter
 from pathlib import Path
-from typing import Annotated, TypeAlias
+from typing import TypeAlias
 
-import typer
-
-import corrfilt as cf
-
-from ._terminal import print_table, say
+from .. import _core
+from .._detector import Detector
+from ._terminal import print_table
 
 _Table: TypeAlias = list[tuple[object, ...]]
 
 
-def info(model: Annotated[Path, typer.Argument(help="A model file.")]) -> None:
-    """Describe a model."""
-    from .. import _core
-
+def run(options: Namespace) -> int:
+    model = options.model
     others = {
         "classifier": _describe_classifier,
         "eigenfaces": _describe_eigenfaces,
@@ -27,10 +24,11 @@ def info(model: Annotated[Path, typer.Argument(help="A model file.")]) -> None:
     print_table(summary)
     print()
     print_table(table)
+    return 0
 
 
 def _describe_detector(model: Path) -> tuple[_Table, _Table]:
-    detector = cf.Detector._load(model)
+    detector = Detector._load(model)
     summary: _Table = [
         ("model", f"{detector.method_} detector"),
         ("colour", "all bands" if detector.color else "luminance"),
@@ -119,20 +117,3 @@ def _describe_images(color: bool, height: int, width: int) -> _Table:
 
 def _describe_accuracy(accuracy: float | None) -> tuple[str, str]:
     return "held-out accuracy", "not measured" if accuracy is None else f"{accuracy:.4f}"
-
-
-def validate() -> None:
-    """Check the native core against the NumPy reference."""
-    from .._validation import checks
-
-    say(
-        f"corrfilt {cf.__version__}, {cf.instruction_set()} kernels, {cf.get_num_threads()} threads"
-    )
-    results = list(checks())
-    rows = [
-        (c.name, f"{c.error:.1e}", f"{c.limit:.0e}", "ok" if c.passed else "FAILED")
-        for c in results
-    ]
-    print_table([("function", "error", "limit", "result"), *rows])
-    if not all(check.passed for check in results):
-        raise typer.Exit(1)
