@@ -16,6 +16,8 @@ from ._types import Array, FilePath, Floats, Images
 
 @dataclass(frozen=True, eq=False)
 class Classification(Answers):
+    """The result of `FilterClassifier.classify`, with a row for each image."""
+
     shifts: Floats
     """(n, 2): the rows and columns by which the image is displaced from the views it matches."""
 
@@ -25,13 +27,14 @@ class Classification(Answers):
 
 @dataclass(frozen=True, eq=False)
 class ClassFilters:
-    """A row for each filter."""
+    """The result of `FilterClassifier.filters`, with a row for each filter."""
 
     kernels: Array
     """(n, rows, columns, channels), of unit length, for `prefiltered` images."""
     labels: Array
+    """The class of each filter."""
     offsets: Floats
-    """Taken from a filter's peak, for its score."""
+    """Subtracted from a filter's peak to give its score."""
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -67,7 +70,7 @@ class Classifier(Recognizer[_core.FilterClassifier]):
         """Learn from one or more images of each class.
 
         Args:
-            images: Of any sizes; the model takes their median.
+            images: They may differ in size; the model takes the median size.
             labels: A string or an integer for each.
         """
         arrays, given = as_images(images, "images"), as_labels(labels)
@@ -92,14 +95,14 @@ class Classifier(Recognizer[_core.FilterClassifier]):
         false_accept_rate: float | None = None,
         threshold: float | None = None,
     ) -> Classification:
-        """Each image's class, score and shift. Give at most one of the three limits.
+        """Each image's class, score and shift. Give at most one of the keyword arguments.
 
         An image that is not of `size_` is tried both stretched to it and cut or padded to it.
 
         Args:
             unknown_rate: The share of images of the known classes to mark as not `known`.
             false_accept_rate: The share of images of other classes that may be marked as `known`.
-            threshold: The least score that is.
+            threshold: The least score that is marked as `known`.
         """
         model = self._trained()
         least = self._least_score(unknown_rate, false_accept_rate, threshold)

@@ -17,12 +17,14 @@ from ._types import Array, FilePath, Floats, Images
 
 @dataclass(frozen=True, eq=False)
 class Recognition(Answers):
+    """The result of `Eigenfaces.classify`, with a row for each image."""
+
     nearest: Array
     """The index in `enrolled_` of the image with the nearest weights."""
     distances: Floats
-    """Between the two images' weights."""
+    """The Euclidean distance between the two images' weights."""
     face_space_distances: Floats
-    """The length of what the eigenfaces leave of the image."""
+    """The norm of the part of the image that the eigenfaces cannot represent."""
 
     def _measures(self) -> dict[str, Floats]:
         own = {"distance": self.distances, "face_space_distance": self.face_space_distances}
@@ -75,6 +77,7 @@ class FaceRecognizer(Recognizer[_core.Eigenfaces]):
         return self._trained().transform(as_images(images, "images"))
 
     def fit_transform(self, images: Images, labels: Iterable[Any] | None = None) -> Floats:
+        """`fit`, and then `transform` the same images."""
         arrays = as_images(images, "images")
         return self.fit(arrays, labels).transform(arrays)
 
@@ -90,7 +93,7 @@ class FaceRecognizer(Recognizer[_core.Eigenfaces]):
         return self._as_images(self._trained().reconstruct(as_images(images, "images")))
 
     def face_space_distance(self, images: Images) -> Floats:
-        """The length of what the eigenfaces leave of each normalised image: large for no face."""
+        """The norm of each normalised image's reconstruction error: large for what is no face."""
         return self._trained().face_space_distance(as_images(images, "images"))
 
     def classify(
@@ -101,12 +104,12 @@ class FaceRecognizer(Recognizer[_core.Eigenfaces]):
         false_accept_rate: float | None = None,
         threshold: float | None = None,
     ) -> Recognition:
-        """Each image's nearest match, score and distances. Give at most one of the three limits.
+        """Each image's nearest match, score and distances. Give at most one keyword argument.
 
         Args:
             unknown_rate: The share of images of enrolled people to mark as not `known`.
             false_accept_rate: The share of images of strangers that may be marked as `known`.
-            threshold: The least score that is.
+            threshold: The least score that is marked as `known`.
         """
         model = self._trained()
         least = self._least_score(unknown_rate, false_accept_rate, threshold)

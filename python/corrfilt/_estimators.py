@@ -27,18 +27,18 @@ class FilterClassifier(Classifier, _OnImages):
     cross-validation on the training images.
 
     Args:
-        features: "gradients" suit objects that vary, "contrast" speckle and shading, and
-            "intensity" copies. "pulse" is never chosen by "auto".
+        features: "gradients" suit objects that vary, "contrast" suits speckle and shading, and
+            "intensity" suits copies. "pulse" is never chosen by "auto".
         cell: The pixels along the side of one feature.
         alpha: The trade-off, above 0 and up to 1: small for sharp peaks, large for tolerance.
-        clusters: The most that a class's views are sorted into.
-        turn: Each filter is also made for views turned by so many degrees each way, unless 0.
+        clusters: The most clusters that a class's views are sorted into, with a filter for each.
+        turn: Each filter is also made for views turned by this many degrees each way, unless 0.
         remove_common: Whether to take what all classes have in common out of the filters.
         color: Keep every band, instead of the luminance.
 
     Attributes:
         classes_: The labels, sorted.
-        settings_: The arguments above, with nothing left open.
+        settings_: A dict of the arguments above, with the values that training chose.
         size_: The training images' median rows and columns.
         validation_accuracy_: The share of held-out training images that got their class, or None
             if there is one class, or one image of each.
@@ -59,8 +59,9 @@ class Eigenfaces(FaceRecognizer, TransformerMixin, _OnImages):  # type: ignore[m
     Attributes:
         mean_: The mean face.
         components_: (n_components_, rows, columns): the eigenfaces, orthonormal, largest first.
-        explained_variance_: Along each.
-        explained_variance_ratio_: As a share of the total.
+        n_components_: The number of eigenfaces that were kept.
+        explained_variance_: The variance along each eigenface.
+        explained_variance_ratio_: That variance as a share of the total.
         size_: The images' rows and columns.
         classes_: The labels, sorted.
         enrolled_: The label of each enrolled image.
@@ -78,16 +79,16 @@ class PulseSignature(SignatureRecognizer, TransformerMixin, _OnImages, auto_wrap
     Args:
         kind: "time", "entropy" or "deviation"; see `pulse.signature`.
         model: "scm", "icm" or "pcnn"; or a `pulse.SCM`, `ICM` or `PCNN` with constants of your own.
-        steps: How many the network takes.
-        data_range: (low, high): the pixels that become stimuli of 0 and 1. If None, `fit` learns
-            it, and later images that overstep it a little are clipped.
-        grid: Rows and columns of parts, with a signature for each. They tell upright objects apart
-            better, and stand turns worse.
+        steps: The number of steps that the network runs.
+        data_range: (low, high): the values of black and white. If None, `fit` learns it, and later
+            images that exceed it a little are clipped.
+        grid: Rows and columns of parts, with a signature for each. A grid tells upright objects
+            apart better, but tolerates less rotation.
 
     Attributes:
-        data_range_: As it was given or learned.
+        data_range_: The range, as it was given or learned.
         classes_: The labels, sorted.
-        signatures_: The training images', if they had labels.
+        signatures_: The training images' signatures, if they had labels.
         enrolled_: The label of each of those.
         validation_accuracy_: The share of held-out training images that got their class, or None.
     """
@@ -101,7 +102,7 @@ class QCF(QuadraticFilter, _OnImages):
     The filters are the vectors at both ends of (Rx - Ry) w = value (Rx + Ry) w.
 
     Args:
-        n_filters: For targets, and as many for clutter.
+        n_filters: The number of filters for targets. Clutter gets as many.
         regularization: Added to the diagonal of Rx + Ry by `fit`, as a share of its mean.
         update: How `partial_fit` gets the new filters, which are the same either way: within the
             last full decomposition ("eigenbasis"), by the paper's "oaevd", or "afresh".
@@ -111,9 +112,11 @@ class QCF(QuadraticFilter, _OnImages):
     Attributes:
         eigenvalues_: Ascending from -1 to 1: the clutter filters', and then the target filters'.
         filters_: (2 n_filters, rows, columns), in that order, with w'(Rx + Ry) w = 1.
-        class_count_: The clutter chips and the target chips so far.
+        classes_: The clutter's label and the target's.
+        class_count_: The numbers of clutter chips and of target chips so far.
         size_: The chips' rows and columns.
-        solved_by_: What gave these filters. An update solves "afresh" if that is cheaper or safer.
+        solved_by_: The `update` method that gave these filters: "afresh" whenever that was cheaper
+            or safer than the one asked for.
     """
 
     _not_fitted = NotFittedError

@@ -21,8 +21,9 @@ class Filter:
     """
 
     kernel: Floats
+    """The weights that an image is correlated with."""
     channel_axis: int | None = None
-    """Of the kernel, and of the images that it takes. Without one it takes their luminance."""
+    """The axis of channels in the kernel and its images. With None it takes their luminance."""
     bias: float = 0.0
     """Added to every correlation. Only `mmcf` has one."""
 
@@ -64,7 +65,7 @@ class Filter:
         return np.array(self._native().energies(arrays, circular))
 
     def quantized(self, levels: int) -> "Filter":
-        """The kernel rounded to so many evenly spaced grey levels, one of which is zero."""
+        """The kernel rounded to this many evenly spaced grey levels, one of which is zero."""
         return adopt(self._native().quantized(as_count(levels, "levels") or 0), self.channel_axis)
 
     def _native(self) -> _core.Filter:

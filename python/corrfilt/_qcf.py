@@ -56,7 +56,7 @@ class QuadraticFilter(NativeModel[_core.QCF]):
         """Add chips of either kind; the first call is `fit`. If it fails, the model is as it was.
 
         Args:
-            is_target: For each chip, or for all.
+            is_target: One value for each chip, or one for all.
             classes: Ignored; scikit-learn's tools pass it.
         """
         if not hasattr(self, "_model"):
@@ -64,7 +64,7 @@ class QuadraticFilter(NativeModel[_core.QCF]):
         return self._add(self._model, chips, is_target)
 
     def decision_function(self, chips: Images) -> Floats:
-        """The sum of |filter . chip| over the target filters, less that over the clutter's."""
+        """The sum of |filter . chip| over the target filters, minus that over the clutter's."""
         return self._trained().scores(as_images(chips, "chips"))
 
     def predict(self, chips: Images) -> Array:

@@ -61,11 +61,11 @@ class Recognizer(NativeModel[Native]):
         threshold: float | None = None,
         unknown_label: Any = None,
     ) -> Array:
-        """Each image's class. With one of the limits of `classify`, some may be unknown.
+        """Each image's class. With a rate or threshold, as for `classify`, some may be unknown.
 
         Args:
-            unknown_label: The answer for those: "unknown" among strings and -1 among numbers if
-                None.
+            unknown_label: The answer for unknown images. If None, it is "unknown" among string
+                labels and -1 among numbers.
         """
         least = self._least_score(unknown_rate, false_accept_rate, threshold)
         arrays, batch = as_images(images, "images"), _MOST_SCORES // (len(self.classes_) + 1) + 1
@@ -88,7 +88,7 @@ class Recognizer(NativeModel[Native]):
         )
 
     def decision_function(self, images: Images) -> Floats:
-        """(n, classes): each class's score. For two, (n,): the second's less the first's."""
+        """(n, classes): each class's score. For two classes, (n,): the second minus the first."""
         scores = self.classify(images).class_scores
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 

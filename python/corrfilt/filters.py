@@ -74,7 +74,7 @@ def mace(
 
     Of all kernels with `sum(kernel * image) == peak` for each image, it has the least mean energy
     of correlation, and so the sharpest peaks. It forgives little noise or change; `otsdf` forgives
-    more. See `help(corrfilt.filters)` for the arguments.
+    more. The docstring of `corrfilt.filters` has the arguments that the designs share.
     """
     job = _job(images, shape, channel_axis, zero_aliasing)
     return adopt(job.mace(_peaks(peaks, labels, len(job)), _weights(weights)), channel_axis)
@@ -131,7 +131,8 @@ def otsdf(
 ) -> Filter:
     """The optimal trade-off filter between sharp peaks and tolerance of noise.
 
-    It meets the peak values, and minimises under the power `(1 - alpha) D + alpha C`.
+    It meets the peak values, and has the least energy under the spectrum
+    `(1 - alpha) D + alpha C`.
 
     Args:
         alpha: 0 gives `mace`, and 1 `mvsdf`.
@@ -159,8 +160,8 @@ def minace(
 ) -> Filter:
     """The minimum noise and correlation energy filter.
 
-    It meets the peak values, and minimises under the largest of each image's |X|^2 and
-    `noise_level` times C, channel by channel.
+    It meets the peak values, and has the least energy under an envelope: the largest of each
+    image's |X|^2 and `noise_level` times C, channel by channel.
     """
     job = _job(images, shape, channel_axis, zero_aliasing)
     noise = _noise(noise_spectrum, channel_axis, job)
@@ -201,8 +202,8 @@ def mach(
 
     Args:
         alpha: The weight of tolerance of noise.
-        beta: Of sharp peaks.
-        gamma: Of planes that are alike for all the images.
+        beta: The weight of sharp peaks.
+        gamma: The weight of planes that are alike for all the images.
     """
     job = _job(images, shape, channel_axis, zero_aliasing)
     noise = _noise(noise_spectrum, channel_axis, job)
@@ -253,7 +254,7 @@ def mosse(
     """The filter whose planes come nearest to a Gaussian peak of height 1: `m G / (D + e)`.
 
     Args:
-        sigma: Of the peak, in pixels; 0 asks for a delta.
+        sigma: The standard deviation of the peak, in pixels; 0 asks for a delta.
         regularization: e, as a share of D's mean.
     """
     job = _job(images, shape, channel_axis, zero_aliasing)
@@ -284,7 +285,7 @@ def mmcf(
 
     Args:
         is_target: For each image: true or 1, or else false, 0 or -1.
-        cost: Of each unit by which an image falls short of that margin.
+        cost: The penalty for each unit by which an image falls short of that margin.
     """
     job = _job(images, shape, channel_axis, zero_aliasing)
     signs = as_numbers(is_target, "is_target")

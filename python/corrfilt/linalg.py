@@ -1,6 +1,6 @@
 """Symmetric eigenproblems, by the modified Newton iteration.
 
-`eigh` is the solver. The rest are the parts of Baik's paper, one by one. All work in float64.
+`eigh` is the solver. The other functions expose the steps of Baik's paper. All work in float64.
 """
 
 from typing import Any
@@ -95,7 +95,7 @@ def newton(
         start: A vector of any length but zero.
         shift: The first one: the start's Rayleigh quotient if None.
         tolerance: The residual to stop at: 4 eps |a|_F if None.
-        max_iterations: After so many steps, `ConvergenceError` is raised.
+        max_iterations: After this many steps, `ConvergenceError` is raised.
         safeguard: Take another shift for one step when the residual hardly falls. Without this, a
             start midway between two pairs never moves.
     """
@@ -141,7 +141,7 @@ class Circulant:
 
     Attributes:
         eigenvalues: The one at index k belongs to the waves of k periods.
-        column: Its first, which `scipy.linalg.circulant` expands.
+        column: Its first column, which `scipy.linalg.circulant` expands.
     """
 
     def __init__(self, native: _core.Circulant) -> None:
@@ -152,6 +152,7 @@ class Circulant:
         return optimal_circulant, (self.column,)
 
     def inverse(self) -> "Circulant":
+        """The inverse, which is a circulant too."""
         return Circulant(self._native.inverse())
 
     def solve(self, b: ArrayLike) -> Floats:
