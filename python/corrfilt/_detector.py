@@ -31,8 +31,10 @@ class Template:
     """The filter for one cluster of a label's views, at one size."""
 
     width: int
+    """Of the boxes that it reports, in pixels."""
     height: int
     features: str
+    """One of "intensity", "gradients" and "pulse"."""
     cell: int
     """The pixels along the side of one feature."""
     scoring: str
@@ -42,8 +44,9 @@ class Template:
     kernel: Array = field(repr=False)
     """(rows, columns, channels), in cells. Quadratic filters follow each other, clutter's first."""
     cluster: int
-    """The largest is 0. Those from updates come last."""
+    """Its number within the label. The largest is 0, and those from updates come last."""
     method: str
+    """Either "linear" or "quadratic"."""
     normalization: str
     """What the response is divided by: the deviation of its "window" or of its "surround"."""
     mask: Array | None = field(repr=False)
@@ -56,8 +59,9 @@ class Label:
 
     name: Name
     examples: int
+    """How many it was learned from."""
     templates: tuple[Template, ...]
-    """Cluster by cluster, its median size first, then others if its examples differed in size."""
+    """One for each cluster and size. A cluster's median size comes before its others."""
     ignored_background: tuple[int, ...]
     """The indices of background images that held this object, and so were not used. Not saved."""
 
@@ -66,20 +70,21 @@ class Detector:
     """Learns objects from examples and finds them in scenes.
 
     Args:
-        method: "linear" correlates with one filter. "quadratic" weighs several for the object
-            against as many for clutter. "auto" is linear unless training scenes show otherwise.
+        method: "linear" correlates with one filter. "quadratic" compares the responses of several
+            filters for the object with those of several for clutter. "auto" is linear unless
+            quadratic does better in the training scenes.
         features: "gradients" suit objects that vary; "intensity" suits copies, and objects of
             a few pixels. "auto" chooses between those for each label. "pulse" is `pulse.features`.
         color: Keep every band, instead of the luminance.
-        seed: Of the synthetic clutter that training compares the object with.
+        seed: The random seed of the synthetic clutter that training compares the object with.
         clusters: The most clusters that each label's views are sorted into, with a filter for each.
-            If None, there is one unless held-out examples show that more find more.
+            If None, cross-validation chooses the number.
         mirror: Also learn each example with left and right exchanged, in updates too.
 
     Attributes:
-        threshold_: The calibrated least score of a detection.
+        threshold_: The default threshold: the least score of a detection.
         method_: The method in use, or "mixed" if the filters' differ.
-        features_: Likewise.
+        features_: The features in use, or "mixed".
         labels_: A `Label` for each kind of object, in the order of their first examples.
     """
 
@@ -116,11 +121,11 @@ class Detector:
         """Learn from images that are cropped to the object.
 
         Args:
-            examples: One or many, of any sizes.
+            examples: One image or many, of any sizes.
             labels: A string or integer for each example, or one for all; "object" if None.
-            background: Images without the object. They may be, or hold, near misses.
+            background: Images without the object. Look-alikes in them help most.
             masks: For each example, an array of its shape that is true on the object, or None.
-                What lies around the object then plays no part. A cut-out's alpha is its mask.
+                What lies around the object is then ignored. A cut-out's alpha band is its mask.
         """
         images, given = _examples(examples, labels)
         model = self._untrained(given).fit(
@@ -138,9 +143,10 @@ class Detector:
         """Learn from boxes in scenes. Objects that are left unboxed do no harm.
 
         Args:
+            scenes: Whole images.
             boxes: For each scene, an (n, 4) array of x, y, width, height.
             labels: One for all boxes; or, for each scene, one for all of its boxes or one for each.
-            background: As for `fit`. Only these images, not the scenes, raise the threshold.
+            background: As for `fit`.
         """
         images, tables, given = _scenes(scenes, boxes, labels)
         texts = [list(map(str, names)) for names in given]
@@ -159,7 +165,7 @@ class Detector:
 
         Args:
             examples: Crops, as for `fit`: more views of a known label, or a new label.
-            labels: They may be left out if the detector has only one.
+            labels: As for `fit`. They may be left out if the detector has only one.
             background: Images that hold false alarms, or that are like the scenes to come.
             masks: As for `fit`.
         """
@@ -176,7 +182,7 @@ class Detector:
         labels: Name | Iterable[Name | Iterable[Name]] | None = None,
         background: Images | None = None,
     ) -> Self:
-        """The same from boxes in scenes, as for `fit_scenes`."""
+        """Like `update`, but from boxes in scenes. The arguments are those of `fit_scenes`."""
         images, tables, given = _scenes(scenes, boxes, labels)
         texts = [list(map(str, names)) for names in given]
         model = self._ready_for([name for names in given for name in names])
@@ -203,14 +209,15 @@ class Detector:
                 be sliced is read window by window, and a Dask array on the active scheduler.
             threshold: The least score; `threshold_` if None. `-inf` lists every peak.
             false_alarms: Instead of a threshold, the false alarms per megapixel to allow.
-            max_detections: Report only the best so many.
+            max_detections: Report at most this many, the best.
             max_overlap: Of two boxes with a larger intersection over union, only the better is
                 reported, whatever their labels.
-            mask: In the scene's shape. Only objects whose centre is on a true pixel are found.
+            mask: An array of the scene's rows and columns. Only objects whose centre is on a true
+                pixel are found.
             angle_range: The angles to search, in degrees counter-clockwise: (-180, 180) for all.
-            angle_step: The most degrees between the angles that are scanned.
+            angle_step: The largest step between scanned angles, in degrees. Chosen if None.
             scale_range: The sizes to search, as multiples of the examples' median size.
-            scale_step: The largest ratio between the scales that are scanned, such as 1.1.
+            scale_step: The largest ratio between scanned scales, such as 1.1. Chosen if None.
         """
         ranges = angle_range, angle_step, scale_range, scale_step
         options = DetectOptions(threshold, false_alarms, max_detections, max_overlap, *ranges)
@@ -229,13 +236,14 @@ class Detector:
         on_error: Callable[[Exception], object] | None = None,
         **options: Any,
     ) -> Iterator[tuple["Frame", Detections]]:
-        """Each frame and its objects, in order. The next frames are decoded and scanned meanwhile.
+        """Yield each frame and its detections, in order. Later frames are scanned meanwhile.
 
         Args:
             source: A video, multi-page TIFF, folder or pattern, or many of those or of arrays.
-            on_error: Is given the error of each file that cannot be read or scanned. Without it,
-                those are raised as one once the other files are done.
-            options: Those of `detect`. They and the mask hold for every frame.
+            mask: As for `detect`, for every frame.
+            on_error: Called with the error of each file that cannot be read or scanned. Without
+                it, the errors are raised together after the other files are done.
+            options: The other options of `detect`, for every frame.
         """
         from ._sequences import detect_sequence
 
@@ -279,7 +287,7 @@ class Detector:
         return model.score_map(_scene(scene), index)
 
     def save(self, path: FilePath) -> None:
-        """Write a model file for `load` or C++. An old file stays whole until the new one is."""
+        """Write a model file for `load` or C++. An old file is replaced only by a complete one."""
         self._trained().save(path)
 
     @classmethod

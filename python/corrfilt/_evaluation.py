@@ -25,8 +25,11 @@ class Evaluation:
     average_precision: float
     """The mean, over the true boxes, of the precision at the rank where each is hit."""
     precision: float
+    """hits / (hits + false_alarms)"""
     recall: float
+    """hits / (hits + misses)"""
     f1: float
+    """The harmonic mean of precision and recall."""
     hits: int
     false_alarms: int
     misses: int
@@ -43,12 +46,12 @@ def evaluate(
 ) -> Evaluation:
     """Match detections, best first, to true boxes, each of which can be hit once.
 
-    Average precision wants every peak: detect with `threshold=-inf` for it.
+    Average precision needs every peak: detect with `threshold=-inf` for it.
 
     Args:
         found: The detections of one scene or of several, or of several by image name, or a table,
             or what `detect_sequence` gives.
-        truth: To match those: an (n, 4) array, one for each scene, or a table from `read_boxes`.
+        truth: The true boxes: an (n, 4) array, one such array for each scene, or a `BoxTable`.
             If the table has labels, and either side has several, they must agree too. So must
             the frames of a video or stack.
         rule: With "overlap", a hit needs an intersection over union of `min_overlap`. With

@@ -32,7 +32,7 @@ class Frame:
         image: The name of its file; empty if it was given as an array.
         index: Its place in that file, or among the arrays, from 0.
         time: In a video, the seconds since the first frame; otherwise None.
-        load: Gives the picture as `open_image` would, and keeps nothing.
+        load: A function that returns the picture as `open_image` would, without keeping it.
     """
 
     def __init__(
@@ -60,7 +60,7 @@ def open_image(path: FilePath, frame: int | None = None) -> Any:
     `detect` scans it window by window, so it may be larger than memory.
 
     Args:
-        frame: Which one, from 0, if the file holds several.
+        frame: The frame to open, from 0, if the file holds several.
     """
     file, index = Path(path), as_count(frame, "frame")
     if index is not None:

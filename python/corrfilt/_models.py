@@ -11,7 +11,8 @@ from ._types import FilePath
 def load(path: FilePath) -> Any:
     """Open a model of any kind that Python, the command line or C++ saved.
 
-    No code in the file runs.
+    The result is a `Detector`, `FilterClassifier`, `Eigenfaces`, `PulseSignature` or `QCF`. No code
+    in the file runs.
     """
     names = {
         "classifier": "FilterClassifier",

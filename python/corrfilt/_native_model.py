@@ -17,7 +17,7 @@ class NativeModel(ABC, Generic[Native]):
     _not_fitted: ClassVar[type[Exception]] = ValueError
 
     def save(self, path: FilePath) -> None:
-        """Write a model file for `load` or C++. An old file stays whole until the new one is."""
+        """Write a model file for `load` or C++. An old file is replaced only by a complete one."""
         self._trained().save(path)
 
     def __getstate__(self) -> dict[str, Any]:

@@ -12,9 +12,10 @@ from ._types import FilePath
 
 
 class TableWriter:
-    """Each `write` reaches the file at once, so a run that is interrupted keeps what it found.
+    """Writes a table of detections, scene by scene. Use it in a `with` block.
 
-    An older file stays until there is a row to replace it with, or the `with` block ends well.
+    Each `write` reaches the file at once, so a run that is interrupted keeps what it found. An
+    older file stays until there is a row to replace it with, or the block ends without an error.
 
     Args:
         path: The CSV file, or None for standard output.
@@ -28,11 +29,12 @@ class TableWriter:
         self._is_regular = False
 
     def write(self, found: Detections, image: FilePath = "", frame: int = 0) -> None:
+        """Add a row for each detection, with this image name and frame number."""
         if len(found):
             self._put(self._format(list(found.rows(str(image))), frame))
 
     def close(self) -> None:
-        """Ends the table, which may be its header alone."""
+        """End the table. If nothing was found, it holds only its header."""
         if self._file is None:
             self._put(self._format([], 0))
         self._let_go()

@@ -58,9 +58,9 @@ class BoxTable:
     scores: Floats | None
     """(n,), if the table has them."""
     frames: Array | None = None
-    """(n,): likewise, the frame of a video or stack, from 0."""
+    """(n,): the frame of a video or stack, from 0, if the table has that column."""
     angles: Floats | None = None
-    """(n,): likewise, in degrees counter-clockwise about the box's centre."""
+    """(n,): degrees counter-clockwise about the box's centre, if the table has that column."""
     places: Sequence[str] = field(default=(), repr=False)
     """Where the file has each row, such as "line 7"."""
 

@@ -39,26 +39,29 @@ class PlaneStatistics:
     """A row for each image. An intensity is the square of a value in the correlation plane."""
 
     centre_intensity: Floats
+    """The intensity at zero shift."""
     peak_intensity: Floats
-    """The largest anywhere."""
+    """The largest intensity anywhere in the plane."""
     peak_position: Array
-    """(n, 2): its row and column."""
+    """(n, 2): the row and column of that peak."""
     n: Floats
-    """How many standard deviations it lies above the plane's mean intensity."""
+    """How many standard deviations the peak lies above the plane's mean intensity."""
     psr: Floats
     """The same, among the other intensities of the 11 x 11 square around it."""
 
 
 @dataclass(frozen=True, eq=False)
 class ScatterReduction(Generic[FilterType]):
-    """The arrays have a row for each round, from plain MACE to `filter`."""
+    """The result of `reduce_scatter`. Its arrays have a row for each round, plain MACE first."""
 
     filter: FilterType
+    """The `Filter` of the last round."""
     weights: Floats
-    """(rounds, n)"""
+    """(rounds, n): each image's weight."""
     energies: Floats
-    """(rounds, n)"""
+    """(rounds, n): each image's correlation energy."""
     mean_energy: Floats
+    """The mean of each round's energies."""
     scatter: Floats
     """The variance of each round's energies."""
 
@@ -77,6 +80,8 @@ class Cascade(Generic[FilterType]):
 
 @dataclass(frozen=True)
 class Registration:
+    """The result of `register`."""
+
     shift: tuple[float, float]
     """Rows and columns: what the reference shows at p, the moving image shows at p + shift."""
     quality: float
@@ -89,7 +94,7 @@ class ConvergenceError(np.linalg.LinAlgError):
 
 @dataclass(frozen=True, eq=False)
 class Eigenpairs:
-    """For a stack, each array has its leading axes. It unpacks as `values, vectors`."""
+    """Eigenpairs, which unpack as `values, vectors`. A stack's leading axes come first in each."""
 
     values: Floats
     """Ascending."""
@@ -106,21 +111,27 @@ class Eigenpairs:
 
 @dataclass(frozen=True, eq=False)
 class RecoveredPairs(Eigenpairs):
+    """The result of `newton_pairs`."""
+
     rounds: Array
-    """In which each pair was found, from 1."""
+    """The round in which each pair was found, from 1."""
 
 
 @dataclass(frozen=True, eq=False)
 class NewtonIteration:
+    """The result of `newton`: an eigenvalue, its vector, and the way to them."""
+
     value: float
     vector: Floats
     shifts: Floats
-    """At the start, and after each step."""
+    """The shift at the start, and after each step."""
     residuals: Floats
     """|(shift I - a) x| at those times."""
 
 
 class Starts(NamedTuple):
+    """The result of `starts`: a first guess at each eigenpair."""
+
     shifts: Floats
     vectors: Floats
     """Orthonormal, a column for each shift."""
