@@ -40,8 +40,13 @@ def as_array(value: ArrayLike, name: str, channel_axis: int | None = None) -> Ar
 
 def as_images(images: Images, name: str, channel_axis: int | None = None) -> list[Array]:
     """Many images, from a sequence or from an array with the image index first."""
+    return list(as_batch(images, name, channel_axis))
+
+
+def as_batch(images: Images, name: str, channel_axis: int | None = None) -> Array | list[Array]:
+    """As `as_images`, but a stack stays one array, which the core takes apart far more quickly."""
     if channel_axis is not None:
-        return [as_array(x, f"an item of {name}", channel_axis) for x in as_images(images, name)]
+        return [as_array(x, f"an item of {name}", channel_axis) for x in as_batch(images, name)]
     many: Any = images
     if hasattr(many, "__array_interface__") and not isinstance(many, np.ndarray):
         many = np.asarray(many)
@@ -52,7 +57,7 @@ def as_images(images: Images, name: str, channel_axis: int | None = None) -> lis
                 f"{name} has shape {many.shape}, which is one {'colour ' * colour}image, but must "
                 "be many; put the image, or each of them, in a list"
             )
-        return list(as_array(many, name))
+        return as_array(many, name)
     if isinstance(many, str) or not isinstance(many, Iterable):
         raise ValueError(f"{name} is {many!r} but must be a sequence of images")
     return [as_array(image, f"an item of {name}") for image in many]
