@@ -61,7 +61,19 @@ def test_photographs_are_turned_upright(tmp_path):
     assert_array_equal(cf.read_image(tmp_path / "a.jpg") > 128, np.rot90(pixels, -1) > 128)
 
 
+@pytest.mark.parametrize("mode", ["L", "RGB", "CMYK"])
+@pytest.mark.parametrize("options", [{}, {"progressive": True}, {"subsampling": 0}])
+def test_a_jpeg_is_read_as_pillow_reads_it(tmp_path, rng, mode, options):
+    picture = Image.fromarray(rng.integers(0, 256, (37, 51, 3), np.uint8)).convert(mode)
+    picture.save(tmp_path / "a.jpg", **options)
+    with Image.open(tmp_path / "a.jpg") as saved:
+        assert_array_equal(
+            cf.read_image(tmp_path / "a.jpg"), saved.convert(mode.replace("CMYK", "RGB"))
+        )
+
+
 def test_other_files_are_named(tmp_path):
+    (tmp_path / "cut.jpg").write_bytes(imagecodecs.jpeg8_encode(255 * np.eye(99, dtype="u1"))[:-99])
     (tmp_path / "text.png").write_text("no image")
     (tmp_path / "cut.png").write_bytes(imagecodecs.png_encode(np.eye(99, dtype="u1"))[:60])
     tifffile.imwrite(tmp_path / "stack.tif", np.zeros((5, 6, 7), "u1"))

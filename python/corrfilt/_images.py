@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ._plain_pictures import plain_pixels
 from ._reading import reading
 from ._types import Array, FilePath
 
@@ -28,10 +29,15 @@ def read_image(path: FilePath) -> Array:
     Palettes become RGB, whatever has transparency becomes RGBA,
     and photographs are turned as their EXIF orientation says.
     """
-    file = Path(path)
-    read = {".npy": _read_npy} | dict.fromkeys(TIFF_SUFFIXES, _read_tiff)
+    file = path if isinstance(path, Path) else Path(path)
+    suffix = file.suffix.lower()
     with reading(file):
-        return read.get(file.suffix.lower(), _read_picture)(file)
+        if suffix == ".npy":
+            return _read_npy(file)
+        if suffix in TIFF_SUFFIXES:
+            return _read_tiff(file)
+        pixels = plain_pixels(file)
+        return _read_picture(file) if pixels is None else with_grey_as_rgb(pixels)
 
 
 def _read_npy(file: Path) -> Array:
