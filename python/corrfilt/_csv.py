@@ -1,15 +1,20 @@
-"""What our tables share: finding their columns in a CSV file, and keeping text as text."""
+"""Finds a table's columns in a CSV file as people save it, and reads them."""
 
 import csv
-import io
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import TypeAlias, TypeVar
 
-from ._types import FilePath
+import numpy as np
 
-Record: TypeAlias = tuple[int, dict[str, str]]
+from ._csv_numbers import numbers_in
+from ._csv_text import text_of
+from ._distinct import map_text
+from ._types import Array, FilePath
+
+Columns: TypeAlias = dict[str, Array]
 Parsed = TypeVar("Parsed")
 
 _SEPARATORS = ",;\t|"
@@ -20,30 +25,7 @@ _ALIASES = {
     "confidence": "score",
 }  # fmt: skip
 _SUMMARY_ROWS = ("total", "sum", "mean", "average")
-
-# A spreadsheet runs a cell that starts so as a formula, unless an apostrophe comes first. Text that
-# already has apostrophes there gets one more, so that reading can always take one away.
-_FORMULA = re.compile(r"'*[=+\-@\t\r]")
-
-
-def format_rows(rows: Iterable[Sequence[str]]) -> bytes:
-    """The CSV file, in UTF-8."""
-    text = io.StringIO()
-    # Only line ends that the writer knows get a field quoted, so it is told both.
-    csv.writer(text, lineterminator="\r\n").writerows(rows)
-    return text.getvalue().encode(errors="surrogateescape")
-
-
-def two_places(value: float) -> str:
-    return f"{round(value, 2) + 0:.10g}"
-
-
-def inert(text: str) -> str:
-    return f"'{text}" if _FORMULA.match(text) else text
-
-
-def text_of(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+_DECORATION = re.compile(r"\(.*\)|\[.*\]|[\W_]")
 
 
 def read_table(path: FilePath, parse: Callable[[list[str]], Parsed]) -> Parsed:
@@ -57,9 +39,17 @@ def read_table(path: FilePath, parse: Callable[[list[str]], Parsed]) -> Parsed:
         raise ValueError(f"{path}: {error}") from None
 
 
+def _undecorated(cell: str) -> str:
+    return _DECORATION.sub("", cell).lower()
+
+
+def _trimmed(cell: str) -> str:
+    return cell.rstrip("\0").strip()
+
+
 def _column_names(cells: list[str]) -> list[str]:
     """Of several names for one thing, our own counts, or else the first of the aliases."""
-    names = [re.sub(r"\(.*\)|\[.*\]|[\W_]", "", cell).lower() for cell in cells]
+    names = list(map(_undecorated, cells))
     for alias in (alias for alias in _ALIASES if alias in names and _ALIASES[alias] not in names):
         names = [_ALIASES[alias] if name == alias else name for name in names]
     return names
@@ -82,26 +72,88 @@ class Sheet:
                 missing = min(missing, *lacking, key=len)
         raise ValueError(f"there is no header row with the columns {', '.join(missing)}")
 
-    def records(self, used: Iterable[str]) -> Iterator[Record]:
-        """Each row's line number and cells. No two columns may have one of the `used` names."""
+    def columns(self, texts: Sequence[str], numbers: Sequence[Sequence[str]] = ()) -> Columns:
+        """Those of the named columns that it has, and "line" for the rows' places in the file.
+
+        The `numbers` come in groups that share a decimal mark. An empty cell of theirs is NaN.
+        """
+        for name in chain(texts, *numbers):
+            if self.names.count(name) > 1:
+                raise ValueError(f"line {self._header_line}: more than one column is the {name}")
+        texts = [name for name in texts if name in self.names]
+        numbers = [group for group in numbers if set(group) <= set(self.names)]
+        return self._plain_columns(texts, numbers) or self._any_columns(texts, numbers)
+
+    def _plain_columns(
+        self, texts: Sequence[str], numbers: Sequence[Sequence[str]]
+    ) -> Columns | None:
+        """Long tables come from programs, and NumPy reads those several times as fast."""
+        body, numeric = self._body, list(chain(*numbers))
+        if self.separator != "," or not numeric or not any(map(str.strip, body[:1])):
+            return None
+        if '"' in "".join(body):
+            return None
+        kinds = [("", float if name in numeric else object) for name in self.names]
+        try:
+            rows = np.loadtxt(body, kinds, comments=None, delimiter=",", ndmin=1)
+        except ValueError:
+            return None
+        found = {name: rows[f"f{self.names.index(name)}"] for name in (*texts, *numeric)}
+        if len(rows) != len(body) or not all(np.isfinite(found[name]).all() for name in numeric):
+            return None
+        if any(_trimmed(x).lower() in _SUMMARY_ROWS for x in set(found["image"])):
+            return None
+        return (
+            {name: found[name].copy() for name in numeric}
+            | {name: map_text(lambda x: text_of(_trimmed(x)), found[name]) for name in texts}
+            | {"line": np.arange(len(rows)) + self._header_line + 1}
+        )
+
+    def _any_columns(self, texts: Sequence[str], numbers: Sequence[Sequence[str]]) -> Columns:
+        lines, flat = [], []
+        for line, row in self._rows():
+            lines.append(line)
+            flat += row
+        table = np.array(flat, dtype=object).reshape(-1, len(self.names))
+
+        def values(group: Sequence[str]) -> Array:
+            def place(index: int) -> str:
+                return f"line {lines[index // len(group)]}: {group[index % len(group)]}"
+
+            cells = table[:, list(map(self.names.index, group))].ravel().tolist()
+            return numbers_in(cells, self.separator, place).reshape(-1, len(group)).T
+
+        columns = {name: map_text(text_of, table[:, self.names.index(name)]) for name in texts}
+        for group in numbers:
+            columns.update(zip(group, values(group), strict=True))
+        return columns | {"line": np.array(lines, dtype=np.int64)}
+
+    def _rows(self) -> Iterator[tuple[int, list[str]]]:
+        """The line number and the cells, one for each column, of each row that holds data."""
         names, line = self.names, self._header_line
-        for name in used:
-            if names.count(name) > 1:
-                raise ValueError(f"line {line}: more than one column is the {name}")
+        width, image = len(names), names.index("image")
+        trim = _trimmed if "\0" in "".join(self._body) else str.strip
         reader = csv.reader(
             self._body, delimiter=self.separator, skipinitialspace=True, strict=True
         )
         try:
             for row in reader:
                 line = self._header_line + reader.line_num
-                cells = [cell.rstrip("\0").strip() for cell in row]
-                # Tables that were joined end to end repeat their header.
-                if not any(cells) or all(map(str.__eq__, _column_names(cells), names)):
+                cells = list(map(trim, row))
+                if not any(cells) or self._is_header(cells):
                     continue
-                if any(cells[len(names) :]):
-                    raise ValueError(f"line {line}: {len(cells)} cells, but {len(names)} columns")
-                record = dict(zip(names, cells + [""] * len(names), strict=False))
-                if record["image"].lower() not in _SUMMARY_ROWS:
-                    yield line, record
+                if len(cells) != width:
+                    if any(cells[width:]):
+                        raise ValueError(f"line {line}: {len(cells)} cells, but {width} columns")
+                    cells = (cells + [""] * width)[:width]
+                if cells[image].lower() not in _SUMMARY_ROWS:
+                    yield line, cells
         except csv.Error as error:
             raise ValueError(f"line {line + 1}: its quotes do not pair up ({error})") from None
+
+    def _is_header(self, cells: list[str]) -> bool:
+        """Tables that were joined end to end repeat it."""
+        first = _undecorated(cells[0])
+        return (first == self.names[0] or first in _ALIASES) and all(
+            map(str.__eq__, _column_names(cells), self.names)
+        )

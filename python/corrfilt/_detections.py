@@ -2,10 +2,24 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from . import _core
-from ._tables import Row, format_table
+from ._csv_text import LINE_END, PLACE_FORMAT, SCORE_FORMAT, cell_of, encoded, to_two_places
 from ._types import Array, FilePath, Floats
+
+_ROW_FORMAT = ",".join(["%s", *[PLACE_FORMAT] * 4, "%s", PLACE_FORMAT, SCORE_FORMAT])
+
+
+class Row(NamedTuple):
+    image: str
+    x: float
+    y: float
+    width: float
+    height: float
+    label: str
+    angle: float
+    score: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,4 +50,22 @@ class Detections:
 
     def to_csv(self, path: FilePath, image: str = "") -> None:
         """Write the table that `read_boxes` reads, with `image` in its first column."""
-        _core.write_file(path, format_table(self.rows(image)))
+        _core.write_file(path, table_header(False) + table_rows(self, str(image), None))
+
+
+def table_header(frames: bool) -> bytes:
+    return encoded(",".join(Row._fields + ("frame",) * frames) + LINE_END)
+
+
+def table_rows(found: Detections, image: str, frame: int | None) -> bytes:
+    """Any `frame` is their last column."""
+    row_format = _ROW_FORMAT + ("" if frame is None else f",{frame}") + LINE_END
+    rows = zip(
+        [cell_of(image)] * len(found),
+        *to_two_places(found.boxes).T.tolist(),
+        map(cell_of, map(str, found.labels.tolist())),
+        to_two_places(found.angles).tolist(),
+        found.scores.tolist(),
+        strict=True,
+    )
+    return encoded("".join(map(row_format.__mod__, rows)))

@@ -3,18 +3,13 @@
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
-from pathlib import PureWindowsPath
 
 
 def _parts(name: str) -> tuple[str, ...]:
-    # This class splits at either kind of slash.
-    return PureWindowsPath(unicodedata.normalize("NFKC", name).casefold()).parts[::-1] or ("",)
-
-
-def _shared(a: tuple[str, ...], b: tuple[str, ...]) -> int:
-    return next(
-        (i for i, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b))
-    )
+    """Last first, split at either kind of slash. The root of an absolute path is an empty one."""
+    first, *rest = unicodedata.normalize("NFKC", name).casefold().replace("\\", "/").split("/")
+    inner = [part for part in reversed(rest) if part not in ("", ".")]
+    return (*inner, first) if first != "." or not inner else tuple(inner)
 
 
 def ends_alike(a: str, b: str) -> bool:
@@ -27,29 +22,29 @@ def match_names(names: Iterable[str], known: Iterable[str]) -> dict[str, str]:
 
     No two names in different folders get the same known name.
     """
-    by_file = defaultdict(list)
-    for name in dict.fromkeys(known):
-        by_file[_parts(name)[0]].append((name, _parts(name)))
+    by_ending, others = defaultdict(list), dict.fromkeys(known)
+    for other in others:
+        parts = _parts(other)
+        for length in range(1, len(parts) + 1):
+            by_ending[parts[:length]].append(other)
 
     claims = defaultdict(list)
     for name in dict.fromkeys(names):
         parts = _parts(name)
-        ranked = sorted(
-            ((_shared(parts, other_parts), other == name), other)
-            for other, other_parts in by_file[parts[0]]
-        )
-        if len(ranked) > 1 and ranked[-1][0] == ranked[-2][0]:
-            raise ValueError(f"the image {name!r} could be {ranked[-2][1]!r} or {ranked[-1][1]!r}")
-        if ranked:
-            claims[ranked[-1][1]].append((ranked[-1][0][0], name))
+        if shared := next((n for n in range(len(parts), 0, -1) if parts[:n] in by_ending), 0):
+            alike = [name] if name in others else by_ending[parts[:shared]]
+            if len(alike) > 1:
+                first, second = sorted(alike)[-2:]
+                raise ValueError(f"the image {name!r} could be {first!r} or {second!r}")
+            claims[alike[0]].append((shared, name))
 
     matches = {}
     for other, claimants in claims.items():
         most = max(shared for shared, _ in claimants)
         best = [name for shared, name in claimants if shared == most]
-        if len(set(map(_parts, best))) > 1:
+        if len(best) > 1 and len(set(map(_parts, best))) > 1:
             raise ValueError(f"the image {other!r} could be {best[0]!r} or {best[-1]!r}")
         for _, name in claimants:
-            if ends_alike(name, best[0]):
+            if name == best[0] or ends_alike(name, best[0]):
                 matches[name] = other
     return matches

@@ -1,10 +1,12 @@
 """The table of classified images: image,label and any numbers."""
 
 from collections.abc import Mapping, Sequence
-from itertools import starmap
 from typing import Any
 
-from ._csv import Sheet, format_rows, inert, read_table, text_of, two_places
+import numpy as np
+
+from ._csv import Sheet, read_table
+from ._csv_text import LINE_END, PLACE_FORMAT, SCORE_FORMAT, cell_of, encoded, to_two_places
 from ._tables import BOX_COLUMNS
 from ._types import FilePath
 
@@ -14,12 +16,16 @@ _NEEDED = ("image", "label")
 def format_table(rows: Sequence[Mapping[str, Any]]) -> bytes:
     """From rows that have the same columns."""
 
-    def cell(name: str, value: Any) -> str:
+    def cells(name: str) -> list[str]:
+        values = [row[name] for row in rows]
         if name in _NEEDED:
-            return inert(value)
-        return two_places(value) if name.startswith("shift") else f"{value:.6f}"
+            return list(map(cell_of, values))
+        if name.startswith("shift"):
+            return [PLACE_FORMAT % value for value in to_two_places(np.array(values)).tolist()]
+        return [SCORE_FORMAT % value for value in values]
 
-    return format_rows([list(rows[0]), *(list(starmap(cell, row.items())) for row in rows)])
+    lines = [tuple(rows[0]), *zip(*map(cells, rows[0]), strict=True)]
+    return encoded("".join(",".join(line) + LINE_END for line in lines))
 
 
 def holds_labels_alone(path: FilePath) -> bool:
@@ -38,8 +44,9 @@ def read_labels(path: FilePath) -> dict[str, str]:
 
 def _parse(lines: list[str]) -> dict[str, str]:
     labels: dict[str, str] = {}
-    for line, row in Sheet(lines, [_NEEDED]).records(_NEEDED):
-        image, label = (text_of(row[name]) for name in _NEEDED)
+    columns = Sheet(lines, [_NEEDED]).columns(_NEEDED)
+    rows = zip(*(columns[name].tolist() for name in ("line", *_NEEDED)), strict=True)
+    for line, image, label in rows:
         if not image or not label:
             raise ValueError(f"line {line}: the {'label' if image else 'image'} is missing")
         if labels.setdefault(image, label) != label:

@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import BinaryIO, Self
 
 from . import _core
-from ._detections import Detections
-from ._tables import Row, format_table
+from ._detections import Detections, table_header, table_rows
 from ._types import FilePath
 
 
@@ -31,12 +30,12 @@ class TableWriter:
     def write(self, found: Detections, image: FilePath = "", frame: int = 0) -> None:
         """Add a row for each detection, with this image name and frame number."""
         if len(found):
-            self._put(self._format(list(found.rows(str(image))), frame))
+            self._put(table_rows(found, str(image), frame if self._frames else None))
 
     def close(self) -> None:
         """End the table. If nothing was found, it holds only its header."""
         if self._file is None:
-            self._put(self._format([], 0))
+            self._put(b"")
         self._let_go()
 
     def __enter__(self) -> Self:
@@ -49,11 +48,9 @@ class TableWriter:
             with contextlib.suppress(OSError):
                 self._let_go()
 
-    def _format(self, rows: list[Row], frame: int) -> bytes:
-        return format_table(rows, header=self._file is None, frame=frame if self._frames else None)
-
-    def _put(self, contents: bytes) -> None:
+    def _put(self, rows: bytes) -> None:
         path = self._path
+        contents = table_header(self._frames) + rows if self._file is None else rows
         if self._file is None and path and (path.is_file() or not path.exists()):
             # A link such as /dev/stdout would go on leading to the file that is replaced.
             target = path.resolve()

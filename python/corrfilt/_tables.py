@@ -1,17 +1,17 @@
-"""The one table of boxes and detections: image,x,y,width,height,label[,angle,score,frame]."""
+"""Reads the table of boxes and detections: image,x,y,width,height,label[,angle,score,frame]."""
 
-import math
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 from unicodedata import normalize
 
 import numpy as np
 
 from ._coco import annotations_in
-from ._csv import Record, Sheet, format_rows, inert, read_table, text_of, two_places
+from ._csv import Columns, Sheet, read_table
+from ._distinct import map_text
 from ._types import Array, FilePath, Floats
 
 _SIZES = ("x", "y", "width", "height")
@@ -28,21 +28,6 @@ _GEOMETRIES = (
     _CORNERS[1],
 )
 BOX_COLUMNS = frozenset(name for geometry in _GEOMETRIES for name in geometry)
-
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
-_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,'\s])\d{3}(?:\1\d{3})*(?:([.,])\d+)?")
-_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
-
-
-class Row(NamedTuple):
-    image: str
-    x: float
-    y: float
-    width: float
-    height: float
-    label: str
-    angle: float
-    score: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,16 +53,6 @@ class BoxTable:
         return len(self.boxes)
 
 
-def format_table(rows: Iterable[Row], *, header: bool = True, frame: int | None = None) -> bytes:
-    """The CSV file, in UTF-8. The rows of a `frame` have that in a last column."""
-    last = () if frame is None else (str(frame),)
-    cells: list[tuple[str, ...]] = [Row._fields + ("frame",) * len(last)] if header else []
-    for image, *box, label, angle, score in rows:
-        place = map(two_places, box)
-        cells.append((inert(image), *place, inert(label), two_places(angle), f"{score:.6f}", *last))
-    return format_rows(cells)
-
-
 def read_boxes(path: FilePath) -> BoxTable:
     """Read a table of boxes or detections from a CSV file in UTF-8, or a COCO .json file.
 
@@ -87,17 +62,32 @@ def read_boxes(path: FilePath) -> BoxTable:
     a decimal comma.
     """
     table = read_table(path, _parse_coco if Path(path).suffix.lower() == ".json" else _parse)
-    for place, (width, height) in zip(table.places, table.boxes[:, 2:], strict=True):
-        if width <= 0 or height <= 0:
-            raise ValueError(
-                f"{path}: {place}: the box is {width:g} wide and {height:g} high "
-                "but both must be positive"
-            )
+    if len(empty := np.flatnonzero((table.boxes[:, 2:] <= 0).any(axis=1))):
+        width, height = table.boxes[empty[0], 2:]
+        raise ValueError(
+            f"{path}: {table.places[empty[0]]}: the box is {width:g} wide and {height:g} high "
+            "but both must be positive"
+        )
     return table
 
 
-def _labels(names: Iterable[str]) -> Array:
-    return np.array([normalize("NFC", name) for name in names], dtype=str)
+class _Lines(Sequence[str]):
+    """Places that are put into words only for an error."""
+
+    def __init__(self, numbers: Array) -> None:
+        self._numbers = numbers
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    def __getitem__(self, key: Any) -> Any:
+        return (
+            _Lines(self._numbers[key]) if isinstance(key, slice) else f"line {self._numbers[key]}"
+        )
+
+
+def _labels(names: Array) -> Array:
+    return map_text(partial(normalize, "NFC"), names)
 
 
 def _parse_coco(lines: list[str]) -> BoxTable:
@@ -106,81 +96,55 @@ def _parse_coco(lines: list[str]) -> BoxTable:
     return BoxTable(
         images=np.array([row.image for row in rows], dtype=str),
         boxes=np.array([row.box for row in rows]).reshape(-1, 4),
-        labels=_labels(row.label for row in rows),
+        labels=_labels(np.array([row.label for row in rows], dtype=str)),
         scores=None if np.isnan(scores).all() else scores,
         angles=angles if angles.any() else None,
         places=[row.place for row in rows],
     )
 
 
-def _ungrouped(cell: str) -> str:
-    """Without thousands separators that cannot be decimal marks."""
-    match = _GROUPED.fullmatch(cell)
-    is_clear = match and match[1] != match[2] and (match[2] or match[1] not in ".,")
-    return cell.replace(match[1], "") if match and is_clear else cell
-
-
-def _numbers(records: list[Record], columns: tuple[str, ...], separator: str) -> Floats:
-    cells = [(line, name, _ungrouped(record[name])) for line, record in records for name in columns]
-    # Only a table's other numbers can tell whether 1,234 is a thousand or one.
-    marks = {m for _, _, cell in cells if not _THOUSANDS.fullmatch(cell) for m in ".," if m in cell}
-    marks = marks or ({"."} if separator == "," else set())
-    values = []
-    for line, name, cell in cells:
-        if _THOUSANDS.fullmatch(cell) and marks != {cell[-4]}:
-            raise ValueError(
-                f"line {line}: {name} is {cell!r}, which may be thousands or decimals; write "
-                "numbers without a thousands separator"
-            )
-        plain = cell.replace(",", ".").replace("\N{MINUS SIGN}", "-")
-        if not _NUMBER.fullmatch(plain) or not math.isfinite(float(plain)):
-            raise ValueError(f"line {line}: {name} is {cell!r} but must be a number")
-        values.append(float(plain))
-    return np.array(values).reshape(-1, len(columns))
-
-
 def _parse(lines: list[str]) -> BoxTable:
     sheet = Sheet(lines, [("image", *geometry) for geometry in (_SIZES, *_GEOMETRIES)])
-    separator, names = sheet.separator, sheet.names
-    geometry = next(columns for columns in _GEOMETRIES if set(columns) <= set(names))
-    rows = sheet.records(("image", "label", "score", "angle", "frame", *geometry))
-    # A row that only names an image says that it has no objects.
-    records = [(line, row) for line, row in rows if any(row[name] for name in geometry)]
-    numbers = _numbers(records, geometry, separator)
+    geometry = next(names for names in _GEOMETRIES if set(names) <= set(sheet.names))
+    columns = sheet.columns(("image", "label"), (geometry, ["score"], ["angle"], ["frame"]))
+    boxes = np.column_stack([columns[name] for name in geometry])
+    if (missing := np.isnan(boxes)).any():
+        # A row that only names an image says that it has no objects.
+        is_box = ~missing.all(axis=1)
+        if len(gaps := np.argwhere(missing & is_box[:, None])):
+            line, name = columns["line"][gaps[0, 0]], geometry[gaps[0, 1]]
+            raise ValueError(f"line {line}: {name} is '' but must be a number")
+        boxes, columns = boxes[is_box], {name: cells[is_box] for name, cells in columns.items()}
     if geometry in _CORNERS:
-        numbers[:, 2:] -= numbers[:, :2]
-    scores, angles = (_optional(records, name, separator) for name in ("score", "angle"))
+        boxes[:, 2:] -= boxes[:, :2]
+    angles = _optional(columns, "angle")
     return BoxTable(
-        images=np.array([text_of(row["image"]) for _, row in records], dtype=str),
-        boxes=numbers,
-        labels=_labels(text_of(row.get("label", "")) for _, row in records),
-        scores=np.empty(0) if "score" in names and not records else scores,
-        frames=_frames(records, separator),
-        angles=None if angles is None else np.nan_to_num(angles),
-        places=[f"line {line}" for line, _ in records],
+        images=columns["image"],
+        boxes=boxes,
+        labels=_labels(columns["label"]) if "label" in columns else np.full(len(boxes), ""),
+        scores=_optional(columns, "score") if len(boxes) else columns.get("score"),
+        frames=_frames(columns),
+        angles=None if angles is None else np.where(np.isnan(angles), 0.0, angles),
+        places=_Lines(columns["line"]),
     )
 
 
-def _optional(records: list[Record], name: str, separator: str) -> Floats | None:
+def _optional(columns: Columns, name: str) -> Floats | None:
     """NaN in rows that someone added without it, and None if no row has it."""
-    known = [index for index, (_, row) in enumerate(records) if row.get(name)]
-    values = np.full(len(records), np.nan)
-    values[known] = _numbers([records[index] for index in known], (name,), separator)[:, 0]
-    return values if known else None
+    return None if name not in columns or np.isnan(columns[name]).all() else columns[name]
 
 
-def _frames(records: list[Record], separator: str) -> Array | None:
-    frames = _optional(records, "frame", separator)
-    if frames is None:
+def _frames(columns: Columns) -> Array | None:
+    if (frames := _optional(columns, "frame")) is None:
         return None
-    sequences = {row["image"] for _, row in records if row["frame"]}
-    for (line, row), frame in zip(records, frames, strict=True):
-        if not row["frame"] and row["image"] in sequences:
-            raise ValueError(
-                f"line {line}: the frame is missing, which this image's other rows have"
-            )
-        if row["frame"] and not (0 <= frame < 2**53 and frame.is_integer()):
-            raise ValueError(
-                f"line {line}: frame is {row['frame']!r} but must be a whole number from 0"
-            )
-    return np.nan_to_num(frames).astype(np.int64)
+    images, lines, missing = columns["image"], columns["line"], np.isnan(frames)
+    if missing.any() and len(gaps := lines[missing & np.isin(images, images[~missing])]):
+        raise ValueError(
+            f"line {gaps[0]}: the frame is missing, which this image's other rows have"
+        )
+    frames = np.where(missing, 0.0, frames)
+    if len(bad := np.flatnonzero((frames < 0) | (frames >= 2**53) | (frames % 1 != 0))):
+        raise ValueError(
+            f"line {lines[bad[0]]}: frame is {frames[bad[0]]:g} but must be a whole number from 0"
+        )
+    return frames.astype(np.int64)
