@@ -18,10 +18,11 @@ _EXP_MINUS_TENTH, _EXP_MINUS_ONE = 0.9048374180359595, 0.36787944117144233
 @dataclass(frozen=True, kw_only=True)
 class _Network:
     decay: float
-    """From 0 to below 1."""
+    """The share of its potential that a neuron keeps in each step: from 0 to below 1."""
     threshold_decay: float
-    """Above 0 and below 1."""
+    """The share of its threshold that it keeps: above 0 and below 1."""
     threshold_jump: float = 20
+    """Added to the threshold after a pulse."""
     initial_threshold: float = 1
     kernel: ArrayLike = _UNIT_NEIGHBOURS
     """The weight of each neighbour, about the neuron in the middle. Sides are odd, up to 15."""
@@ -36,7 +37,11 @@ class _Network:
 
 @dataclass(frozen=True, kw_only=True)
 class SCM(_Network):
-    """The spiking cortical model, whose potential is U = decay U + S (1 + N)."""
+    """The spiking cortical model, whose potential is U = decay U + S (1 + N).
+
+    S is the pixel scaled to [0, 1], and N the sum of the kernel's weights over the neighbours that
+    fired in the last step. A neuron fires when its potential exceeds its threshold.
+    """
 
     decay: float = 0.2
     threshold_decay: float = 0.9
@@ -45,7 +50,7 @@ class SCM(_Network):
 
 @dataclass(frozen=True, kw_only=True)
 class ICM(_Network):
-    """The intersecting cortical model, whose potential is F = decay F + S + N."""
+    """The intersecting cortical model, whose potential is F = decay F + S + N. See `SCM`."""
 
     decay: float = 0.9
     threshold_decay: float = 0.8

@@ -17,10 +17,12 @@ from ._types import Array, FilePath, Floats, Images
 
 @dataclass(frozen=True, eq=False)
 class SignatureMatches(Answers):
+    """The result of `PulseSignature.classify`, with a row for each image."""
+
     nearest: Array
     """The index of the training image with the nearest signature."""
     distances: Floats
-    """Euclidean, between the two signatures. A score is 1 / (1 + distance)."""
+    """The Euclidean distance between the two signatures. A score is 1 / (1 + distance)."""
 
     def _measures(self) -> dict[str, Floats]:
         return super()._measures() | {"distance": self.distances}
@@ -69,6 +71,7 @@ class SignatureRecognizer(Recognizer[_core.PulseSignature]):
         return self._trained().transform(as_images(images, "images"))
 
     def fit_transform(self, images: Images, labels: Iterable[Any] | None = None) -> Floats:
+        """`fit`, and then `transform` the same images."""
         arrays = as_images(images, "images")
         self.fit(arrays, labels)
         return self.transform(arrays) if labels is None else self.signatures_.copy()
@@ -88,12 +91,12 @@ class SignatureRecognizer(Recognizer[_core.PulseSignature]):
         false_accept_rate: float | None = None,
         threshold: float | None = None,
     ) -> SignatureMatches:
-        """Each image's nearest signature and its class. Give at most one of the three limits.
+        """Each image's nearest signature and its class. Give at most one keyword argument.
 
         Args:
             unknown_rate: The share of images of the known classes to mark as not `known`.
             false_accept_rate: The share of images of other classes that may be marked as `known`.
-            threshold: The least score that is.
+            threshold: The least score that is marked as `known`.
         """
         least = self._least_score(unknown_rate, false_accept_rate, threshold)
         found = self._trained().classify(as_images(images, "images"), least)

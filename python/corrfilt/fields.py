@@ -1,7 +1,8 @@
 """Autoregressive random fields with multiple roots: simulate, fit, predict the error, denoise.
 
 Along each axis, white noise passes `multiplicity` times through `y[t] = rho y[t - 1] + x[t]`.
-`snr` is the field's variance over that of the white noise that it is seen through.
+`snr` is the field's variance divided by that of the added white noise, not in decibels. Where it
+is None, the field's own is used.
 """
 
 import math
@@ -26,8 +27,11 @@ class ARField:
 
     Args:
         rho: The root of each axis, between -1 and 1.
-        multiplicity: Of each root, or one for all. The more, the smoother the field.
-        noise_variance: Of the white noise that the field is seen through.
+        multiplicity: How often each root repeats: one for each axis, or one for all. A higher one
+            gives a smoother field.
+        mean: The field's mean.
+        variance: The field's variance, without the noise.
+        noise_variance: The variance of the white noise that is added to the field.
     """
 
     def __init__(
@@ -89,17 +93,17 @@ class ARField:
 
     @property
     def snr(self) -> float:
-        """The field's own: infinite if it has no noise."""
+        """`variance / noise_variance`; infinite if there is no noise."""
         return self.variance / self.noise_variance if self.noise_variance else math.inf
 
     @property
     def beta(self) -> float:
-        """The gain that gives white noise of variance 1 that variance again."""
+        """The gain on white noise of variance 1 that gives the filtered field a variance of 1."""
         return math.exp(self.log_beta)
 
     @property
     def log_beta(self) -> float:
-        """Its logarithm, for the fields where it is too small for a float."""
+        """The logarithm of `beta`, which may itself be too small for a float."""
         return self._native.log_beta()
 
     def intervals(self, level: float = 1 / math.e) -> tuple[float, ...]:
@@ -111,7 +115,7 @@ class ARField:
         """The correlation coefficient.
 
         Args:
-            lags: (..., ndim), or of any shape if there is one axis. Whole where rho is negative.
+            lags: (..., ndim), or of any shape if there is one axis. Integers where rho is negative.
         """
         places = _reals(lags, "lags")
         if self.ndim == 1 and (places.ndim < 2 or places.shape[-1] != 1):
@@ -136,7 +140,7 @@ class ARField:
         """The variance of the Wiener filter's error on an endless grid, over the field's.
 
         Args:
-            snr: One ratio or an array of them. The field's own by default, as in the next two.
+            snr: One ratio or an array of them.
         """
         ratios = _reals(self._own_snr() if snr is None else snr, "snr")
         return self._native.wiener_error(ratios).reshape(ratios.shape)[()]
@@ -144,7 +148,7 @@ class ARField:
     def wiener_weights(self, snr: float | None = None, radius: Counts = 8) -> Floats:
         """The best weights for estimating a sample from those within `radius` of it.
 
-        The middle one over `snr` is that estimate's error, on the scale of `wiener_error`.
+        The middle weight divided by `snr` is that estimate's error, on the scale of `wiener_error`.
         """
         reach = _counts(radius, "radius")
         return self._native.wiener_weights(
@@ -153,7 +157,7 @@ class ARField:
         )
 
     def wiener_filter(self, data: ArrayLike, snr: float | None = None) -> Array:
-        """Filter noisy samples of this field. NaN and infinity are no data, and stay."""
+        """Filter noisy samples of this field. NaN and infinity are no data, and are kept."""
         ratio = self._own_snr() if snr is None else _number(snr, "snr")
         return _masked_like(data, self._native.wiener_filter(as_array(data, "data"), ratio))
 
@@ -194,7 +198,7 @@ class Denoised:
     """One for each uncorrelated mixture of the channels, the strongest first. Channels that are
     constant or free of noise have no part in them, and come back unchanged."""
     noise_variance: Floats
-    """(channels,)"""
+    """(channels,): as it was given or estimated."""
     error_variance: Floats
     """(channels,): the mean squared error that theory gives the filter before it adapts."""
 
@@ -211,7 +215,7 @@ def fit(
     Args:
         data: A signal, an image, a volume or more. Each of its axes is one of the field's.
         noise_variance: Estimated if None.
-        multiplicity: Of each axis, or one for all. Chosen from 1 to 4 if None.
+        multiplicity: One for each axis, or one for all. Chosen from 1 to 4 if None.
         no_data: A value that stands for no data, as NaN, infinity and masked values do.
     """
     native = _core.fit_field(
@@ -240,7 +244,7 @@ def denoise(
         noise_variance: One for all channels or one for each. Estimated if None.
         channel_axis: The axis of colours or spectral bands, which are decorrelated first.
         multiplicity: As in `fit`.
-        no_data: Likewise.
+        no_data: As in `fit`.
         adaptive: Let the variance follow the data from place to place, unless that looks
             stationary. Without it, this is the fitted field's Wiener filter.
     """

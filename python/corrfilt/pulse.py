@@ -6,8 +6,8 @@ Colour becomes luminance. A pixel that is NaN or masked has no neuron, like thos
 The functions share these arguments:
 
     model: "scm", "icm" or "pcnn"; or an `SCM`, `ICM` or `PCNN` with constants of your own.
-    steps: How many the network takes.
-    data_range: (low, high): the pixels that become stimuli of 0 and 1. One number is `high`. If
+    steps: The number of steps that the network runs.
+    data_range: (low, high): the values of black and white. One number is `high`. If
         None: 0 to 255 for uint8, 0 to 1 for floats and booleans, and an error for other types.
         Pixels outside it are an error.
 """
@@ -65,7 +65,7 @@ def signature(
     Args:
         kind: For a step in which a share p of the neurons fire, "time" gives p, "entropy"
             -p log2 p - (1 - p) log2 (1 - p), and "deviation" sqrt(p (1 - p)).
-        grid: Cuts the pulse images evenly into so many rows and columns of parts. Their signatures
+        grid: Cuts the pulse images evenly into these rows and columns of parts. Their signatures
             follow each other in reading order.
     """
     pixels = as_array(scaled_if_masked(image, data_range), "image")
@@ -99,7 +99,7 @@ def salient_points(
     steps: int = 37,
     data_range: DataRange = None,
 ) -> Peaks:
-    """The hearts of regions that have yet to fire when all around them has, strongest first.
+    """The centres of regions that fire later than all that surrounds them, strongest first.
 
     Those are dark marks in bright surroundings: on a face, mostly the eyes, nostrils and mouth.
 

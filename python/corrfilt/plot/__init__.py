@@ -1,4 +1,4 @@
-"""Pictures of filters and of results. They need Matplotlib: `pip install corrfilt[plot]`.
+"""Pictures of filters and of results. They need Matplotlib, which the `plot` extra installs.
 
 Each function draws on `ax`, or else on a new figure, and returns the axes.
 """

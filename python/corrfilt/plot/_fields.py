@@ -21,7 +21,7 @@ def error_by_interval(
     *,
     ax: Axes | None = None,
 ) -> Axes:
-    """The error against the correlation interval of every axis, by default from 1 to 500."""
+    """`wiener_error` against the correlation interval of every axis, by default from 1 to 500."""
     lags = np.geomspace(1, 500, 60) if intervals is None else np.ravel(intervals)
     ax = ax or new_axes()
     for (colour, axes), (dash, m) in product(enumerate(dimensions), enumerate(multiplicities)):
@@ -38,7 +38,7 @@ def error_by_snr(
     *,
     ax: Axes | None = None,
 ) -> Axes:
-    """The error against the signal-to-noise ratio, by default from 0.001 to 10."""
+    """`wiener_error` against the signal-to-noise ratio, by default from 0.001 to 10."""
     ratios = np.geomspace(1e-3, 10, 100) if snr is None else np.ravel(snr)
     ax = ax or new_axes()
     for m in multiplicities:
@@ -54,7 +54,7 @@ def error_by_dimension(
     *,
     ax: Axes | None = None,
 ) -> Axes:
-    """The error against the number of axes."""
+    """`wiener_error` against the number of axes."""
     ax = ax or new_axes()
     for m in multiplicities:
         errors = [_field(interval, axes, m).wiener_error(snr) for axes in dimensions]
