@@ -63,7 +63,7 @@ SceneResults try_in_scenes(std::span<const Pattern> patterns, std::span<const Ex
     SceneResults& result = parts[i];
     result.hits = {0};
     result.others.megapixels = static_cast<double>(area(part.shape())) / 1e6;
-    const Search::Request request{.precise_boxes = false, .most_peaks = most_peaks};
+    const Request request{.precise_boxes = false, .most_peaks = most_peaks};
     for (Detection found : search({pixels, Bands::separate}, request).objects) {
       found.box.x += static_cast<double>(part.left);
       found.box.y += static_cast<double>(part.top);

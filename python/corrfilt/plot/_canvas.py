@@ -7,11 +7,17 @@ import numpy as np
 from matplotlib import pyplot
 from matplotlib.axes import Axes
 
+from .._correlation import correlate
 from .._types import Array
 
 
 def new_axes(projection: str | None = None) -> Axes:
     return pyplot.figure(layout="constrained").add_subplot(projection=projection)
+
+
+def luminance(pixels: Array) -> Array:
+    """As the models see a colour image."""
+    return correlate(pixels, [[1]])
 
 
 def gallery(

@@ -11,8 +11,7 @@ from numpy.typing import ArrayLike
 from .._arrays import as_array
 from .._labels import as_labels
 from .._types import Peaks
-from ..reference._channels import channels_last
-from ._canvas import new_axes
+from ._canvas import luminance, new_axes
 
 _MOST_PULSE_IMAGES, _MOST_LEGEND_LABELS = 400, 10
 
@@ -65,7 +64,7 @@ def points(image: ArrayLike, found: Peaks, *, ax: Axes | None = None) -> Axes:
     if pixels.ndim not in (2, 3):
         raise ValueError(f"image has shape {pixels.shape} but must be (rows, columns[, bands])")
     ax = ax or new_axes()
-    ax.imshow(channels_last(pixels, None)[..., 0], cmap="gray")
+    ax.imshow(luminance(pixels), cmap="gray")
     ax.scatter(*found.positions.T[::-1], facecolors="none", edgecolors="red")
     ax.set_axis_off()
     return ax

@@ -7,8 +7,7 @@ from numpy.typing import ArrayLike
 from .._arrays import as_array, as_count
 from .._eigenfaces import FaceRecognizer
 from .._qcf import QuadraticFilter
-from ..reference._channels import channels_last
-from ._canvas import gallery, new_axes
+from ._canvas import gallery, luminance, new_axes
 
 
 def mean_face(model: FaceRecognizer, *, ax: Axes | None = None) -> Axes:
@@ -38,7 +37,7 @@ def reconstruction(model: FaceRecognizer, image: ArrayLike, *, ax: Axes | None =
     (rebuilt,) = model.reconstruct([image])
     pixels = as_array(image, "image").astype(float)
     if pixels.ndim > rebuilt.ndim:
-        pixels = channels_last(pixels, None)[..., 0]
+        pixels = luminance(pixels)
     titles = ["image", f"from {model.n_components_} eigenfaces"]
     return gallery([[pixels.reshape(rebuilt.shape), rebuilt]], [titles], ax)
 

@@ -9,14 +9,15 @@ from scipy import ndimage
 
 from .._types import Array
 from . import pulse
-from ._channels import channels_last
+from ._classes import BestClass
 from ._detector import gradient_features
 from ._filter import recentred
+from ._pixels import channels_last
 
 _PLANE_SIDES = (4, 8, 12, 16, 20, 32, 64, 128)
 
 
-class FilterClassifier:
+class FilterClassifier(BestClass):
     """With no search, no turns, and a cluster for each image. The images are of one size.
 
     The core estimates the prefilter from at most 512 images, and the offsets from at most 64.
@@ -30,7 +31,8 @@ class FilterClassifier:
 
     def fit(self, images: Iterable[ArrayLike], labels: Iterable[Any]) -> "FilterClassifier":
         images = list(images)
-        self.classes_, self._labels = np.unique(list(labels), return_inverse=True)
+        self._labels = list(labels)
+        own = np.array(self._labels)
         cells = self._features(images[0]).shape[:2]
         rows, columns = (min(side for side in _PLANE_SIDES if side >= n) for n in cells)
         self._plane = rows, columns
@@ -44,14 +46,14 @@ class FilterClassifier:
         self._root = np.linalg.cholesky(penalty)
 
         views = np.array([self.prefiltered(image) for image in images])
-        means = [views[self._labels == label].mean(axis=0) for label in range(len(self.classes_))]
+        means = [views[own == label].mean(axis=0) for label in self.classes_]
         common = np.mean(means, axis=0) * self.remove_common
         fades = (np.sin(np.pi * (np.arange(n) + 0.5) / n) ** 0.5 for n in cells)
         taper = recentred(np.outer(*fades)[..., None], self._plane)
         self.kernels_ = np.array([_standardized((view - common) * taper) for view in views])
 
         peaks = np.array([circular_peaks(view, self.kernels_) for view in views])
-        on_others = peaks.mean(axis=0, where=self._labels[:, None] != self._labels)
+        on_others = peaks.mean(axis=0, where=own[:, None] != own)
         self.offsets_ = 0.75 * (on_others - on_others.mean())
         return self
 
@@ -59,15 +61,9 @@ class FilterClassifier:
         whitened = np.linalg.solve(self._root, self._spectrum(image)[..., None])[..., 0]
         return _standardized(np.fft.ifft2(whitened, axes=(0, 1)).real)
 
-    def decision_function(self, images: Iterable[ArrayLike]) -> Array:
-        """(n, classes), for two classes too."""
+    def _scores(self, images: Iterable[ArrayLike]) -> Array:
         peaks = [circular_peaks(self.prefiltered(image), self.kernels_) for image in images]
-        scores = np.array(peaks) - self.offsets_
-        labels = range(len(self.classes_))
-        return np.column_stack([scores[:, self._labels == label].max(axis=1) for label in labels])
-
-    def predict(self, images: Iterable[ArrayLike]) -> Array:
-        return np.asarray(self.classes_[self.decision_function(images).argmax(axis=1)])
+        return np.asarray(np.array(peaks) - self.offsets_)
 
     def _features(self, image: ArrayLike) -> Array:
         pixels = channels_last(image, -1 if self.color else None)

@@ -3,7 +3,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
 from .._types import Array, Mode
-from ._channels import channels_last
+from ._pixels import channels_last, padded_for
 
 
 def correlate(
@@ -15,12 +15,7 @@ def correlate(
         return np.array([correlate(image, one, mode, channel_axis=channel_axis) for one in kernels])
 
     weights = channels_last(kernels, channel_axis)
-    padding = {
-        "valid": [(0, 0), (0, 0)],
-        "same": [(side // 2, (side - 1) // 2) for side in weights.shape[:2]],
-        "full": [(side - 1, side - 1) for side in weights.shape[:2]],
-    }[mode]
-    pixels = np.pad(channels_last(image, channel_axis), [*padding, (0, 0)])
+    pixels = padded_for(mode, channels_last(image, channel_axis), weights.shape[:2])
     shape = pixels.shape[:2]
 
     def circular(planes: Array, factors: Array) -> Array:

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 from scipy import ndimage
 
 from .._types import Array
-from ._channels import channels_last
+from ._pixels import channels_last
 
 
 def gradient_features(image: ArrayLike, cell: int = 4, *, channel_axis: int | None = None) -> Array:

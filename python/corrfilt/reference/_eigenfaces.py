@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._types import Array, Floats
-from ._channels import channels_last
+from .._types import Floats
+from ._classes import BestClass
+from ._pixels import channels_last
 
 
-class Eigenfaces:
+class Eigenfaces(BestClass):
     """With a singular value decomposition in place of the eigenproblem, and no calibration."""
 
     def __init__(
@@ -18,7 +19,7 @@ class Eigenfaces:
     ) -> None:
         self.n_components, self.normalize, self.color = n_components, normalize, color
 
-    def fit(self, images: Iterable[ArrayLike], labels: Iterable[Any] = ()) -> "Eigenfaces":
+    def fit(self, images: Iterable[ArrayLike], labels: Iterable[Any] | None = None) -> "Eigenfaces":
         images = list(images)
         pixels = self._pixels(images)
         rows = pixels.reshape(len(pixels), -1)
@@ -36,8 +37,8 @@ class Eigenfaces:
         self._axes = axes * np.sign(axes[np.arange(len(axes)), is_top.argmax(axis=1)])[:, None]
         self.components_ = self._axes.reshape(-1, *self.mean_.shape)
         self.explained_variance_ = variances[: len(axes)]
-        self._labels, self._weights = list(labels), self.transform(images)
-        self._weights = self._weights[: len(self._labels)]
+        self._labels = [] if labels is None else list(labels)
+        self._weights = self.transform(images)[: len(self._labels)]
         return self
 
     def enroll(self, images: Iterable[ArrayLike], labels: Iterable[Any]) -> "Eigenfaces":
@@ -48,23 +49,33 @@ class Eigenfaces:
     def transform(self, images: Iterable[ArrayLike]) -> Floats:
         return np.asarray((self._normalized(images) - self.mean_.ravel()) @ self._axes.T)
 
+    def fit_transform(
+        self, images: Iterable[ArrayLike], labels: Iterable[Any] | None = None
+    ) -> Floats:
+        images = list(images)
+        return self.fit(images, labels).transform(images)
+
     def inverse_transform(self, weights: ArrayLike) -> Floats:
         return np.asarray(self.mean_ + np.tensordot(np.asarray(weights), self.components_, 1))
+
+    def reconstruct(self, images: Iterable[ArrayLike]) -> Floats:
+        images = list(images)
+        rebuilt = self.inverse_transform(self.transform(images))
+        if not self.normalize:
+            return rebuilt
+        standard = (rebuilt - self._brightness) / self._contrast
+        pairs = zip(standard, self._pixels(images), strict=True)
+        return np.array([face * pixels.std() + pixels.mean() for face, pixels in pairs])
 
     def face_space_distance(self, images: Iterable[ArrayLike]) -> Floats:
         rows = self._normalized(images) - self.mean_.ravel()
         return np.asarray(np.linalg.norm(rows - rows @ self._axes.T @ self._axes, axis=1))
 
-    def decision_function(self, images: Iterable[ArrayLike]) -> Floats:
-        """(n, classes), however many classes there are."""
-        images, labels = list(images), np.array(self._labels)
+    def _scores(self, images: Iterable[ArrayLike]) -> Floats:
+        images = list(images)
         squares = ((self.transform(images)[:, None] - self._weights) ** 2).sum(axis=2)
         outside = self.face_space_distance(images)[:, None] ** 2
-        scores = 1 - (squares + outside / 10) / (2 * self._total)
-        return np.transpose([scores[:, labels == label].max(axis=1) for label in np.unique(labels)])
-
-    def predict(self, images: Iterable[ArrayLike]) -> Array:
-        return np.asarray(np.unique(self._labels)[self.decision_function(images).argmax(axis=1)])
+        return np.asarray(1 - (squares + outside / 10) / (2 * self._total))
 
     def _pixels(self, images: Iterable[ArrayLike]) -> Floats:
         if self.color:

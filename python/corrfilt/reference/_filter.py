@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._types import Array, Mode, PlaneStatistics, Shape
-from ._channels import channels_last
 from ._correlation import correlate
 from ._peaks import psr
+from ._pixels import channels_last
 
 
 @dataclass(frozen=True, eq=False)

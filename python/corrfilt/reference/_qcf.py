@@ -7,8 +7,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 from scipy import linalg
 
-from .._types import Array, Floats
-from ._channels import channels_last
+from .._types import Array, Floats, Mode
+from ._pixels import channels_last, padded_for
 
 
 class QCF:
@@ -46,6 +46,10 @@ class QCF:
         target, clutter = self._sums / self._counts
         return target, clutter
 
+    def spectrum(self) -> Floats:
+        target, clutter = self.matrices()
+        return np.asarray(linalg.eigvalsh(target - clutter, target + clutter))
+
     def decision_function(self, chips: Iterable[ArrayLike]) -> Floats:
         signs = np.repeat([-1, 1], self.n_filters)
         return np.asarray(abs(self._rows(chips) @ self._filters.T) @ signs)
@@ -53,8 +57,9 @@ class QCF:
     def predict(self, chips: Iterable[ArrayLike]) -> Array:
         return self.decision_function(chips) > 0
 
-    def score_map(self, scene: ArrayLike) -> Floats:
-        windows = sliding_window_view(self._pixels(scene), self._shape)[:, :, 0]
+    def score_map(self, scene: ArrayLike, mode: Mode = "valid") -> Floats:
+        pixels = padded_for(mode, self._pixels(scene), self._shape[:2])
+        windows = sliding_window_view(pixels, self._shape)[:, :, 0]
         return np.array([self.decision_function(row) for row in windows])
 
     def _solve(self) -> "QCF":

@@ -3,7 +3,7 @@ from numpy.typing import ArrayLike
 from scipy import optimize
 
 from .._types import Array, Registration
-from ._channels import channels_last
+from ._pixels import channels_last
 
 
 def register(reference: ArrayLike, moving: ArrayLike) -> Registration:

@@ -3,7 +3,9 @@
 import itertools
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import reduce
+from operator import itemgetter
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +14,10 @@ from scipy import fft, linalg, ndimage, optimize, special
 
 from .._types import Array
 
-__all__ = ["ARField", "denoise", "fit"]
+__all__ = ["ARField", "Denoised", "denoise", "denoise_with_report", "fit"]
+
+# Gaps are filled, and then again from each round's estimate.
+_ROUNDS = 4
 
 
 class ARField:
@@ -47,8 +52,26 @@ class ARField:
         return cls(np.vectorize(root)(intervals, multiplicity), multiplicity, **moments)
 
     @property
+    def ndim(self) -> int:
+        return len(self._axes)
+
+    @property
+    def snr(self) -> float:
+        return self.variance / self.noise_variance if self.noise_variance else math.inf
+
+    @property
     def beta(self) -> float:
-        return math.prod(math.sqrt(_beta_squared(*axis)) for axis in self._axes)
+        return math.exp(self.log_beta)
+
+    @property
+    def log_beta(self) -> float:
+        return sum(math.log(_beta_squared(*axis)) / 2 for axis in self._axes)
+
+    def intervals(self, level: float = 1 / math.e) -> tuple[float, ...]:
+        def lag(rho: float, m: int) -> Any:
+            return optimize.brentq(lambda x: _correlation(abs(rho), m, x) - level, 0, 1e9)
+
+        return tuple(lag(*axis) for axis in self._axes)
 
     def correlation(self, lags: ArrayLike) -> Any:
         by_axis: Any = [lags] if len(self._axes) == 1 else np.moveaxis(np.asarray(lags), -1, 0)
@@ -67,9 +90,9 @@ class ARField:
             field = np.moveaxis(np.tensordot(factor, field, (1, k)), 0, k)
         return np.asarray(self.mean + math.sqrt(self.variance) * field)
 
-    def wiener_error(self, snr: ArrayLike) -> Any:
+    def wiener_error(self, snr: ArrayLike | None = None) -> Any:
         """The mean of S / (1 + snr S) over all frequencies, as an integral over S's moments."""
-        ratios = np.asarray(snr, float)
+        ratios = np.asarray(self.snr if snr is None else snr, float)
         rules = [_log_spectrum_rule(abs(rho), m) for rho, m in self._axes]
 
         def log_moments(s: Array) -> Any:
@@ -89,16 +112,24 @@ class ARField:
 
         return np.vectorize(error)(ratios)[()]
 
-    def wiener_weights(self, snr: float, radius: Any = 8) -> Array:
+    def wiener_weights(self, snr: float | None = None, radius: Any = 8) -> Array:
         """Solves the Wiener-Hopf equations of the window."""
         shape = 2 * np.broadcast_to(radius, len(self._axes)) + 1
         matrix = reduce(np.kron, (_toeplitz(*a, n) for a, n in zip(self._axes, shape, strict=True)))
-        noisy = matrix + np.eye(len(matrix)) / snr
+        noisy = matrix + np.eye(len(matrix)) / (snr or self.snr)
         return np.linalg.solve(noisy, matrix[len(matrix) // 2]).reshape(shape)
 
-    def wiener_filter(self, data: ArrayLike, snr: float) -> Array:
-        """For data without gaps."""
-        padded, inside = mirrored_out(np.asarray(data, float) - self.mean)
+    def wiener_filter(self, data: ArrayLike, snr: float | None = None) -> Array:
+        samples = np.asarray(data, float)
+        gaps = ~np.isfinite(samples)
+        noisy = _filled(np.where(gaps, np.nan, samples))[0]
+        for _ in range(_ROUNDS if gaps.any() else 1):
+            estimate = self._filtered(noisy, snr or self.snr)
+            noisy = np.where(gaps, estimate, samples)
+        return np.where(gaps, samples, estimate)
+
+    def _filtered(self, noisy: Array, snr: float) -> Array:
+        padded, inside = mirrored_out(noisy - self.mean)
         power = snr * self._cosine_power(padded.shape)
         coefficients = fft.dctn(padded) * power / (1 + power)
         return np.asarray(self.mean + fft.idctn(coefficients)[inside])
@@ -114,14 +145,96 @@ class ARField:
         return _outer([along(*axis, n) for axis, n in zip(self._axes, shape, strict=True)])
 
 
+@dataclass(frozen=True, eq=False)
+class Denoised:
+    data: Array
+    fields: tuple[ARField, ...]
+    noise_variance: Array
+    error_variance: Array
+
+
 def fit(
-    data: ArrayLike, noise_variance: float | None = None, *, multiplicity: Any = None
+    data: ArrayLike,
+    noise_variance: float | None = None,
+    *,
+    multiplicity: Any = None,
+    no_data: float | None = None,
 ) -> ARField:
     """Maximises the likelihood of all the cosine coefficients, where the core sorts them into bins.
 
-    For small data without gaps.
+    For small data. Unlike the core, it may take edges and tones for noise.
     """
+    options = {"multiplicity": multiplicity, "no_data": no_data, "adaptive": False}
+    return denoise_with_report(data, noise_variance, **options).fields[0]
+
+
+def denoise(
+    data: ArrayLike,
+    noise_variance: ArrayLike | None = None,
+    channel_axis: int | None = None,
+    *,
+    multiplicity: Any = None,
+    no_data: float | None = None,
+    adaptive: bool = True,
+) -> Array:
+    options = {"multiplicity": multiplicity, "no_data": no_data, "adaptive": adaptive}
+    return denoise_with_report(data, noise_variance, channel_axis, **options).data
+
+
+def denoise_with_report(
+    data: ArrayLike,
+    noise_variance: ArrayLike | None = None,
+    channel_axis: int | None = None,
+    *,
+    multiplicity: Any = None,
+    no_data: float | None = None,
+    adaptive: bool = True,
+) -> Denoised:
+    """For small data. Where `adaptive`, it adapts in full. It fits each band's noise apart."""
     samples = np.asarray(data, float)
+    given = samples[None] if channel_axis is None else np.moveaxis(samples, channel_axis, 0)
+    gaps = ~np.isfinite(given) | (given == no_data)
+    holed = np.where(gaps, np.nan, given)
+    if noise_variance is None and len(given) > 1:
+        noise_variance = [fit(band, multiplicity=multiplicity).noise_variance for band in holed]
+    deviations = np.sqrt(
+        np.broadcast_to(1 if noise_variance is None else noise_variance, len(given))
+    )
+    bands, near_data = map(np.array, zip(*map(_filled, holed), strict=True))
+    # The fillings hold no noise, and little detail far from the data.
+    coverage = near_data.mean(), 1 - gaps.mean()
+
+    for left in reversed(range(_ROUNDS if gaps.any() else 1)):
+        whitened = bands.reshape(len(bands), -1) / deviations[:, None]
+        vectors = np.linalg.eigh(np.atleast_2d(np.cov(whitened)))[1][:, ::-1]
+        # A column for each component, of unit length in the bands' own units.
+        to_bands = deviations[:, None] * vectors
+        lengths = np.linalg.norm(to_bands, axis=0)
+        to_bands /= lengths
+        components, fields = np.tensordot(np.linalg.inv(to_bands), bands, 1), []
+        for noisy, length in zip(components, lengths, strict=True):
+            noise = None if noise_variance is None else length**2 * coverage[1]
+            field = _most_likely(noisy, noise, multiplicity)
+            field.variance /= coverage[0]
+            field.noise_variance /= coverage[1]
+            first = field.wiener_filter(noisy) - field.mean
+            if adaptive and left == 0:
+                first = adapt(noisy - field.mean, first, field.noise_variance)
+            noisy[...] = first + field.mean
+            fields.append(field)
+        estimate = np.tensordot(to_bands, components, 1)
+        bands = np.where(gaps, estimate, given)
+
+    result = np.where(gaps, given, estimate)
+    return Denoised(
+        result[0] if channel_axis is None else np.moveaxis(result, 0, channel_axis),
+        tuple(fields),
+        to_bands**2 @ [field.noise_variance for field in fields],
+        to_bands**2 @ [field.variance * field.wiener_error() for field in fields],
+    )
+
+
+def _most_likely(samples: Array, noise_variance: float | None, multiplicity: Any) -> ARField:
     power = fft.dctn(samples, norm="ortho").ravel()[1:] ** 2
 
     def field(x: Array, roots: Any) -> ARField:
@@ -143,32 +256,26 @@ def fit(
         return found.fun + 1.5 * np.sum(roots), field(found.x, roots)
 
     choices = itertools.product(range(1, 5), repeat=samples.ndim)
-    return min(map(best, choices if multiplicity is None else [multiplicity]), key=lambda b: b[0])[
-        1
-    ]
+    _, chosen = min(
+        map(best, choices if multiplicity is None else [multiplicity]), key=itemgetter(0)
+    )
+    return chosen
 
 
-def denoise(
-    data: ArrayLike,
-    noise_variance: float,
-    channel_axis: int | None = None,
-    *,
-    multiplicity: Any = None,
-    adaptive: bool = True,
-) -> Array:
-    """For small data without gaps, with the noise given. Where `adaptive`, it adapts in full."""
-    samples = np.asarray(data, float)
-    bands = samples[None] if channel_axis is None else np.moveaxis(samples, channel_axis, 0)
-    _, vectors = np.linalg.eigh(np.atleast_2d(np.cov(bands.reshape(len(bands), -1))))
-    components = np.tensordot(vectors.T, bands, 1)
-    for noisy in components:
-        field = fit(noisy, noise_variance, multiplicity=multiplicity)
-        first = field.wiener_filter(noisy, field.variance / noise_variance)
-        if adaptive:
-            first = adapt(noisy - field.mean, first - field.mean, noise_variance) + field.mean
-        noisy[...] = first
-    bands = np.tensordot(vectors, components, 1)
-    return bands[0] if channel_axis is None else np.moveaxis(bands, 0, channel_axis)
+def _filled(values: Array, depth: int = 0) -> tuple[Array, float]:
+    """Halves the axes by turns until no NaN is left, and interpolates on the way back.
+
+    Also gives the share that is data once each axis has been halved twice.
+    """
+    gaps, axis = np.isnan(values), depth % values.ndim
+    if not gaps.any():
+        return values, 1
+    places = np.arange(values.shape[axis])
+    even, odd = (values.take(places[::2] + i, axis, mode="clip") for i in (0, 1))
+    means, share = _filled((np.fmin(even, odd) + np.fmax(even, odd)) / 2, depth + 1)
+    near, far = (means.take(places // 2 + i, axis, mode="clip") for i in (0, places % 2 * 2 - 1))
+    filled = np.where(gaps, 0.75 * near + 0.25 * far, values)
+    return filled, share if depth < 2 * values.ndim else 1 - gaps.mean()
 
 
 def adapt(noisy: Array, first: Array, noise_variance: float) -> Array:

@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike
 from scipy import optimize
 
 from .._types import Array, Cascade, PeakValues, ScatterReduction, Shape
-from ._channels import channels_last
 from ._filter import Filter, recentred
+from ._pixels import channels_last
 from .fields import ARField
 
 __all__ = [

@@ -12,9 +12,9 @@ from scipy import ndimage, special
 
 from .._pulse_models import ICM, MODELS, PCNN, SCM, DataRange, Kind, Model, Network
 from .._types import Array, Floats, Peaks
-from ._channels import channels_last
 from ._detector import _block_means, gradient_features
 from ._peaks import find_peaks
+from ._pixels import channels_last
 
 __all__ = [
     "ICM",
