@@ -2,19 +2,8 @@
 
 #include <array>
 
-#include "image/warping.hpp"
-
 namespace corrfilt::detector {
 namespace {
-
-Point centre_of(const Box& box) { return {box.x + box.width / 2, box.y + box.height / 2}; }
-
-/// The centre of `b`, along the sides of `a` and from its centre.
-Point offset(const Detection& a, const Detection& b) {
-  const Point apart = {centre_of(b.box).x - centre_of(a.box).x,
-                       centre_of(b.box).y - centre_of(a.box).y};
-  return a.angle == 0 ? apart : Pose{{}, -a.angle}.to_image(apart);
-}
 
 /// Whatever overlap is allowed, these are one object.
 bool share_centre(const Detection& a, const Detection& b) {
@@ -56,15 +45,25 @@ struct Polygon {
 
 }  // namespace
 
+Point centre_of(const Box& box) { return {box.x + box.width / 2, box.y + box.height / 2}; }
+
+Point offset(const Detection& a, const Detection& b) {
+  const Point apart = {centre_of(b.box).x - centre_of(a.box).x,
+                       centre_of(b.box).y - centre_of(a.box).y};
+  return a.angle == 0 ? apart : Pose{{}, -a.angle}.to_image(apart);
+}
+
 double overlap(const Detection& a, const Detection& b) {
   if (a.angle == 0 && b.angle == 0) return corrfilt::overlap(a.box, b.box);
   const Pose pose = {offset(a, b), b.angle - a.angle};
   if (std::hypot(pose.origin.x, pose.origin.y) >
       (a.box.width + a.box.height + b.box.width + b.box.height) / 2)
     return 0;
-  Polygon shared;
-  for (const auto& [i, j] : {std::pair(-1, -1), {1, -1}, {1, 1}, {-1, 1}})
-    shared.corners[shared.size++] = pose.to_image({i * b.box.width / 2, j * b.box.height / 2});
+  // No loop over the signs: GCC 12 vectorises that wrongly, and every overlap is then 0.
+  const auto corner = [&](double across, double down) {
+    return pose.to_image({across * b.box.width / 2, down * b.box.height / 2});
+  };
+  Polygon shared = {{corner(-1, -1), corner(1, -1), corner(1, 1), corner(-1, 1)}, 4};
   for (const double sign : {-1, 1})
     shared = shared.cut(&Point::x, sign, a.box.width / 2).cut(&Point::y, sign, a.box.height / 2);
   const double area = shared.area();

@@ -4,8 +4,14 @@
 #include <vector>
 
 #include "correlation/point_grid.hpp"
+#include "image/warping.hpp"
 
 namespace corrfilt::detector {
+
+Point centre_of(const Box& box);
+
+/// The centre of `b`, along the sides of `a` and from its centre.
+Point offset(const Detection& a, const Detection& b);
 
 /// The area that two turned boxes share, over the area that they cover.
 double overlap(const Detection& a, const Detection& b);
