@@ -22,7 +22,7 @@ def _output(parser: Parser, metavar: str, text: str, **settings: Any) -> None:
 
 
 def _table_output(parser: Parser) -> None:
-    _output(parser, "CSV", "For the table, instead of standard output.")
+    _output(parser, "CSV", "Write the table here, instead of to standard output.")
 
 
 def _unless(add: Callable[..., object], name: str, text: str) -> None:
@@ -47,19 +47,19 @@ def _lessons(parser: Parser) -> None:
         action="append",
         default=[],
         metavar="DIR",
-        help="Images without the object; near misses and false alarms help most.",
+        help="Images without the object; look-alikes and false alarms help most. Repeatable.",
     )
     add(
         "--boxes",
         type=Path,
         metavar="TABLE",
-        help="Boxes: CSV of image,x,y,width,height,label, or COCO JSON.",
+        help="Learn from boxes: a CSV of image,x,y,width,height,label, or COCO JSON.",
     )
     add(
         "--masks",
         type=Path,
         metavar="DIR",
-        help="A mask for each example, with its name: white on the object.",
+        help="Holds a mask for each example, of the same name and white on the object.",
     )
 
 
@@ -67,7 +67,7 @@ def _train(parser: Parser) -> None:
     add = parser.add_argument
     _output(parser, "MODEL", "The model file to write. Required.", required=True)
     _lessons(parser)
-    add("--label", default="object", help="For examples that have no other (object).")
+    add("--label", default="object", help="The label of examples that have none (object).")
     add(
         "--model",
         choices=("detector", "classifier", "eigenfaces", "pulse"),
@@ -85,7 +85,7 @@ def _train(parser: Parser) -> None:
         "--clusters",
         type=int,
         metavar="N",
-        help="The most clusters of views for a label, instead of a search.",
+        help="The most clusters of views for a label. Chosen in training if absent.",
     )
 
     add = parser.add_argument_group("for detectors").add_argument
@@ -93,14 +93,20 @@ def _train(parser: Parser) -> None:
         "--method",
         choices=("auto", "linear", "quadratic"),
         default="auto",
-        help="Of the filters (auto).",
+        help="One filter, or several for the object against several for clutter (auto).",
     )
     add(
         "--mirror",
         action="store_true",
         help="Also learn each example with left and right exchanged.",
     )
-    add("--seed", type=int, default=0, metavar="N", help="Of the synthetic clutter (0).")
+    add(
+        "--seed",
+        type=int,
+        default=0,
+        metavar="N",
+        help="The random seed of the synthetic clutter (0).",
+    )
 
     add = parser.add_argument_group("for --model eigenfaces").add_argument
     add(
@@ -114,25 +120,27 @@ def _train(parser: Parser) -> None:
     add(
         "--signature",
         choices=("time", "entropy", "deviation"),
-        help="What each step gives (deviation).",
+        help="The kind of signature (deviation).",
     )
     add("--network", choices=("scm", "icm", "pcnn"), help="The neurons' model (scm).")
-    add("--steps", type=int, metavar="N", help="How many the network takes (37).")
-    add("--data-range", **_LOW_HIGH, help="Black and white, instead of learning them.")
+    add("--steps", type=int, metavar="N", help="The steps that the network runs (37).")
+    add("--data-range", **_LOW_HIGH, help="The values of black and white. Learned if absent.")
     add(
         "--grid",
         type=int,
         nargs=2,
         metavar=("ROWS", "COLUMNS"),
-        help="Parts, with a signature for each (1 1).",
+        help="Cut each image into parts, with a signature for each (1 1).",
     )
 
 
 def _update(parser: Parser) -> None:
     _path(parser, "model", "A detector's model, which is replaced.")
-    _output(parser, "MODEL", "Write this, and keep the old model.")
+    _output(parser, "MODEL", "Write the result here, and keep the old model.")
     _lessons(parser)
-    parser.add_argument("--label", help="For examples that have no other (the model's only one).")
+    parser.add_argument(
+        "--label", help="The label of examples that have none (the model's only one)."
+    )
 
 
 def _detect(parser: Parser) -> None:
@@ -140,12 +148,12 @@ def _detect(parser: Parser) -> None:
     _path(parser, "model", "A model from `corrfilt train`.")
     _path(parser, "scenes", "Images, videos, folders of them, or quoted patterns.", "+")
     _table_output(parser)
-    add("--draw", type=Path, metavar="DIR", help="Write the scenes here, with boxes.")
+    add("--draw", type=Path, metavar="DIR", help="Write a PNG of each scene here, with its boxes.")
     add(
         "--score-maps",
         type=Path,
         metavar="DIR",
-        help="Write the scenes' scores here: black is 0, white 1.",
+        help="Write a PNG of each scene's upright scores here: black is 0, white 1.",
     )
     add(
         "--threshold",
@@ -159,32 +167,45 @@ def _detect(parser: Parser) -> None:
         metavar="RATE",
         help="Instead of a threshold: false alarms per megapixel.",
     )
-    add("--max-detections", type=int, metavar="N", help="Only the best N of each scene.")
+    add("--max-detections", type=int, metavar="N", help="Report only the best N of each scene.")
     add(
         "--max-overlap",
         type=float,
         metavar="SHARE",
-        help="The intersection over union above which two boxes are one object.",
+        help="The intersection over union above which two boxes are one object (0.2).",
     )
     add(
         "--mask",
         type=Path,
         metavar="IMAGE",
-        help="Of the scenes' size, and black where not to search.",
+        help="A picture of the scenes' size that is black where not to search.",
     )
-    add("--angle-range", **_LOW_HIGH, help="In degrees counter-clockwise: -180 180 for all.")
+    add(
+        "--angle-range",
+        **_LOW_HIGH,
+        help="The angles to search, in degrees counter-clockwise: -180 180 for all.",
+    )
     add(
         "--angle-step",
         type=float,
         metavar="DEGREES",
-        help="Between the angles, instead of the model's choice.",
+        help="The step between scanned angles. The model chooses if absent.",
     )
-    add("--scale-range", **_LOW_HIGH, help="Sizes to search, as multiples of the examples'.")
-    add("--scale-step", type=float, metavar="RATIO", help="Between the sizes, such as 1.1.")
+    add(
+        "--scale-range",
+        **_LOW_HIGH,
+        help="The sizes to search, as multiples of the examples' size.",
+    )
+    add(
+        "--scale-step",
+        type=float,
+        metavar="RATIO",
+        help="The ratio between scanned sizes, such as 1.1. The model chooses if absent.",
+    )
     add(
         "--scheduler",
         metavar="ADDRESS",
-        help="Of a Dask cluster to scan on. Its workers need corrfilt and the same files.",
+        help="Scan on this Dask cluster. Its workers need corrfilt and the same files.",
     )
 
 
@@ -214,7 +235,7 @@ def _classify(parser: Parser) -> None:
         "--unknown-label",
         default="unknown",
         metavar="LABEL",
-        help="For images that get none (unknown).",
+        help="The label of images that get no class (unknown).",
     )
 
 
@@ -238,25 +259,37 @@ def _evaluate(parser: Parser) -> None:
         type=float,
         default=0.5,
         metavar="SHARE",
-        help="As intersection over union (0.5).",
+        help="The least intersection over union of a hit (0.5).",
     )
 
 
 def _denoise(parser: Parser) -> None:
     add = parser.add_argument
     _path(parser, "source", "An image, a TIFF stack, or a .npy of any shape.")
-    _output(parser, "FILE", "Its suffix names the format. Required.", required=True)
+    _output(
+        parser, "FILE", "The file to write; its suffix names the format. Required.", required=True
+    )
     add(
         "--noise-variance",
         type=float,
         action="append",
         metavar="V",
-        help="Instead of estimating it. Once, or once for each band.",
+        help="The noise's variance: give it once, or once for each band. Estimated if absent.",
     )
-    add("--multiplicity", type=int, metavar="M", help="Of every axis's root, instead of choosing.")
-    add("--no-data", type=float, metavar="VALUE", help="Instead of a GeoTIFF's own marker.")
-    _unless(add, "adaptive", "Do not let the variance follow the image from place to place.")
-    add("--volume", action="store_true", help="Take the bands for a third axis of space.")
+    add(
+        "--multiplicity",
+        type=int,
+        metavar="M",
+        help="How often each axis's root repeats; higher is smoother. Chosen if absent.",
+    )
+    add(
+        "--no-data",
+        type=float,
+        metavar="VALUE",
+        help="The value that marks missing samples, instead of a GeoTIFF's own.",
+    )
+    _unless(add, "adaptive", "Do not adapt the filter to the local variance.")
+    add("--volume", action="store_true", help="Treat the bands as a third axis of space.")
 
 
 def _info(parser: Parser) -> None:
@@ -305,7 +338,7 @@ COMMANDS = {
         _evaluate,
         "[OPTIONS] RESULTS TRUTH",
         "Score detections or classes against the truth.",
-        "Detections get precision and recall. Average precision (AP) wants every peak:\n"
+        "Detections get precision and recall. Average precision (AP) needs every peak:\n"
         "detect with --threshold -inf for it. Classes get their accuracy and a confusion\n"
         "matrix.",
     ),
