@@ -6,7 +6,7 @@
 
 namespace corrfilt {
 
-/// When a detection hits a true box.
+/// When a detection hits a true box. Each is taken as it is turned.
 enum class HitRule : std::uint8_t {
   overlap,  ///< Their intersection over union is at least `min_overlap`.
   centre,   ///< Its centre is in the ellipse about the true centre whose half-axes are a quarter of
@@ -22,6 +22,7 @@ struct GroupedBox {
   Index group = 0;  ///< Only boxes of one group can match: use one for each image and label.
   Box box;
   double score = 0;  ///< Not used for true boxes.
+  double angle = 0;  ///< Turns the box about its centre, in degrees counter-clockwise.
 };
 
 /// What the detections down to one score achieve.
