@@ -23,8 +23,8 @@ CLANG ?= $(if $(shell grep -s '^12' /etc/debian_version),16,19)
 FUZZ_SECONDS ?= 600
 FUZZER := build/sanitize/cpp/fuzz/corrfilt_fuzz -max_len=200000 -timeout=120
 
-.PHONY: demo test lint tidy test-python test-cpp test-installs sanitize fuzz bench format install cpp \
-	sanitized clean
+.PHONY: demo test lint tidy test-python test-cpp test-installs sanitize fuzz bench format docs \
+	install cpp sanitized clean
 .NOTPARALLEL:
 
 demo: install
@@ -73,6 +73,10 @@ format: .venv/.lint
 	ruff check --fix-only
 	ruff format
 	@clang-format -i $(CPP_FILES)
+
+docs: .venv/.test install
+	python scripts/write_api_page.py
+	python scripts/write_commands_page.py
 
 bench: .venv/.bench install cpp
 	python bench/run.py --cpp build/cpp/cpp/corrfilt_timing $(if $(DATA),--data $(DATA)) $(PARTS)

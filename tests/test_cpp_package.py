@@ -1,14 +1,13 @@
 """The installed CMake package, and models passing between C++ and Python."""
 
-import os
 import subprocess
-from pathlib import Path
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
 import corrfilt as cf
+from cpp_library import install_library
 from helpers import ROOT
 from jobs import portraits
 
@@ -23,11 +22,9 @@ def run(*command):
 
 @pytest.fixture(scope="module")
 def programs(tmp_path_factory):
-    if "CORRFILT_CPP_BUILD" not in os.environ:
-        pytest.skip("`make test` builds the C++ library and sets CORRFILT_CPP_BUILD")
     folder = tmp_path_factory.mktemp("cpp")
-    run("cmake", "--install", Path(os.environ["CORRFILT_CPP_BUILD"]), "--prefix", folder / "prefix")
-    run("cmake", "-S", ROOT / "cpp/examples", "-B", folder, f"-DCMAKE_PREFIX_PATH={folder}/prefix")
+    prefix = install_library(folder / "prefix")
+    run("cmake", "-S", ROOT / "cpp/examples", "-B", folder, f"-DCMAKE_PREFIX_PATH={prefix}")
     run("cmake", "--build", folder)
     return folder
 
