@@ -121,7 +121,7 @@ class Detector:
         """Learn from images that are cropped to the object.
 
         Args:
-            examples: One image or many, of any sizes.
+            examples: A list of images, of any sizes.
             labels: A string or integer for each example, or one for all; "object" if None.
             background: Images without the object. Look-alikes in them help most.
             masks: For each example, an array of its shape that is true on the object, or None.
