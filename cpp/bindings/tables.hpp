@@ -1,0 +1,9 @@
+#pragma once
+
+#include "bindings.hpp"
+
+namespace corrfilt::python {
+
+void bind_tables(py::module_& module);
+
+}  // namespace corrfilt::python
