@@ -2,10 +2,10 @@
 
 #include <corrfilt/features.hpp>
 #include <corrfilt/image.hpp>
+#include <corrfilt/models.hpp>
 #include <corrfilt/registration.hpp>
 #include <corrfilt/rejection.hpp>
 #include <filesystem>
-#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -91,8 +91,7 @@ class FilterClassifier {
   [[nodiscard]] std::string to_bytes() const;
   static FilterClassifier from_bytes(std::string_view bytes);
 
-  /// Notes of your own, in UTF-8, which are saved with the model.
-  std::map<std::string, std::string> metadata;
+  Metadata metadata;
 
  private:
   struct State;

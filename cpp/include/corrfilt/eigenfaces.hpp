@@ -1,9 +1,9 @@
 #pragma once
 
 #include <corrfilt/image.hpp>
+#include <corrfilt/models.hpp>
 #include <corrfilt/rejection.hpp>
 #include <filesystem>
-#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -95,8 +95,7 @@ class Eigenfaces {
   [[nodiscard]] std::string to_bytes() const;
   static Eigenfaces from_bytes(std::string_view bytes);
 
-  /// Notes of your own, in UTF-8, which are saved with the model.
-  std::map<std::string, std::string> metadata;
+  Metadata metadata;
 
  private:
   class State;

@@ -2,8 +2,8 @@
 
 #include <corrfilt/correlation.hpp>
 #include <corrfilt/image.hpp>
+#include <corrfilt/models.hpp>
 #include <filesystem>
-#include <map>
 #include <memory>
 #include <span>
 #include <string>
@@ -80,8 +80,7 @@ class QCF {
   [[nodiscard]] std::string to_bytes() const;
   static QCF from_bytes(std::string_view bytes);
 
-  /// Notes of your own, in UTF-8, which are saved with the model.
-  std::map<std::string, std::string> metadata;
+  Metadata metadata;
 
  private:
   struct State;

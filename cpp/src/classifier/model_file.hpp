@@ -8,8 +8,6 @@
 
 namespace corrfilt::classifier {
 
-using Metadata = std::map<std::string, std::string>;
-
 struct SavedClassifier {
   Model model;
   ClassifierOptions options;

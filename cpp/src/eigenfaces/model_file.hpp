@@ -11,7 +11,7 @@ struct Saved {
   Gallery gallery;
   Calibration calibration;
   EigenfacesOptions options;
-  std::map<std::string, std::string> metadata;
+  Metadata metadata;
 };
 
 std::string encode(const Saved& model);

@@ -6,8 +6,6 @@
 
 namespace corrfilt::quadratic {
 
-using Metadata = std::map<std::string, std::string>;
-
 struct Saved {
   Model model;
   QcfOptions options;
