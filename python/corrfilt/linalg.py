@@ -3,6 +3,7 @@
 `eigh` is the solver. The other functions expose the steps of Baik's paper. All work in float64.
 """
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -141,12 +142,16 @@ class Circulant:
 
     Attributes:
         eigenvalues: The one at index k belongs to the waves of k periods.
-        column: Its first column, which `scipy.linalg.circulant` expands.
     """
 
     def __init__(self, native: _core.Circulant) -> None:
         self._native = native
-        self.eigenvalues, self.column = native.eigenvalues(), native.column()
+        self.eigenvalues = native.eigenvalues()
+
+    @cached_property
+    def column(self) -> Floats:
+        """The matrix's first, which `scipy.linalg.circulant` expands."""
+        return self._native.column()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return optimal_circulant, (self.column,)

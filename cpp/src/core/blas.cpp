@@ -1,5 +1,7 @@
 #include "core/blas.hpp"
 
+#include <cmath>
+
 #include "core/blas_threads.hpp"
 #include "core/lapack_routines.hpp"
 #include "core/threads.hpp"
@@ -47,6 +49,21 @@ MatrixSpan<T> past_panel(MatrixSpan<T> a, Index rows) {
   return a.part({rows, rows, a.rows - rows, a.rows - rows});
 }
 
+/// Takes a finished panel of Cholesky's factor out of the rows after it.
+void eliminate_panel(Matrix a, Index rows) {
+  if (rows == a.rows) return;
+  lapack_routines().dsyrk("L", "N", Int(a.rows - rows), Int(rows), &minus_one, &a(0, rows),
+                          Stored(a).leading, &one, &a(rows, rows), Stored(a).leading);
+  poll_interrupt();
+}
+
+/// Exchanges row and column `j` with the later `p`, but for the diagonal.
+void exchange(Matrix a, Index j, Index p) {
+  for (Index k = 0; k < j; ++k) std::swap(a(k, j), a(k, p));
+  for (Index k = j + 1; k < p; ++k) std::swap(a(j, k), a(k, p));
+  std::swap_ranges(a.row(j) + p + 1, a.row(j) + a.rows, a.row(p) + p + 1);
+}
+
 }  // namespace
 
 void multiply(ConstMatrix a, ConstMatrix b, Matrix out, double alpha, double beta) {
@@ -92,19 +109,58 @@ void solve_upper(ConstMatrix u, bool transposed, Matrix b) {
                           u.data, Stored(u).leading, b.data, Stored(b).leading);
 }
 
+void solve_upper(ConstMatrix u, bool transposed, double* x) {
+  lapack_routines().dtrsv("L", transposed ? "N" : "T", "N", Int(u.rows), u.data, Stored(u).leading,
+                          x, Int(1));
+}
+
 bool cholesky(Matrix a) {
   for (; a.rows > largest_whole_order; a = past_panel(a, panel)) {
     const Matrix corner = a.part({0, 0, panel, panel});
     const Matrix beside = a.part({0, panel, panel, a.rows - panel});
     if (!cholesky(corner)) return false;
     solve_upper(corner, true, beside);
-    lapack_routines().dsyrk("L", "N", Int(beside.columns), Int(panel), &minus_one, beside.data,
-                            Stored(a).leading, &one, &a(panel, panel), Stored(a).leading);
-    poll_interrupt();
+    eliminate_panel(a, panel);
   }
   int info = 0;
   lapack_routines().dpotrf("L", Int(a.rows), a.data, Stored(a).leading, &info);
   return info == 0;
+}
+
+// LAPACK's dpstrf cannot be taken up again after a panel. It also exchanges rows at nearly every
+// step, which costs as much as the arithmetic, while any pivot near the largest will do.
+Index pivoted_cholesky(Matrix a, double tolerance, Index* order) {
+  constexpr double least_share = 0.25;
+  const Index n = a.rows;
+  const Index block = n < 1024 ? 32 : 64;
+  Buffer<double> left(n);
+  Buffer<double> above(block);
+  for (Index i = 0; i < n; ++i) left[order[i] = i] = a(i, i);
+  for (Index top = 0; top < n; top += block) {
+    const Index rows = std::min(block, n - top);
+    for (Index j = top; j < top + rows; ++j) {
+      const Index best = std::max_element(&left[j], left.data() + n) - left.data();
+      if (!(left[best] > tolerance)) return j;
+      if (left[j] < least_share * left[best] || left[j] <= tolerance) {
+        exchange(a, j, best);
+        std::swap(left[j], left[best]);
+        std::swap(order[j], order[best]);
+      }
+      double* row = a.row(j);
+      for (Index k = top; k < j; ++k) above[k - top] = a(k, j);
+      if (j > top && j + 1 < n)
+        multiply(a.part({top, j + 1, j - top, n - j - 1}).transposed(), above.data(), row + j + 1,
+                 -1, 1);
+      row[j] = std::sqrt(left[j]);
+      const double gain = 1 / row[j];
+      for (Index i = j + 1; i < n; ++i) {
+        row[i] *= gain;
+        left[i] -= row[i] * row[i];
+      }
+    }
+    eliminate_panel(past_panel(a, top), rows);
+  }
+  return n;
 }
 
 void solve_symmetric(Matrix a, double* x) {

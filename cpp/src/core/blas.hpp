@@ -21,8 +21,12 @@ void gram(MatrixSpan<const float> a, MatrixSpan<float> out);
 
 /// b = u^-1 b, or u'^-1 b.
 void solve_upper(ConstMatrix u, bool transposed, Matrix b);
+void solve_upper(ConstMatrix u, bool transposed, double* x);
 /// Replaces a = u'u by u. False if it is not positive definite.
 bool cholesky(Matrix a);
+/// The same for the rows and columns of a semi-definite `a` in the `order` that this gives them. It
+/// stops when no more than `tolerance` is left on the diagonal, and returns the rank.
+Index pivoted_cholesky(Matrix a, double tolerance, Index* order);
 /// x = a^-1 x, for an indefinite `a`, which is overwritten. If that is singular, x stays.
 void solve_symmetric(Matrix a, double* x);
 /// a = u'^-1 a u^-1

@@ -18,13 +18,12 @@ using AddSpan = std::function<void(Index first, Index count, Matrix total)>;
 Image<double> sum_over_spans(Index order, Index length, Index span, Index most_parts,
                              const AddSpan& add);
 
-/// Sees elements `first` to `first + count` of every vector just before they are multiplied.
+/// Sees elements `first` to `first + count` of every row just before they are multiplied.
 using PrepareElements = std::function<void(Index first, Index count)>;
 
-/// The dot products of `count` vectors that lie `stride` apart: element (i, j) for j <= i.
-/// `prepare` may change the vectors while they are in cache; it runs on any thread, on even spans.
-Image<double> gram_matrix(const double* vectors, Index count, Index length, Index stride,
-                          const PrepareElements& prepare);
+/// The dot products of the rows: element (i, j) for j <= i.
+/// `prepare` may change the rows while they are in cache; it runs on any thread, on even spans.
+Image<double> gram_matrix(ConstMatrix rows, const PrepareElements& prepare = {});
 
 /// Solves systems with a positive semi-definite matrix, given as gram_matrix() gives it.
 class SemidefiniteSolver {
@@ -35,12 +34,16 @@ class SemidefiniteSolver {
 
   /// A solution in which the unknowns that depend on others are 0. Their equations are ignored.
   [[nodiscard]] std::vector<double> solve(std::span<const double> right_side) const;
+  /// For each row x, a column y with y'y = x' solve(x).
+  [[nodiscard]] MatrixBuffer whitened(ConstMatrix rows) const;
 
  private:
+  [[nodiscard]] ConstMatrix factor() const { return matrix_of(factor_).part({0, 0, rank_, rank_}); }
+
   Image<double> factor_;
   std::vector<double> scales_;
-  std::vector<int> pivots_;
-  int rank_ = 0;
+  std::vector<Index> order_;
+  Index rank_ = 0;
 };
 
 }  // namespace corrfilt

@@ -24,10 +24,8 @@ struct LapackRoutines {
                  Count ldb, In beta, double* c, Count ldc);
   void (*dtrsm)(Flag side, Flag uplo, Flag transa, Flag diag, Count m, Count n, In alpha, In a,
                 Count lda, double* b, Count ldb);
+  void (*dtrsv)(Flag uplo, Flag trans, Flag diag, Count n, In a, Count lda, double* x, Count incx);
   void (*dpotrf)(Flag uplo, Count n, double* a, Count lda, int* info);
-  void (*dpstrf)(Flag uplo, Count n, double* a, Count lda, int* piv, int* rank, In tol,
-                 double* work, int* info);
-  void (*dpotrs)(Flag uplo, Count n, Count nrhs, In a, Count lda, double* b, Count ldb, int* info);
   void (*dsysv)(Flag uplo, Count n, Count nrhs, double* a, Count lda, int* ipiv, double* b,
                 Count ldb, double* work, Count lwork, int* info);
   void (*dsygst)(Count itype, Flag uplo, Count n, double* a, Count lda, In b, Count ldb, int* info);
@@ -47,9 +45,8 @@ struct LapackRoutines {
   X(blas, dsymm, 2)                 \
   X(blas, dsyr2k, 2)                \
   X(blas, dtrsm, 4)                 \
+  X(blas, dtrsv, 3)                 \
   X(lapack, dpotrf, 1)              \
-  X(lapack, dpstrf, 1)              \
-  X(lapack, dpotrs, 1)              \
   X(lapack, dsysv, 1)               \
   X(lapack, dsygst, 1)              \
   X(lapack, dlatrd, 1)              \

@@ -66,6 +66,15 @@ inline void fill(Matrix matrix, double value) {
   }
 }
 
+/// Copies the upper triangle to the lower, in bands that stay in cache.
+inline void mirror_upper(Matrix a) {
+  for (Index left = 0; left < a.rows; left += 8) {
+    for (Index i = left; i < a.rows; ++i) {
+      for (Index j = left; j < std::min(left + 8, i); ++j) a(i, j) = a(j, i);
+    }
+  }
+}
+
 /// Working memory for a matrix. Its elements start out undefined, and the padding that takes each
 /// row to a multiple of row_padding is zero.
 class MatrixBuffer : public Matrix {

@@ -7,3 +7,4 @@ target_sources(
   model_file.cpp
   space.cpp
   validation.cpp)
+corrfilt_add_kernels(kernels.cpp)

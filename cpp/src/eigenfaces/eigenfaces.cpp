@@ -60,7 +60,7 @@ Eigenfaces& Eigenfaces::fit(std::span<const ImageView> images,
   Gallery gallery;
   std::optional<Evidence> evidence;
   if (!labels.empty()) {
-    gallery.add(learned.training.weights, labels);
+    gallery.add(std::move(learned.training.weights), labels);
     evidence = evidence_from(learned);
   }
   state_ =
@@ -72,7 +72,7 @@ Eigenfaces& Eigenfaces::fit(std::span<const ImageView> images,
 Eigenfaces& Eigenfaces::enroll(std::span<const ImageView> images,
                                std::span<const std::string> labels) {
   require_labels(labels, images.size());
-  const Projection newcomers = project(space(), options_, images);
+  const Projection newcomers = project(space(), {images, space(), options_});
   if (images.empty()) return *this;
   Gallery gallery = state().gallery;
   gallery.add(newcomers.weights, labels);
@@ -83,7 +83,7 @@ Eigenfaces& Eigenfaces::enroll(std::span<const ImageView> images,
 }
 
 Image<double> Eigenfaces::transform(std::span<const ImageView> images) const {
-  return project(space(), options_, images).weights;
+  return project(space(), {images, space(), options_}).weights;
 }
 
 Image<double> Eigenfaces::inverse_transform(const ImageView& weights) const {
@@ -94,10 +94,11 @@ Image<double> Eigenfaces::inverse_transform(const ImageView& weights) const {
 
 Image<double> Eigenfaces::reconstruct(std::span<const ImageView> images) const {
   const FaceSpace& model = space();
-  std::vector<Tone> tones;
-  const Image<double> weights = project(model, options_, images, &tones).weights;
+  const Faces faces(images, model, options_);
+  const std::vector<Tone>& tones = faces.tones();
+  const Image<double> weights = project(model, faces).weights;
   Image<double> rebuilt = images_of(model, matrix_of(weights));
-  for (Index i = 0; i < rebuilt.rows() && options_.normalize; ++i) {
+  for (Index i = 0; i < std::ssize(tones); ++i) {
     const double gain = tones[i].contrast / model.contrast;
     for (double& value : std::span(rebuilt.row(i), rebuilt.columns()))
       value = (value - model.brightness) * gain + tones[i].brightness;
@@ -106,7 +107,7 @@ Image<double> Eigenfaces::reconstruct(std::span<const ImageView> images) const {
 }
 
 std::vector<double> Eigenfaces::face_space_distance(std::span<const ImageView> images) const {
-  std::vector<double> distances = project(space(), options_, images).outside;
+  std::vector<double> distances = project(space(), {images, space(), options_}).outside;
   for (double& distance : distances) distance = std::sqrt(distance);
   return distances;
 }
@@ -116,7 +117,7 @@ std::vector<Recognition> Eigenfaces::classify(std::span<const ImageView> images,
   require(!enrolled().empty(), "nobody is enrolled; give labels to fit, or call enroll");
   const double least = threshold(rejection);
   std::vector<Recognition> results =
-      recognize(space(), state().gallery, project(space(), options_, images));
+      recognize(space(), state().gallery, project(space(), {images, space(), options_}));
   for (Recognition& result : results) result.known = result.score >= least;
   return results;
 }

@@ -3,7 +3,7 @@
 #include <corrfilt/eigenfaces.hpp>
 
 #include "core/matrix.hpp"
-#include "image/row_reader.hpp"
+#include "linalg/image_rows.hpp"
 
 namespace corrfilt::eigenfaces {
 
@@ -13,40 +13,40 @@ struct Tone {
   double contrast = 1;
 };
 
-/// Images as the rows of a matrix, which is read a piece at a time and never held whole.
+/// Images as a face space takes them.
 class Faces {
  public:
-  /// Fails unless each is finite and has the size and bands of `space`, which must outlive this.
+  /// Fails unless each has the size and bands of `space`. That and they must outlive this.
   Faces(std::span<const ImageView> images, const FaceSpace& space,
         const EigenfacesOptions& options);
 
-  [[nodiscard]] Index count() const { return std::ssize(views_); }
-  [[nodiscard]] Index pixels() const { return pixels_; }
+  /// As they are.
+  [[nodiscard]] const linalg::ImageRows& raw() const { return raw_; }
+  [[nodiscard]] Index count() const { return raw_.count(); }
+  [[nodiscard]] Index pixels() const { return raw_.pixels(); }
+  /// Empty unless they are normalised.
   [[nodiscard]] const std::vector<Tone>& tones() const { return tones_; }
   /// What takes an image, less its own brightness, to the contrast of the space.
   [[nodiscard]] double gain(Index image) const;
   [[nodiscard]] bool is_normalized() const { return normalize_; }
-  [[nodiscard]] bool are_bytes() const;
   /// A square beside which the rounding of the normalisation is negligible.
   [[nodiscard]] double rounding_scale() const;
 
   /// The part of the matrix that starts there, normalised to the tone that the space now has, and
-  /// less the whole image `origin`.
-  void read(Index image, Index pixel, const double* origin, Matrix out) const;
+  /// less the whole image `origin`. Each row's squared length is added to `squares`, if given.
+  void read(Index image, Index pixel, const double* origin, Matrix out,
+            double* squares = nullptr) const;
   /// Until the mean is known, this is the origin that keeps an offset out of sums.
   [[nodiscard]] Image<double> first() const;
-  /// As they are.
-  template <Real T>
-  void read_raw(Index image, Index pixel, Index count, T* out) const;
+  /// Given a sum of squares of what was read, names any image that is not finite.
+  void require_finite(double square) const;
 
  private:
   [[nodiscard]] Tone measure(Index image) const;
 
   const FaceSpace* space_;
-  Bands bands_;
   bool normalize_;
-  Index pixels_;
-  std::vector<ImageView> views_;
+  linalg::ImageRows raw_;
   std::vector<Tone> tones_;
 };
 

@@ -14,13 +14,22 @@ struct Gallery {
   Image<double> weights;
   std::vector<double> squares;  ///< Of each row of weights.
 
-  void add(const Image<double>& more, std::span<const std::string> names);
+  void add(Image<double> more, std::span<const std::string> names);
 };
 
-/// Gets an image's index, and its squared distance to each of the others. It runs on any thread.
-using SeeDistances = std::function<void(Index, std::span<const double>)>;
-void for_each_distances(ConstMatrix images, ConstMatrix others, std::span<const double> squares,
-                        const SeeDistances& see);
+/// One image's least squared distance to each class, and the image of all that is nearest.
+using SeeNearest = std::function<void(Index image, ConstMatrix by_class, std::size_t nearest)>;
+
+/// Images to look for in a gallery. If they have labels, copies in their own class do not count.
+struct Queries {
+  ConstMatrix weights;
+  std::span<const std::size_t> labels = {};
+  double copy_square = 0;
+};
+
+/// The gallery's images have these weights, and those these squares. `see` runs on any thread.
+void search(const Gallery& gallery, ConstMatrix weights, std::span<const double> squares,
+            const Queries& queries, const SeeNearest& see);
 
 /// From the squared distances within face space and from it. The second gives away what is no
 /// face, but says little about who it is.

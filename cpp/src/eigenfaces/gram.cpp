@@ -22,7 +22,7 @@ Image<double> products_of_bytes(const Faces& faces) {
     Buffer<float> block(n * step);
     for (Index i = 0; i < n; ++i) {
       float* row = &block[i * step];
-      faces.read_raw(i, first, count, row);
+      faces.raw().read(i, first, count, row);
       for (Index j = 0; j < count; ++j) row[j] -= middle_byte;
     }
     Buffer<float> part(n * n);
@@ -59,12 +59,15 @@ Image<double> products_of_any(const Faces& faces) {
 }  // namespace
 
 Gram gram_of(const Faces& faces) {
-  Gram gram{faces.are_bytes() ? products_of_bytes(faces) : products_of_any(faces)};
+  Gram gram{faces.raw().are_bytes() ? products_of_bytes(faces) : products_of_any(faces)};
   gram.rounding_scale = faces.rounding_scale();
+  double total = 0;
   for (Index i = 0; i < faces.count(); ++i) {
-    for (Index j = 0; j < i; ++j) gram.products(j, i) = gram.products(i, j);
     gram.rounding_scale = std::max(gram.rounding_scale, gram.products(i, i));
+    total += gram.products(i, i);
   }
+  faces.require_finite(total);
+  mirror_upper(matrix_of(gram.products).transposed());
   std::vector<Index> all(faces.count());
   std::iota(all.begin(), all.end(), 0);
   centre(gram.products, all);

@@ -10,6 +10,8 @@
 #include "core/statistics.hpp"
 #include "core/threads.hpp"
 #include "linalg/eigh.hpp"
+#include "linalg/row_kernels.hpp"
+#include "linalg/signs.hpp"
 
 namespace corrfilt::eigenfaces {
 namespace {
@@ -64,11 +66,11 @@ void divide_by_lengths(const Axes& axes) {
   }
 }
 
-/// Turns an image's whole square into what its weights leave of it.
-void leave_outside(Projection& all, Index image) {
-  const double* weights = all.weights.row(image);
-  all.outside[image] =
-      std::max(all.outside[image] - dot(weights, weights, all.weights.columns()), 0.0);
+/// Turns each image's whole square into what its weights leave of it.
+void leave_outside(Projection& all) {
+  const std::vector<double> inside = squares_of(matrix_of(all.weights));
+  for (std::size_t i = 0; i < inside.size(); ++i)
+    all.outside[i] = std::max(all.outside[i] - inside[i], 0.0);
 }
 
 /// From the dot products of all images with those that `shares` combine.
@@ -77,10 +79,8 @@ Projection projection_from(ConstMatrix products, const Axes& shares, const Gram&
                  {}};
   if (shares.vectors.columns > 0)
     parallel_multiply(products, shares.vectors, matrix_of(all.weights));
-  for (Index i = 0; i < products.rows; ++i) {
-    all.outside.push_back(gram.products(i, i));
-    leave_outside(all, i);
-  }
+  for (Index i = 0; i < products.rows; ++i) all.outside.push_back(gram.products(i, i));
+  leave_outside(all);
   return all;
 }
 
@@ -97,28 +97,28 @@ Axes keep_axes(ConstMatrix matrix, double rounding_scale, Index images,
   return axes;
 }
 
-/// Makes each component's first largest element positive. Returns those that it turned over.
+/// Returns those that it turned over.
 std::vector<Index> turn_upright(Image<double>& components) {
   std::vector<Index> turned;
   for (Index j = 0; j < components.rows(); ++j) {
-    double* row = components.row(j);
-    const Index count = components.columns();
-    double highest = 0;
-    double lowest = 0;
-#pragma omp simd reduction(max : highest) reduction(min : lowest) simdlen(8)
-    for (Index i = 0; i < count; ++i) {
-      highest = row[i] > highest ? row[i] : highest;
-      lowest = row[i] < lowest ? row[i] : lowest;
-    }
-    // Images with their mirror images give ties, which rounding must not decide.
-    const double near_top = (1 - 1e-8) * std::max(highest, -lowest);
-    const bool is_tie = std::min(highest, -lowest) >= near_top;
-    const auto is_top = [&](double value) { return std::abs(value) >= near_top; };
-    if (is_tie ? *std::find_if(row, row + count - 1, is_top) >= 0 : highest > -lowest) continue;
-    for (Index i = 0; i < count; ++i) row[i] = -row[i];
-    turned.push_back(j);
+    if (linalg::turn_upright(std::span(components.row(j), components.columns())))
+      turned.push_back(j);
   }
   return turned;
+}
+
+/// How many of so many images, and of their pixels, to multiply by the components at a time.
+Shape block_for(Index images, Index components) {
+  // With AVX-512, OpenBLAS multiplies up to these sizes without first copying the factors.
+  constexpr Index small_result = 1200;
+  constexpr Index small_product = 1'000'000;
+  if (active_instruction_set() == InstructionSet::avx512 && images > 1 &&
+      components <= small_result / 16) {
+    const Index rows = std::min({images, small_result / components / 8 * 8, Index{64}});
+    return {rows,
+            std::min(small_product / components, Index{32768}) / rows / row_padding * row_padding};
+  }
+  return {images, round_up(std::max<Index>(40000 / images, 256), row_padding)};
 }
 
 /// Goes through all images, a few pixels at a time, which `see` gets less the first image's.
@@ -162,6 +162,7 @@ void learn_from_scatter(const Faces& faces, const EigenfacesOptions& options, Fa
                        faces.read(first, 0, space.mean.row(0), block);
                        blas::gram(block.transposed(), total, 1);
                      });
+  faces.require_finite(trace(matrix_of(scatter)));
   const Axes axes =
       keep_axes(matrix_of(scatter), faces.rounding_scale(), faces.count(), options, space);
   copy(axes.vectors.transposed(), matrix_of(space.components));
@@ -190,6 +191,7 @@ Learned learn_space(std::span<const ImageView> images, const EigenfacesOptions& 
   require(std::min(count, pixels) <= linalg::largest_order, "there are ", count, " images of ",
           pixels, " pixels, but one of the two must be at most ", linalg::largest_order);
   const Faces faces(images, space, options);
+  faces.require_finite(squares_of(matrix_of(faces.first()))[0]);
   if (options.normalize) {
     space.contrast = 0;
     for (Index i = 0; i < count; ++i) {
@@ -203,7 +205,7 @@ Learned learn_space(std::span<const ImageView> images, const EigenfacesOptions& 
     learn_from_gram(faces, options, learned);
   } else {
     learn_from_scatter(faces, options, space);
-    learned.training = project(space, options, images);
+    learned.training = project(space, faces);
   }
   space.training_squares = squares_of(matrix_of(learned.training.weights));
   std::ranges::sort(space.training_squares);
@@ -219,55 +221,62 @@ Projection project_on_members(Gram gram, std::span<const Index> members, Index c
   return projection_from(products, shares, gram);
 }
 
-Projection project(const FaceSpace& space, const EigenfacesOptions& options,
-                   std::span<const ImageView> images, std::vector<Tone>* tones) {
-  const Index count = std::ssize(images);
+Projection project(const FaceSpace& space, const Faces& faces) {
+  const Index count = faces.count();
   const ConstMatrix components = matrix_of(space.components);
-  Projection all{Image<double>({count, components.rows}, 1, 0.0), std::vector<double>(count)};
-  if (count == 0) return all;
-  const Faces faces(images, space, options);
-  if (tones != nullptr) *tones = faces.tones();
   // Threads share out the images, or the pixels of a few.
   const Index parts = count < images_at_once && faces.pixels() >= 2048 ? blas_workers() : 1;
-  const Index batch = std::min(parts > 1 ? count : ceil_div(count, blas_workers()), images_at_once);
-  const Partition pieces =
-      Partition::even({0, 0, count, faces.pixels()}, {batch, ceil_div(faces.pixels(), parts)});
-  const Index span = round_up(std::max<Index>(40000 / batch, 256), row_padding);
-  std::vector<Projection> shares(parts, all);
+  const Shape block_shape = block_for(
+      std::clamp<Index>(parts > 1 ? count : ceil_div(count, blas_workers()), 1, images_at_once),
+      components.rows);
+  const Partition pieces({0, 0, count, faces.pixels()},
+                         {block_shape.rows, ceil_div(faces.pixels(), parts)});
+  const Index span = block_shape.columns;
+  std::vector<Projection> shares(parts);
+  for (Projection& share : shares)
+    share = {Image<double>({count, components.rows}, 1, 0.0), std::vector<double>(count)};
   const double work =
       static_cast<double>((count + 5) * faces.pixels() * (components.rows + 20)) / 30;
   parallel_blas(pieces.size(), work, [&](Index index) {
     const Rect piece = pieces[index];
-    Projection& share = shares[index % parts];
+    Projection& share = shares[piece.left / ceil_div(faces.pixels(), parts)];
     for (Index pixel = piece.left; pixel < piece.right(); pixel += span) {
       const MatrixBuffer block(piece.rows, std::min(span, piece.right() - pixel));
-      faces.read(piece.top, pixel, space.mean.row(0), block);
+      faces.read(piece.top, pixel, space.mean.row(0), block, &share.outside[piece.top]);
       blas::multiply(block, components.some_columns(pixel, block.columns).transposed(),
                      matrix_of(share.weights).some_rows(piece.top, piece.rows), 1, 1);
-      for (Index i = 0; i < block.rows; ++i)
-        share.outside[piece.top + i] += dot(block.row(i), block.row(i), block.columns);
     }
   });
-  for (const Projection& share : shares) {
+  Projection all = std::move(shares[0]);
+  for (const Projection& share : std::span(shares).subspan(1)) {
     add_scaled(all.weights, share.weights, 1);
     std::ranges::transform(all.outside, share.outside, all.outside.begin(), std::plus{});
   }
-  for (Index i = 0; i < count; ++i) leave_outside(all, i);
+  faces.require_finite(sum(all.outside.data(), count));
+  leave_outside(all);
   return all;
 }
 
 std::vector<double> squares_of(ConstMatrix weights) {
   std::vector<double> squares(weights.rows);
   for (Index j = 0; j < weights.rows; ++j)
-    squares[j] = dot(weights.row(j), weights.row(j), weights.columns);
+    squares[j] = kernels<linalg::RowKernels>().moments(weights.row(j), 0, weights.columns).square;
   return squares;
 }
 
 Image<double> images_of(const FaceSpace& space, ConstMatrix weights) {
   Image<double> images({weights.rows, space.mean.columns()});
-  for (Index i = 0; i < weights.rows; ++i) std::ranges::copy(space.mean.pixels(), images.row(i));
-  if (weights.rows > 0)
-    parallel_multiply(weights, matrix_of(space.components), matrix_of(images), 1, 1);
+  const Partition pieces = Partition::even(whole(images.shape()), {images_at_once, 256});
+  const double work = static_cast<double>(area(images.shape()) * (weights.columns + 20)) / 30;
+  // The mean is added to each piece while that is in cache.
+  parallel_blas(pieces.size(), work, [&](Index index) {
+    const Rect piece = pieces[index];
+    const Matrix out = matrix_of(images).part(piece);
+    for (Index i = 0; i < out.rows; ++i)
+      std::copy_n(&space.mean(0, piece.left), out.columns, out.row(i));
+    blas::multiply(weights.some_rows(piece.top, piece.rows),
+                   matrix_of(space.components).some_columns(piece.left, piece.columns), out, 1, 1);
+  });
   return images;
 }
 

@@ -21,9 +21,7 @@ Learned learn_space(std::span<const ImageView> images, const EigenfacesOptions& 
 /// Every image in the space of at most `count` components that the `members` alone would give.
 Projection project_on_members(Gram gram, std::span<const Index> members, Index count);
 
-/// If `tones` is given, it gets each image's own.
-Projection project(const FaceSpace& space, const EigenfacesOptions& options,
-                   std::span<const ImageView> images, std::vector<Tone>* tones = nullptr);
+Projection project(const FaceSpace& space, const Faces& faces);
 
 std::vector<double> squares_of(ConstMatrix weights);
 

@@ -2,6 +2,7 @@
 
 #include <limits>
 #include <numeric>
+#include <utility>
 
 #include "linalg/pairs.hpp"
 
@@ -25,18 +26,19 @@ std::vector<Nearest> nearest_to(const std::vector<Index>& images, const FaceSpac
                                 const Gallery& gallery, const Image<double>& weights,
                                 const std::function<double(Index)>& outside) {
   const MatrixBuffer columns = linalg::gather(matrix_of(weights).transposed(), images);
+  const MatrixBuffer rows(columns.transposed());
+  std::vector<std::size_t> labels(images.size());
+  std::ranges::transform(images, labels.begin(), [&](Index i) { return gallery.labels[i]; });
   std::vector<Nearest> found(images.size());
-  const auto see = [&](Index i, std::span<const double> squares) {
+  const auto see = [&](Index i, ConstMatrix by_class, std::size_t) {
     const double rest = outside(images[i]);
-    for (std::size_t j = 0; j < squares.size(); ++j) {
-      const bool is_own = gallery.labels[j] == gallery.labels[images[i]];
-      if (is_own && squares[j] < same_image * space.total_variance) continue;
-      double& best = is_own ? found[i].own : found[i].other;
-      best = std::max(best, score_of(squares[j], rest, space));
+    for (Index label = 0; label < by_class.rows; ++label) {
+      double& best = std::cmp_equal(label, labels[i]) ? found[i].own : found[i].other;
+      best = std::max(best, score_of(by_class(label, 0), rest, space));
     }
   };
-  for_each_distances(MatrixBuffer(columns.transposed()), matrix_of(weights),
-                     squares_of(matrix_of(weights)), see);
+  search(gallery, matrix_of(weights), squares_of(matrix_of(weights)),
+         {rows, labels, same_image * space.total_variance}, see);
   return found;
 }
 

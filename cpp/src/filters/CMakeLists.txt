@@ -11,6 +11,7 @@ target_sources(
   penalties.cpp
   spectra.cpp
   subspace.cpp
+  training_images.cpp
   unconstrained_designs.cpp
   whitener.cpp
   zero_aliasing.cpp)

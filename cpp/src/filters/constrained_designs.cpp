@@ -19,7 +19,8 @@ ImageSpectra spectra_of(std::span<const ImageView> images, const Setting& settin
   return ImageSpectra(images, setting);
 }
 
-Filter meeting(std::span<const double> peaks, const Subspace& filters, const ImageSpectra& images) {
+Filter meeting(std::span<const double> peaks, const Subspace& filters,
+               const TrainingImages& images) {
   const Constraints constraints(filters.gram, peaks,
                                 area(images.kernel_shape()) * images.channels());
   std::vector<double> weights = constraints.weights();
@@ -66,11 +67,14 @@ Filter sdf(std::span<const ImageView> images, const SdfOptions& options) {
 Filter mvsdf(std::span<const ImageView> images, const MvsdfOptions& options) {
   require(!options.noise_spectrum || !options.covariance,
           "both noise_spectrum and covariance are given but only one may be");
-  ImageSpectra spectra = spectra_of(images, {options.shape, options.bands, options.zero_aliasing});
-  if (!options.covariance)
+  const Setting setting{options.shape, options.bands, options.zero_aliasing};
+  if (options.noise_spectrum) {
+    ImageSpectra spectra = spectra_of(images, setting);
     return constrained(spectra, trade_off(spectra, 1, options.noise_spectrum), options.peaks);
-  return meeting(options.peaks, dense_subspace(spectra.pixels_under_kernel(), *options.covariance),
-                 spectra);
+  }
+  require_few_enough(std::ssize(images));
+  const TrainingImages pixels(images, setting);
+  return meeting(options.peaks, pixel_subspace(pixels, options.covariance), pixels);
 }
 
 Filter otsdf(std::span<const ImageView> images, const OtsdfOptions& options) {

@@ -4,8 +4,9 @@
 #include "core/errors.hpp"
 #include "core/statistics.hpp"
 #include "core/threads.hpp"
-#include "filters/image_spectra.hpp"
+#include "filters/training_images.hpp"
 #include "image/placing.hpp"
+#include "linalg/row_kernels.hpp"
 
 namespace corrfilt::filters {
 namespace {
@@ -18,43 +19,46 @@ class Correlations {
   Correlations(const Image<double>& kernel, std::span<const ImageView> images, Bands bands,
                Shape plane)
       : images_(images, {plane, bands}),
-        kernel_(images_.transform().spectra_of(recentred(kernel, plane))) {}
+        transform_(plane),
+        kernel_(transform_.spectra_of(recentred(kernel, plane))) {}
 
   [[nodiscard]] double energy(Index image) const {
-    const HalfTransform& transform = images_.transform();
     const Buffer<Complex> product = spectrum(image);
-    const Index rows = transform.shape().rows;
+    const Index rows = transform_.shape().rows;
     double total = 0;
-    for (Index first = 0; first < transform.bins(); first += rows) {
+    for (Index first = 0; first < transform_.bins(); first += rows) {
       const auto* values = reinterpret_cast<const double*>(&product[first]);
-      total += transform.multiplicity(first) * dot(values, values, 2 * rows);
+      total += transform_.multiplicity(first) * dot(values, values, 2 * rows);
     }
-    return total / static_cast<double>(area(transform.shape()));
+    require_finite_power(total);
+    return total / static_cast<double>(area(transform_.shape()));
   }
 
   [[nodiscard]] Image<double> plane(Index image, double bias) const {
-    Image<double> values = images_.transform().image_of<double>(spectrum(image).data(), 1);
+    Image<double> values = transform_.image_of<double>(spectrum(image).data(), 1);
     for (double& value : values.pixels()) value += bias;
     return rolled(values, values.rows() / 2, values.columns() / 2);
   }
 
   [[nodiscard]] double nanoseconds() const {
-    return static_cast<double>(images_.size() * images_.length());
+    return 4 * static_cast<double>(images_.size() * images_.channels() * transform_.stride());
   }
 
  private:
   [[nodiscard]] Buffer<Complex> spectrum(Index image) const {
-    const Index stride = images_.transform().stride();
-    Buffer<Complex> product(stride, 0);
-    const Complex* values = images_[image];
-    for (Index first = 0; first < images_.length(); first += stride) {
+    const Index stride = transform_.stride();
+    Buffer<Complex> values(images_.channels() * stride);
+    images_.read_spectra(image, transform_, values.data());
+    for (Index bin = 0; bin < stride; ++bin) values[bin] *= std::conj(kernel_[bin]);
+    for (Index first = stride; first < images_.channels() * stride; first += stride) {
       for (Index bin = 0; bin < stride; ++bin)
-        product[bin] += values[first + bin] * std::conj(kernel_[first + bin]);
+        values[bin] += values[first + bin] * std::conj(kernel_[first + bin]);
     }
-    return product;
+    return values;
   }
 
-  ImageSpectra images_;
+  TrainingImages images_;
+  HalfTransform transform_;
   Buffer<Complex> kernel_;
 };
 
@@ -63,12 +67,14 @@ PlaneStatistics statistics_of(Image<double> plane) {
           " but needs 3 pixels for the statistics of its plane");
   const std::span<double> intensities = plane.pixels();
   for (double& value : intensities) value *= value;
-  const auto peak = std::ranges::max_element(intensities);
+  const auto peak = std::ranges::find(
+      intensities, kernels<linalg::RowKernels>().extent(plane.row(0), area(plane.shape())).highest);
   const Index place = peak - intensities.begin();
   const auto count = static_cast<double>(intensities.size());
   const double mean = sum(intensities.data(), std::ssize(intensities)) / count;
-  double variance = 0;
-  for (const double value : intensities) variance += (value - mean) * (value - mean) / count;
+  require_finite_power(mean);
+  const double variance =
+      kernels<linalg::RowKernels>().moments(plane.row(0), mean, area(plane.shape())).square / count;
   return {.centre_intensity = plane(plane.rows() / 2, plane.columns() / 2),
           .peak_intensity = *peak,
           .peak_row = place / plane.columns(),
@@ -87,16 +93,15 @@ void Filter::require_bands(const ImageView& image) const {
 std::vector<std::complex<double>> Filter::spectrum() const {
   const HalfTransform transform(kernel_.shape());
   const Buffer<Complex> half = transform.spectra_of(kernel_);
-  std::vector<Complex> full;
-  full.reserve(kernel_.pixels().size());
-  for (Index band = 0; band < kernel_.bands(); ++band) {
-    for (Index y = 0; y < kernel_.rows(); ++y) {
-      for (Index x = 0; x < kernel_.columns(); ++x) {
-        const auto [bin, conjugate] = transform.place(y, x);
-        const Complex value = half[band * transform.stride() + bin];
-        full.push_back(conjugate ? std::conj(value) : value);
-      }
-    }
+  const auto [rows, columns] = kernel_.shape();
+  std::vector<Complex> full(kernel_.pixels().size());
+  for (Index line = 0; line < kernel_.bands() * rows; ++line) {
+    const Complex* own = &half[line / rows * transform.stride() + line % rows];
+    const Complex* opposite = &half[line / rows * transform.stride() + wrap(-line, rows)];
+    Complex* out = &full[line * columns];
+    for (Index x = 0; x < transform.half_columns(); ++x) out[x] = own[x * rows];
+    for (Index x = transform.half_columns(); x < columns; ++x)
+      out[x] = std::conj(opposite[(columns - x) * rows]);
   }
   return full;
 }
@@ -123,7 +128,7 @@ std::vector<PlaneStatistics> Filter::statistics(std::span<const ImageView> image
   for (const ImageView& image : images) require_bands(image);
   const Correlations correlations(kernel_, images, bands(), kernel_.shape());
   std::vector<PlaneStatistics> table(images.size());
-  parallel_for(std::ssize(images), 10 * correlations.nanoseconds(),
+  parallel_for(std::ssize(images), 3 * correlations.nanoseconds(),
                [&](Index i) { table[i] = statistics_of(correlations.plane(i, bias_)); });
   return table;
 }
@@ -143,15 +148,15 @@ std::vector<double> Filter::energies(std::span<const ImageView> images, bool cir
 Filter Filter::quantized(Index levels) const {
   require(levels >= 2, "levels is ", levels, " but must be at least 2");
   // Were zero between two levels, the many values near it would all err the same way.
-  const double lowest = std::min(0.0, std::ranges::min(kernel_.pixels()));
-  const double highest = std::max(0.0, std::ranges::max(kernel_.pixels()));
+  const auto [lowest, highest] =
+      kernels<linalg::RowKernels>().extent(kernel_.row(0), std::ssize(kernel_.pixels()));
   const auto steps = static_cast<double>(levels - 1);
   const double step = (highest - lowest) / steps;
   if (step == 0) return *this;
-  const double first = std::round(lowest / step);
+  const double first = std::rint(lowest / step);
   Image<double> kernel = kernel_;
   for (double& value : kernel.pixels())
-    value = step * std::clamp(std::round(value / step), first, first + steps);
+    value = step * std::clamp(std::rint(value / step), first, first + steps);
   return Filter(std::move(kernel), bias_);
 }
 

@@ -1,56 +1,51 @@
 #pragma once
 
-#include <optional>
+#include <functional>
 #include <span>
 #include <vector>
 
 #include "filters/cross_spectrum.hpp"
+#include "filters/training_images.hpp"
 
 namespace corrfilt::filters {
 
-/// The options that all designs share, as corrfilt/filters.hpp describes them.
-struct Setting {
-  std::optional<Shape> shape = std::nullopt;
-  Bands bands = Bands::luminance;
-  bool zero_aliasing = false;
-  std::span<const double> weights = {};
-};
+/// What a design needs of the images' spectra. Their mean alone takes no memory for each.
+enum class Kept : std::uint8_t { each, mean };
 
-/// The half spectra of training images, each centred in a plane of zeros. The plane is the
-/// kernel's, or with zero aliasing twice the images' each way, so that no correlation wraps round.
-class ImageSpectra {
+/// The half spectra of training images.
+class ImageSpectra : public TrainingImages {
  public:
-  /// Checks that there are images, that they are finite and of one shape, and that they fit.
-  explicit ImageSpectra(std::span<const ImageView> images, const Setting& setting = {});
+  explicit ImageSpectra(std::span<const ImageView> images, const Setting& setting = {},
+                        Kept kept = Kept::each);
 
   [[nodiscard]] const HalfTransform& transform() const { return power_.transform(); }
-  [[nodiscard]] Shape kernel_shape() const { return kernel_shape_; }
-  [[nodiscard]] bool is_circular() const { return kernel_shape_ == transform().shape(); }
-  [[nodiscard]] Index size() const { return std::ssize(shares_); }
-  [[nodiscard]] Index channels() const { return power_.channels(); }
   /// The values of one image: its channels, transform().stride() apart.
   [[nodiscard]] Index length() const { return channels() * transform().stride(); }
   Complex* operator[](Index image) { return &values_[image * length()]; }
   const Complex* operator[](Index image) const { return &values_[image * length()]; }
 
-  /// The weights, scaled to a sum of 1.
-  [[nodiscard]] const std::vector<double>& shares() const { return shares_; }
   /// D: the mean of X X*.
   [[nodiscard]] const CrossSpectrum& power() const { return power_; }
 
   /// The sum of each spectrum times its weight.
   [[nodiscard]] Buffer<Complex> combination(std::span<const double> weights) const;
-  [[nodiscard]] Buffer<Complex> mean() const { return combination(shares_); }
+  [[nodiscard]] Buffer<Complex> mean() const;
+  /// S: the mean of (X - m)(X - m)*.
+  [[nodiscard]] CrossSpectrum spread(const Complex* mean) const;
 
   /// The part under the kernel of the image with these spectra.
   [[nodiscard]] Image<double> under_kernel(const Complex* spectra) const;
   [[nodiscard]] std::vector<Image<double>> pixels_under_kernel() const;
 
  private:
+  /// Gives the spectra for an image of a group, for which it may use the scratch memory.
+  using MakeSpectra = std::function<const Complex*(Index group, Index image, Complex* scratch)>;
+  /// Weighted by the images' shares.
+  [[nodiscard]] CrossSpectrum sum_of_powers(const MakeSpectra& make) const;
+
   CrossSpectrum power_;
-  Shape kernel_shape_;
-  std::vector<double> shares_;
-  Buffer<Complex> values_;
+  Kept kept_;
+  Buffer<Complex> values_;  ///< Of each image, or the part of the mean that each group gave.
 };
 
 }  // namespace corrfilt::filters

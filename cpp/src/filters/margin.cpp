@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "core/errors.hpp"
+#include "core/matrix.hpp"
 #include "core/threads.hpp"
 
 namespace corrfilt::filters {
@@ -23,8 +24,8 @@ Margin widest_margin(Image<double> gram, const std::vector<bool>& is_target, dou
   std::vector<double> ceilings(count);
   std::vector<double> diagonal(count);
   std::vector<double> wanted_bias(count);  // What would put each image on its margin.
+  mirror_upper(matrix_of(gram).transposed());
   for (Index i = 0; i < count; ++i) {
-    for (Index j = 0; j < i; ++j) gram(j, i) = gram(i, j);
     diagonal[i] = gram(i, i);
     ceilings[i] = is_target[i] ? cost : 0;
     wanted_bias[i] = is_target[i] ? 1 : -1;

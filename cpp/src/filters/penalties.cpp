@@ -2,6 +2,7 @@
 
 #include "core/errors.hpp"
 #include "core/statistics.hpp"
+#include "core/threads.hpp"
 #include "image/row_reader.hpp"
 
 namespace corrfilt::filters {
@@ -67,29 +68,20 @@ CrossSpectrum envelope(const ImageSpectra& images, double noise_level,
   CrossSpectrum penalty(images.transform(), images.channels());
   add_noise(penalty, noise_level, noise, images);
   const Index stride = images.transform().stride();
-  for (Index i = 0; i < images.size(); ++i) {
-    for (Index channel = 0; channel < images.channels(); ++channel) {
-      const Complex* spectrum = images[i] + channel * stride;
-      double* largest = penalty.part(channel, channel);
-      for (Index bin = 0; bin < stride; ++bin) {
-        const double power = power_of(spectrum[bin]);
-        largest[bin] = largest[bin] > power ? largest[bin] : power;
-      }
-    }
-  }
+  const Partition spans(whole({images.channels(), stride}), {1, 512});
+  parallel_for(spans.size(), static_cast<double>(images.size() * images.length()),
+               [&](Index index) {
+                 const Rect span = spans[index];
+                 double* largest = penalty.part(span.top, span.top);
+                 for (Index i = 0; i < images.size(); ++i) {
+                   const Complex* spectrum = images[i] + span.top * stride;
+                   for (Index bin = span.left; bin < span.right(); ++bin) {
+                     const double power = power_of(spectrum[bin]);
+                     largest[bin] = largest[bin] > power ? largest[bin] : power;
+                   }
+                 }
+               });
   return penalty;
-}
-
-CrossSpectrum spread(const ImageSpectra& images, const Complex* mean) {
-  // D - m m* would cancel for images that are alike, and could come out negative.
-  CrossSpectrum total(images.transform(), images.channels());
-  const Index length = images.length();
-  Buffer<Complex> difference(length);
-  for (Index i = 0; i < images.size(); ++i) {
-    std::transform(images[i], images[i] + length, mean, difference.data(), std::minus{});
-    total.add(difference.data(), images.shares()[i]);
-  }
-  return total;
 }
 
 }  // namespace corrfilt::filters

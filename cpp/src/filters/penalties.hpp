@@ -21,9 +21,6 @@ CrossSpectrum trade_off(const ImageSpectra& images, double alpha,
 CrossSpectrum envelope(const ImageSpectra& images, double noise_level,
                        const std::optional<ImageView>& noise);
 
-/// The mean of (X - mean) (X - mean)*.
-CrossSpectrum spread(const ImageSpectra& images, const Complex* mean);
-
 /// Fails unless a weight of one of these terms is finite and not negative.
 void require_weight(double value, const char* name);
 

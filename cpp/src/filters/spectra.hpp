@@ -41,18 +41,16 @@ class HalfTransform {
   /// Where any frequency of the periodic full spectrum is found.
   [[nodiscard]] Place place(Index row, Index column) const;
 
-  /// Both arrays must be aligned like a Buffer. The spectrum is padded with zeros to stride().
-  void forward(const double* plane, Complex* spectrum) const;
+  /// The spectrum must be aligned like a Buffer. It is padded with zeros to stride().
+  template <Real T>
+  void forward(const T* plane, Complex* spectrum) const;
 
   /// The half spectrum of each band, stride() apart.
   template <Real T>
   [[nodiscard]] Buffer<Complex> spectra_of(const Image<T>& image) const {
     Buffer<Complex> spectra(image.bands() * stride());
-    Buffer<double> plane(area(shape_));
-    for (Index band = 0; band < image.bands(); ++band) {
-      std::copy_n(image.row(0, band), area(shape_), plane.data());
-      forward(plane.data(), &spectra[band * stride()]);
-    }
+    for (Index band = 0; band < image.bands(); ++band)
+      forward(image.row(0, band), &spectra[band * stride()]);
     return spectra;
   }
 
@@ -68,6 +66,8 @@ class HalfTransform {
   /// Divides by the number of pixels, and so undoes forward().
   template <Real T>
   void backward(const Complex* spectrum, T* plane) const;
+
+  [[nodiscard]] Index row_pairs() const { return ceil_div(shape_.rows, 2); }
 
   Shape shape_;
   Index row_distance_;

@@ -1,5 +1,6 @@
 #include "filters/subspace.hpp"
 
+#include "core/blas.hpp"
 #include "core/errors.hpp"
 #include "core/lapack.hpp"
 #include "core/statistics.hpp"
@@ -24,7 +25,18 @@ void for_each_share(const HalfTransform& transform, Scale scale) {
   }
 }
 
-SemidefiniteSolver solver_for(const ImageView& covariance, Index order) {
+/// From values with the bands of a pixel together, to values band after band.
+Image<double> by_band(const Image<double>& covariance, Index bands) {
+  const Index pixels = covariance.rows() / bands;
+  const auto source = [&](Index value) { return value % pixels * bands + value / pixels; };
+  Image<double> sorted(covariance.shape(), 1, 0.0);
+  for (Index i = 0; i < sorted.rows(); ++i) {
+    for (Index j = 0; j <= i; ++j) sorted(i, j) = covariance(source(i), source(j));
+  }
+  return sorted;
+}
+
+SemidefiniteSolver solver_for(const ImageView& covariance, Index order, Index bands) {
   require_pixels(covariance, "covariance");
   require(order <= most_covariance_rows, "the filter has ", order,
           " values but a full covariance allows at most ", most_covariance_rows,
@@ -41,6 +53,7 @@ SemidefiniteSolver solver_for(const ImageView& covariance, Index order) {
               j, ") and (", j, ", ", i, ") but must be symmetric");
     }
   }
+  if (bands > 1) matrix = by_band(matrix, bands);
   SemidefiniteSolver solver(std::move(matrix));
   require(solver.rank() == order,
           "covariance is singular or indefinite but must be positive definite; add a little to "
@@ -70,8 +83,9 @@ Subspace diagonal_subspace(ImageSpectra& images, CrossSpectrum penalty) {
     for (Index i = 0; i < images.size() && channels == 1; ++i)
       whitener.whiten(images[i], first / 2, length / 2);
   };
-  Image<double> gram = gram_matrix(reinterpret_cast<const double*>(images[0]), images.size(),
-                                   2 * images.length(), 2 * images.length(), whiten_piece);
+  Image<double> gram =
+      gram_matrix({reinterpret_cast<const double*>(images[0]), images.size(), 2 * images.length()},
+                  whiten_piece);
   return {std::move(gram),
           [&images, whitener = std::move(whitener)](std::span<const double> weights) {
             Buffer<Complex> filter = images.combination(weights);
@@ -114,20 +128,34 @@ Subspace solved_subspace(std::span<const Image<double>> images,
           }};
 }
 
-Subspace dense_subspace(std::span<const Image<double>> images, const ImageView& covariance) {
-  const Index bands = images.front().bands();
-  const Index order = std::ssize(images.front().pixels());
-  const SemidefiniteSolver solver = solver_for(covariance, order);
-  const auto planar = [&](Index value) { return value % bands * (order / bands) + value / bands; };
-  std::vector<Image<double>> solutions(images.begin(), images.end());
-  std::vector<double> values(order);
-  for (Image<double>& image : solutions) {
-    for (Index i = 0; i < order; ++i) values[i] = image.pixels()[planar(i)];
-    values = solver.solve(values);
-    for (Index i = 0; i < order; ++i) image.pixels()[planar(i)] = values[i];
-    poll_interrupt();
+Subspace pixel_subspace(const TrainingImages& images, const std::optional<ImageView>& covariance) {
+  const Index order = area(images.kernel_shape()) * images.channels();
+  const auto rows = std::make_shared<MatrixBuffer>(images.size(), order);
+  parallel_for(images.size(), static_cast<double>(images.size() * order),
+               [&](Index i) { images.read_under_kernel(i, rows->row(i)); });
+  std::shared_ptr<const SemidefiniteSolver> noise;
+  MatrixBuffer whitened;
+  if (covariance) {
+    noise = std::make_shared<const SemidefiniteSolver>(
+        solver_for(*covariance, order, images.channels()));
+    whitened = noise->whitened(*rows);
   }
-  return solved_subspace(images, std::move(solutions));
+  Image<double> gram = gram_matrix(covariance ? whitened.transposed() : *rows);
+  for (Index i = 0; i < images.size(); ++i) require_finite_power(gram(i, i));
+  const auto kernel = [=, shape = images.kernel_shape(),
+                       channels = images.channels()](std::span<const double> weights) {
+    Image<double> filter(shape, channels);
+    parallel_multiply({weights.data(), 1, rows->rows}, *rows, {filter.row(0), 1, order});
+    if (noise) std::ranges::copy(noise->solve(filter.pixels()), filter.row(0));
+    return filter;
+  };
+  return {std::move(gram), kernel, [=](std::span<const double> weights) {
+            const Image<double> filter = kernel(weights);
+            std::vector<double> peaks(weights.size());
+            for (Index i = 0; i < rows->rows; ++i)
+              peaks[i] = dot(rows->row(i), filter.row(0), order);
+            return peaks;
+          }};
 }
 
 Image<double> combination(std::span<const Image<double>> images, std::span<const double> weights) {

@@ -23,8 +23,8 @@ Subspace diagonal_subspace(ImageSpectra& images, CrossSpectrum penalty);
 Subspace solved_subspace(std::span<const Image<double>> images,
                          std::vector<Image<double>> solutions);
 
-/// For a full covariance, as MvsdfOptions describes it.
-Subspace dense_subspace(std::span<const Image<double>> images, const ImageView& covariance);
+/// For white noise, or a full covariance as MvsdfOptions describes it. These need no transforms.
+Subspace pixel_subspace(const TrainingImages& images, const std::optional<ImageView>& covariance);
 
 /// The sum of each image times its weight.
 Image<double> combination(std::span<const Image<double>> images, std::span<const double> weights);

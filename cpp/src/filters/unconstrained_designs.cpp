@@ -85,7 +85,7 @@ void invert(Complex* spectra, const ImageSpectra& images, double ridge) {
 
 Filter umace(std::span<const ImageView> images, const UmaceOptions& options) {
   const ImageSpectra spectra(
-      images, {options.shape, options.bands, options.zero_aliasing, options.weights});
+      images, {options.shape, options.bands, options.zero_aliasing, options.weights}, Kept::mean);
   return Filter(unconstrained(spectra, spectra.power(), spectra.mean().data()));
 }
 
@@ -98,7 +98,7 @@ Filter mach(std::span<const ImageView> images, const MachOptions& options) {
   const ImageSpectra spectra(
       images, {options.shape, options.bands, options.zero_aliasing, options.weights});
   Buffer<Complex> mean = spectra.mean();
-  CrossSpectrum penalty = spread(spectra, mean.data());
+  CrossSpectrum penalty = spectra.spread(mean.data());
   penalty.scale(options.gamma);
   penalty.add(spectra.power(), options.beta);
   add_noise(penalty, options.alpha, options.noise_spectrum, spectra);
@@ -107,7 +107,7 @@ Filter mach(std::span<const ImageView> images, const MachOptions& options) {
 
 Filter mosse(std::span<const ImageView> images, const ResponseOptions& options) {
   const ImageSpectra spectra(
-      images, {options.shape, options.bands, options.zero_aliasing, options.weights});
+      images, {options.shape, options.bands, options.zero_aliasing, options.weights}, Kept::mean);
   return Filter(WantedResponse(spectra, options).nearest(spectra.mean().data(), spectra.power()));
 }
 

@@ -60,8 +60,8 @@ Image<double> ToeplitzPenalty::solve_constrained(std::span<const Image<double>> 
                                                  std::span<const double> peaks) const {
   // The circular design meets the constraints, and each step from it is projected to keep them
   // (Gould, Hribar and Nocedal 2001). So there is one descent, however many images there are.
-  ImageSpectra spectra(std::vector<ImageView>(images.begin(), images.end()),
-                       {.bands = Bands::separate});
+  const std::vector<ImageView> views(images.begin(), images.end());
+  ImageSpectra spectra(views, {.bands = Bands::separate});
   const Subspace circular = diagonal_subspace(spectra, circular_);
   const Constraints constraints(circular.gram, peaks, std::ssize(images.front().pixels()));
   const auto responses = [&](const Image<double>& filter) {

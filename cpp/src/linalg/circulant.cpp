@@ -4,6 +4,7 @@
 #include "core/errors.hpp"
 #include "core/fft.hpp"
 #include "core/statistics.hpp"
+#include "linalg/row_kernels.hpp"
 #include "linalg/symmetric.hpp"
 
 namespace corrfilt::linalg {
@@ -27,8 +28,8 @@ class Waves {
   void forward() { forward_(samples.data(), spectrum.data()); }
   /// Multiplies the spectrum by real gains, and goes back.
   void backward(const Numbers& gains) {
-    for (Index i = 0; i < 2 * half(); ++i)
-      spectrum[i] *= gains[i / 2] / static_cast<double>(length_);
+    const double scale = 1 / static_cast<double>(length_);
+    for (Index i = 0; i < 2 * half(); ++i) spectrum[i] *= gains[i / 2] * scale;
     backward_(spectrum.data(), samples.data());
   }
 
@@ -58,13 +59,13 @@ Numbers column_of(const Numbers& eigenvalues) {
 }
 
 /// For each Fourier vector f: f* A f, and |A f|^2 if that is wanted, with A scaled to near 1.
-struct Moments {
+struct WaveMoments {
   Numbers first;
   Numbers second;
   double scale;
 };
 
-Moments moments_of_dense(const Symmetric& matrix, bool with_second) {
+WaveMoments moments_of_dense(const Symmetric& matrix, bool with_second) {
   const Index n = matrix.order();
   Numbers means(n);
   Numbers power(n);
@@ -85,12 +86,19 @@ Moments moments_of_dense(const Symmetric& matrix, bool with_second) {
 }
 
 /// A Toeplitz matrix is a circulant C plus a skew-circulant S, and S^2 is skew-circulant too.
-Moments moments_of_toeplitz(const MatrixBuffer& column) {
+WaveMoments moments_of_toeplitz(const MatrixBuffer& column, bool with_second) {
   const Index n = column.columns;
   const double* t = column.data;
-  const double scale = unit_scale(std::abs(
-      std::ranges::max(std::span(t, n), {}, [](double element) { return std::abs(element); })));
+  const Extent extent = kernels<RowKernels>().extent(t, n);
+  const double scale = unit_scale(std::max(extent.highest, -extent.lowest));
   Numbers circulant(n);
+  if (!with_second) {
+    for (Index j = 0; j < n; ++j) {
+      const double share = static_cast<double>(j) / static_cast<double>(n);
+      circulant[j] = (1 - share) * (t[j] * scale) + share * (t[j > 0 ? n - j : 0] * scale);
+    }
+    return {spectrum_of(circulant), {}, scale};
+  }
   Numbers skew(2 * n);  // One period, in which the sign changes half way.
   for (Index j = 0; j < n; ++j) {
     const double wrapped = j > 0 ? t[n - j] * scale : t[0] * scale;
@@ -107,7 +115,7 @@ Moments moments_of_toeplitz(const MatrixBuffer& column) {
   Numbers squared = spectrum_of(skew);
   for (double& value : squared) value *= value / 2;
   const Numbers s = optimal_of_skew(skew);
-  Moments moments{spectrum_of(circulant), optimal_of_skew(column_of(squared)), scale};
+  WaveMoments moments{spectrum_of(circulant), optimal_of_skew(column_of(squared)), scale};
   for (Index k = 0; k < n; ++k) {
     moments.second[k] += moments.first[k] * (moments.first[k] + 2 * s[k]);
     moments.first[k] += s[k];
@@ -122,7 +130,7 @@ Numbers eigenvalues_of(const ImageView& a, bool superoptimal) {
     std::swap(argument.view.rows, argument.view.columns);
     std::swap(argument.view.row_stride, argument.view.column_stride);
   }
-  auto [values, second, scale] = is_column ? moments_of_toeplitz(argument.read())
+  auto [values, second, scale] = is_column ? moments_of_toeplitz(argument.read(), superoptimal)
                                            : moments_of_dense(Symmetric(argument), superoptimal);
   const auto [low, high] = std::ranges::minmax(values);
   require(!superoptimal || low > epsilon * high || high < epsilon * low,

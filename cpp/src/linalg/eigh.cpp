@@ -11,6 +11,7 @@
 #include "linalg/gram_schmidt.hpp"
 #include "linalg/krylov.hpp"
 #include "linalg/small_kernels.hpp"
+#include "linalg/tiny_stack.hpp"
 
 namespace corrfilt::linalg {
 namespace {
@@ -22,9 +23,9 @@ constexpr double nanoseconds_per_task = 50e3;
 double least_eigenvalue(ConstMatrix u, const std::vector<double>& roots) {
   std::vector<double> x = roots;
   for (Index i = 0; i < u.rows; ++i) x[i] *= std::sin(static_cast<double>(i * i + 1));
-  blas::solve_upper(u, true, {x.data(), u.rows, 1});
+  blas::solve_upper(u, true, x.data());
   const double half_way = dot(x.data(), x.data(), u.rows);
-  blas::solve_upper(u, false, {x.data(), u.rows, 1});
+  blas::solve_upper(u, false, x.data());
   for (Index i = 0; i < u.rows; ++i) x[i] *= roots[i];
   return half_way / dot(x.data(), x.data(), u.rows);
 }
@@ -112,6 +113,10 @@ Eigenpairs eigh(const ImageView& a, const EighOptions& options) {
       publish(solve(std::move(matrix), wanted, start), index, result);
     }
   };
+  if (!options.b && !options.start && is_tiny_stack(a)) {
+    solve_tiny_stack(a, wanted, result, solve_one);
+    return result;
+  }
   const double each = 1e3 + 20.0 * static_cast<double>(order * order);
   const auto batch = static_cast<Index>(std::ceil(nanoseconds_per_task / each));
   const auto solve_batch = [&](Index first) {

@@ -53,9 +53,6 @@ std::vector<Index> choose(std::span<const Pair> list, Wanted wanted);
 
 MatrixBuffer gather(ConstMatrix matrix, std::span<const Index> columns);
 
-/// Copies the columns, with the sign that makes each one's largest element positive.
-void copy_upright(ConstMatrix vectors, Matrix out);
-
 /// Writes `pairs` as the member of a stack that has this index.
 void publish(const Pairs& pairs, Index index, Eigenpairs& out);
 Eigenpairs room_for(Index problems, Shape vectors);

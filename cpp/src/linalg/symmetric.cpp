@@ -28,13 +28,6 @@ Survey survey(ConstMatrix a) {
           std::ranges::max(parts, {}, &Survey::asymmetry).asymmetry};
 }
 
-/// The square root of the type's precision: an inverse or a product leaves far more than eps.
-double allowed_asymmetry(PixelType type) {
-  if (type == PixelType::float16) return 0x1p-8;
-  if (type == PixelType::float32) return 0x1p-12;
-  return type == PixelType::float64 ? 0x1p-26 : 0;
-}
-
 /// The view's own memory, if BLAS can read it. The transpose will do.
 std::optional<ConstMatrix> in_place(const Argument& argument) {
   const ImageView& view = argument.view;
@@ -62,6 +55,13 @@ std::optional<ConstMatrix> in_place(const Argument& argument) {
 }
 
 }  // namespace
+
+/// The square root of the type's precision: an inverse or a product leaves far more than eps.
+double allowed_asymmetry(PixelType type) {
+  if (type == PixelType::float16) return 0x1p-8;
+  if (type == PixelType::float32) return 0x1p-12;
+  return type == PixelType::float64 ? 0x1p-26 : 0;
+}
 
 std::ostream& operator<<(std::ostream& stream, const Argument& argument) {
   stream << argument.name;
@@ -116,12 +116,7 @@ Symmetric Symmetric::from_upper(MatrixBuffer matrix) { return {std::move(matrix)
 Symmetric Symmetric::from_lower(MatrixBuffer matrix) { return {std::move(matrix), false}; }
 
 Symmetric::Symmetric(MatrixBuffer matrix, bool upper) : own_(std::move(matrix)), elements_(own_) {
-  const Matrix a = upper ? Matrix(own_) : own_.transposed();
-  for (Index left = 0; left < a.rows; left += 8) {
-    for (Index i = left; i < a.rows; ++i) {
-      for (Index j = left; j < std::min(left + 8, i); ++j) a(i, j) = a(j, i);
-    }
-  }
+  mirror_upper(upper ? Matrix(own_) : own_.transposed());
   const Survey found = survey(elements_);
   require(std::isfinite(found.asymmetry), "an eigenvalue is too large for a double");
   scale_ = unit_scale(found.magnitude);

@@ -23,6 +23,9 @@ std::ostream& operator<<(std::ostream& stream, const Argument& argument);
 Argument only_matrix(const ImageView& view, const char* name);
 void require_square(const Argument& argument);
 
+/// As a share of the largest element.
+double allowed_asymmetry(PixelType type);
+
 /// A matrix that was found square, finite and symmetric but for rounding.
 class Symmetric {
  public:

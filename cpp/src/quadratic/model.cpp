@@ -3,10 +3,12 @@
 #include <cmath>
 
 #include "core/blas.hpp"
+#include "core/blas_threads.hpp"
 #include "core/errors.hpp"
 #include "core/statistics.hpp"
 #include "image/placing.hpp"
-#include "image/row_reader.hpp"
+#include "linalg/image_rows.hpp"
+#include "linalg/row_kernels.hpp"
 #include "quadratic/eigenbasis.hpp"
 #include "quadratic/oaevd.hpp"
 
@@ -15,30 +17,44 @@ namespace {
 
 /// The filters are applied to scenes in float, and sums of squares must stay within a double.
 constexpr double largest_value = 1e30;
+constexpr Index values_in_cache = 4096;
 
 void require_flags(std::span<const ImageView> chips, const std::vector<bool>& is_target) {
   require(is_target.size() == chips.size(), "is_target holds ", is_target.size(),
           " values but must hold one for each of the ", chips.size(), " chips");
 }
 
-void add_chips(const Image<double>& rows, std::vector<bool>::const_iterator is_target, Sums& sums) {
-  const MatrixBuffer own(rows.rows(), rows.columns());
-  for (const bool kind : {false, true}) {
-    Index count = 0;
-    for (Index i = 0; i < rows.rows(); ++i) {
-      if (is_target[i] == kind) std::copy_n(rows.row(i), rows.columns(), own.row(count++));
-    }
-    sums.add(own.some_rows(0, count), kind);
-  }
-}
+/// Chips as a model takes them.
+class ChipReader {
+ public:
+  ChipReader(std::span<const ImageView> chips, const Model& model, const QcfOptions& options)
+      : rows_(chips, model.size, model.bands, options.color ? Bands::separate : Bands::luminance,
+              "chip"),
+        plane_(area(model.size)),
+        remove_mean_(options.remove_mean) {}
 
-void add_all(const Model& model, std::span<const ImageView> chips,
-             const std::vector<bool>& is_target, const QcfOptions& options, Sums& sums) {
-  for (Index first = 0; first < std::ssize(chips); first += chips_at_once) {
-    const auto some = chips.subspan(first, std::min(chips_at_once, std::ssize(chips) - first));
-    add_chips(model.read(some, options, first), is_target.begin() + first, sums);
+  void operator()(Index chip, double* out) const {
+    rows_.read(chip, 0, rows_.pixels(), out);
+    for (double* band = out; band < out + rows_.pixels(); band += plane_) {
+      const linalg::Moments moments = kernels<linalg::RowKernels>().moments(band, 0, plane_);
+      require(moments.square < largest_value * largest_value, "chip ", chip,
+              " holds NaN, infinity or a huge value but must be finite, and under ", largest_value);
+      const double mean = moments.sum / static_cast<double>(plane_);
+      for (Index i = 0; i < plane_ && remove_mean_; ++i) band[i] -= mean;
+    }
   }
-}
+
+  [[nodiscard]] Image<double> all() const {
+    Image<double> rows({rows_.count(), rows_.pixels()});
+    for (Index i = 0; i < rows.rows(); ++i) (*this)(i, rows.row(i));
+    return rows;
+  }
+
+ private:
+  linalg::ImageRows rows_;
+  Index plane_;
+  bool remove_mean_;
+};
 
 /// A model like this one with nothing pending, from `found` or else from a solution of its own.
 Model settled(const Model& like, Sums sums, const QcfOptions& options,
@@ -81,30 +97,16 @@ double Model::count(bool targets) const {
 
 Sums Model::all_sums() const {
   Sums all = *sums;
-  if (!pending.is_target.empty()) add_chips(pending.rows, pending.is_target.begin(), all);
+  all.add(pending.is_target,
+          [&](Index chip, double* out) { std::copy_n(pending.rows.row(chip), pixels(), out); });
   return all;
 }
 
-Image<double> Model::read(std::span<const ImageView> chips, const QcfOptions& options,
-                          Index first) const {
-  Image<double> rows({std::ssize(chips), pixels()});
-  for (Index i = 0; i < rows.rows(); ++i) {
-    const ImageView& chip = chips[i];
-    if (chip.empty() || chip.data == nullptr) require_pixels(chip, text("chip ", first + i));
-    require(chip.shape() == size, "chip ", first + i, " is ", chip.shape(), " but must be ", size);
-    require(!options.color || chip.bands == bands, "chip ", first + i, " has ", chip.bands,
-            " bands but must have the ", bands, " of this colour model");
-    const RowReader<double> reader(chip, options.color ? Bands::separate : Bands::luminance);
-    for (Index band = 0; band < bands; ++band) {
-      double* values = rows.row(i) + band * area(size);
-      for (Index y = 0; y < size.rows; ++y)
-        reader.read(band, y, 0, size.columns, values + y * size.columns);
-      require(dot(values, values, area(size)) < largest_value * largest_value, "chip ", first + i,
-              " holds NaN, infinity or a huge value but must be finite, and under ", largest_value);
-    }
-  }
-  if (options.remove_mean) remove_means(rows, size);
-  return rows;
+std::vector<double> Model::spectrum() const {
+  std::vector<double> values =
+      basis && pending.is_target.empty() ? basis->thetas : solve_afresh(all_sums()).thetas;
+  for (double& value : values) value = value_of(value, count(true), count(false));
+  return values;
 }
 
 Model train(std::span<const ImageView> chips, const std::vector<bool>& is_target,
@@ -125,7 +127,7 @@ Model train(std::span<const ImageView> chips, const std::vector<bool>& is_target
   require(options.regularization >= 0 && options.regularization <= 1e6, "regularization is ",
           options.regularization, " but must be from 0 to 1e6");
   Sums sums{Image<double>({order, order}, 1, 0.0), Image<double>({order, order}, 1, 0.0)};
-  add_all(model, chips, is_target, options, sums);
+  sums.add(is_target, ChipReader(chips, model, options));
   require(magnitude(sums.target) + magnitude(sums.clutter) > 0,
           "the chips are all blank but must show something");
   sums.regularize(options.regularization);
@@ -138,15 +140,39 @@ Model updated(const Model& model, std::span<const ImageView> chips,
   if (chips.empty()) return model;
   const Index waiting = std::ssize(model.pending.is_target) + std::ssize(chips);
   if (model.basis && is_worth_updating(model.pixels(), options.n_filters, waiting)) {
-    std::optional<Model> next =
-        updated_in_basis(model, {model.read(chips, options), is_target}, options.n_filters);
+    std::optional<Model> next = updated_in_basis(
+        model, {ChipReader(chips, model, options).all(), is_target}, options.n_filters);
     if (next) return std::move(*next);
   }
   Sums sums = model.all_sums();
-  add_all(model, chips, is_target, options, sums);
+  sums.add(is_target, ChipReader(chips, model, options));
   std::optional<Directions> found;
   if (options.update == QcfUpdate::oaevd) found = update_by_oaevd(sums, model.filters);
   return settled(model, std::move(sums), options, std::move(found));
+}
+
+std::vector<double> scores_of(const Model& model, std::span<const ImageView> chips,
+                              const QcfOptions& options) {
+  const ChipReader read(chips, model, options);
+  const ConstMatrix filters = matrix_of(model.filters.rows);
+  const std::vector<float> signs = signs_of(filters.rows);
+  std::vector<double> scores(chips.size());
+  const Partition batches({0, 0, std::ssize(chips), 1},
+                          {std::max<Index>(values_in_cache / model.pixels(), 16), 1});
+  const auto work = static_cast<double>(std::ssize(chips) * model.pixels() * (filters.rows + 10));
+  parallel_blas(batches.size(), work / 25, [&](Index index) {
+    const Rect batch = batches[index];
+    const MatrixBuffer rows(batch.rows, model.pixels());
+    const MatrixBuffer responses(batch.rows, filters.rows);
+    for (Index i = 0; i < batch.rows; ++i) read(batch.top + i, rows.row(i));
+    blas::multiply(rows, filters.transposed(), responses);
+    for (Index i = 0; i < batch.rows; ++i) {
+      double score = 0;
+      for (Index j = 0; j < filters.rows; ++j) score += signs[j] * std::abs(responses(i, j));
+      scores[batch.top + i] = score;
+    }
+  });
+  return scores;
 }
 
 }  // namespace corrfilt::quadratic

@@ -28,17 +28,16 @@ struct Model {
   [[nodiscard]] Index pixels() const { return area(size) * bands; }
   [[nodiscard]] double count(bool targets) const;
   [[nodiscard]] Sums all_sums() const;
-  /// Errors count the chips from `first`.
-  [[nodiscard]] Image<double> read(std::span<const ImageView> chips, const QcfOptions& options,
-                                   Index first = 0) const;
+  /// All eigenvalues, ascending.
+  [[nodiscard]] std::vector<double> spectrum() const;
 };
 
 Model train(std::span<const ImageView> chips, const std::vector<bool>& is_target,
             const QcfOptions& options);
 Model updated(const Model& model, std::span<const ImageView> chips,
               const std::vector<bool>& is_target, const QcfOptions& options);
-
-/// So many chips are read at a time.
-constexpr Index chips_at_once = 512;
+/// Each chip's energies along the target filters, less those along the clutter's.
+std::vector<double> scores_of(const Model& model, std::span<const ImageView> chips,
+                              const QcfOptions& options);
 
 }  // namespace corrfilt::quadratic

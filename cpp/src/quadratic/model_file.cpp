@@ -31,11 +31,11 @@ Sums sums_from(const Json& document, Index order) {
             number<double>(document, "targets", 1, 1e15),
             number<double>(document, "clutter", 1, 1e15)};
   for (Index i = 0; i < order; ++i) {
-    for (Index j = 0; j < order; ++j) {
-      sums.target(i, j) = both(std::max(i, j), std::min(i, j));
-      sums.clutter(i, j) = both(std::min(i, j), std::max(i, j) + 1);
-    }
+    std::copy_n(both.row(i), i + 1, sums.target.row(i));
+    std::copy_n(both.row(i) + i + 1, order - i, sums.clutter.row(i) + i);
   }
+  mirror_upper(matrix_of(sums.target).transposed());
+  mirror_upper(matrix_of(sums.clutter));
   return sums;
 }
 

@@ -4,15 +4,34 @@
 
 #include "core/blas.hpp"
 #include "core/errors.hpp"
+#include "core/lapack.hpp"
 #include "core/statistics.hpp"
 #include "linalg/pairs.hpp"
+#include "linalg/signs.hpp"
 
 namespace corrfilt::quadratic {
 
-void Sums::add(ConstMatrix chips, bool is_target) {
-  if (chips.rows == 0) return;
-  parallel_multiply(chips.transposed(), chips, matrix_of(is_target ? target : clutter), 1, 1);
-  (is_target ? targets : others) += static_cast<double>(chips.rows);
+void Sums::add(const std::vector<bool>& is_target, const ReadChip& read) {
+  constexpr Index chips_at_once = 256;
+  constexpr Index most_parts = 4;
+  const Index order = target.rows();
+  for (const bool kind : {false, true}) {
+    std::vector<Index> own;
+    for (Index i = 0; i < std::ssize(is_target); ++i) {
+      if (is_target[i] == kind) own.push_back(i);
+    }
+    if (own.empty()) continue;
+    const auto add_span = [&](Index first, Index count, Matrix total) {
+      const MatrixBuffer chips(count, order);
+      for (Index i = 0; i < count; ++i) read(own[first + i], chips.row(i));
+      blas::gram(chips.transposed(), total, 1);
+    };
+    Image<double>& total = kind ? target : clutter;
+    add_scaled(total, sum_over_spans(order, std::ssize(own), chips_at_once, most_parts, add_span),
+               1);
+    mirror_upper(matrix_of(total).transposed());
+    (kind ? targets : others) += static_cast<double>(own.size());
+  }
 }
 
 void Sums::regularize(double share) {
@@ -57,15 +76,20 @@ Directions solve_afresh(const Sums& sums, std::optional<Index> count) {
   return found;
 }
 
+double value_of(double theta, double targets, double others) {
+  theta = std::clamp(theta, 0.0, 1.0);
+  return (theta / targets - (1 - theta) / others) / (theta / targets + (1 - theta) / others);
+}
+
 Filters filters_of(Directions directions, double targets, double others) {
   Filters filters{std::move(directions.thetas), std::move(directions.rows)};
   for (Index i = 0; i < filters.rows.rows(); ++i) {
     const double theta = std::clamp(filters.values[i], 0.0, 1.0);
     const double square = theta / targets + (1 - theta) / others;
-    filters.values[i] = (theta / targets - (1 - theta) / others) / square;
+    filters.values[i] = value_of(theta, targets, others);
     const std::span row(filters.rows.row(i), filters.rows.columns());
-    const auto [lowest, highest] = std::ranges::minmax(row);
-    const double gain = std::copysign(1 / std::sqrt(square), lowest + highest);
+    linalg::turn_upright(row);
+    const double gain = 1 / std::sqrt(square);
     for (double& element : row) element *= gain;
   }
   return filters;

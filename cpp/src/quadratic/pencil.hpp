@@ -1,6 +1,7 @@
 #pragma once
 
 #include <corrfilt/linalg.hpp>
+#include <functional>
 #include <vector>
 
 #include "core/matrix.hpp"
@@ -16,8 +17,9 @@ struct Sums {
   double targets = 0;
   double others = 0;
 
-  /// A row for each chip.
-  void add(ConstMatrix chips, bool is_target);
+  /// Writes the chip with this index. It runs on any thread.
+  using ReadChip = std::function<void(Index, double*)>;
+  void add(const std::vector<bool>& is_target, const ReadChip& read);
   /// Adds this share of the mean diagonal of Rx + Ry to that matrix, half by each class.
   void regularize(double share);
 };
@@ -41,6 +43,7 @@ struct Filters {
   Image<double> rows;
 };
 
+double value_of(double theta, double targets, double others);
 Filters filters_of(Directions directions, double targets, double others);
 
 /// From each plane of this shape in the rows. A filter then sees every window less its own mean.

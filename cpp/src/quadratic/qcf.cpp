@@ -1,11 +1,8 @@
-#include <cmath>
 #include <corrfilt/qcf.hpp>
 
 #include "archive/container.hpp"
 #include "archive/files.hpp"
-#include "core/blas.hpp"
 #include "core/errors.hpp"
-#include "core/statistics.hpp"
 #include "correlation/scan.hpp"
 #include "quadratic/model_file.hpp"
 
@@ -42,20 +39,7 @@ QCF& QCF::partial_fit(std::span<const ImageView> chips, const std::vector<bool>&
 }
 
 std::vector<double> QCF::scores(std::span<const ImageView> chips) const {
-  const Model& model = state().model;
-  const std::vector<float> signs = signs_of(filters().rows());
-  std::vector<double> all(chips.size());
-  for (Index first = 0; first < std::ssize(chips); first += chips_at_once) {
-    const Index count = std::min(chips_at_once, std::ssize(chips) - first);
-    const Image<double> rows = model.read(chips.subspan(first, count), options_, first);
-    const MatrixBuffer responses(count, filters().rows());
-    parallel_multiply(matrix_of(rows), matrix_of(filters()).transposed(), responses);
-    for (Index i = 0; i < count; ++i) {
-      for (Index j = 0; j < responses.columns; ++j)
-        all[first + i] += signs[j] * std::abs(responses(i, j));
-    }
-  }
-  return all;
+  return scores_of(state().model, chips, options_);
 }
 
 Image<float> QCF::score_map(const ImageView& scene, Mode mode) const {
@@ -90,10 +74,7 @@ QcfMatrices QCF::matrices() const {
   return {std::move(sums.target), std::move(sums.clutter)};
 }
 
-std::vector<double> QCF::spectrum() const {
-  const Sums sums = state().model.all_sums();
-  return filters_of(solve_afresh(sums), sums.targets, sums.others).values;
-}
+std::vector<double> QCF::spectrum() const { return state().model.spectrum(); }
 
 std::string QCF::to_bytes() const { return encode(state().model, options_, metadata); }
 
