@@ -248,9 +248,13 @@ def denoise(
         adaptive: Let the variance follow the data from place to place, unless that looks
             stationary. Without it, this is the fitted field's Wiener filter.
     """
-    options: dict[str, Any] = {"multiplicity": multiplicity, "no_data": no_data}
     return denoise_with_report(
-        data, noise_variance, channel_axis, adaptive=adaptive, **options
+        data,
+        noise_variance,
+        channel_axis,
+        multiplicity=multiplicity,
+        no_data=no_data,
+        adaptive=adaptive,
     ).data
 
 

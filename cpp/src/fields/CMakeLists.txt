@@ -3,6 +3,7 @@ target_sources(
   axis.cpp
   band_mixing.cpp
   binned_power.cpp
+  binned_theory.cpp
   cosine_transform.cpp
   denoise.cpp
   details.cpp
@@ -16,4 +17,4 @@ target_sources(
   wiener_error.cpp
   wiener_filter.cpp
   wiener_weights.cpp)
-corrfilt_add_kernels(filter_kernels.cpp haar_kernels.cpp theory_kernels.cpp)
+corrfilt_add_kernels(filter_kernels.cpp haar_kernels.cpp likelihood_kernels.cpp theory_kernels.cpp)

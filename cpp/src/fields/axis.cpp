@@ -8,6 +8,8 @@
 #include "core/buffer.hpp"
 #include "core/errors.hpp"
 #include "core/fft.hpp"
+#include "core/geometry.hpp"
+#include "fields/kernels.hpp"
 
 namespace corrfilt::fields {
 namespace {
@@ -28,6 +30,12 @@ double bisect(double low, double high, const IsBelow& is_below) {
     if (middle <= low || middle >= high) return high;
     (is_below(middle) ? low : high) = middle;
   }
+}
+
+double whole_power(double base, Index exponent) {
+  double value = 1;
+  for (Index i = 0; i < exponent; ++i) value *= base;
+  return value;
 }
 
 }  // namespace
@@ -64,23 +72,23 @@ double log_beta(const Axis& axis) {
   return ((2 * m - 1) * (std::log1p(-axis.rho) + std::log1p(axis.rho)) - std::log(total)) / 2;
 }
 
-Correlation::Correlation(const Axis& axis) : rho_(axis.rho) {
-  const Index last = axis.multiplicity - 1;
+Correlation::Correlation(const Axis& axis) : rho_(axis.rho), terms_(axis.multiplicity), weights_{} {
+  const Index last = terms_ - 1;
   const double gap = (1 - rho_) * (1 + rho_);
   double factorial = 1;
   for (Index factors = 0; factors <= last; factorial *= static_cast<double>(++factors)) {
     const Index l = last - factors;
-    weights_.push_back(binomial(static_cast<double>(last + l), l) * std::pow(rho_, 2 * l) *
-                       std::pow(gap, factors) / factorial);
+    weights_[factors] = binomial(static_cast<double>(last + l), l) * whole_power(rho_, 2 * l) *
+                        whole_power(gap, factors) / factorial;
   }
   const double at_zero = polynomial(0);
-  for (double& weight : weights_) weight /= at_zero;
+  for (Index i = 0; i < terms_; ++i) weights_[i] /= at_zero;
 }
 
 double Correlation::polynomial(double lag) const {
-  double value = weights_.back();
-  for (std::size_t i = 1; i < weights_.size(); ++i)
-    value = value * (lag + static_cast<double>(i)) + weights_[weights_.size() - 1 - i];
+  double value = weights_[terms_ - 1];
+  for (Index i = 1; i < terms_; ++i)
+    value = value * (lag + static_cast<double>(i)) + weights_[terms_ - 1 - i];
   return value;
 }
 
@@ -90,12 +98,17 @@ double Correlation::operator()(double lag) const {
   return decay == 0 ? 0 : decay * polynomial(std::abs(lag));
 }
 
+Index Correlation::at_first_lags(Index count, double* out) const {
+  const Index written = kernels<LikelihoodKernels>().correlations(
+      rho_, weights_.data(), terms_, negligible, round_up(count, row_padding), out);
+  out[0] = 1;
+  return std::min(written, count);
+}
+
 std::vector<double> Correlation::at_whole_lags(Index count) const {
-  std::vector<double> values(count, 0.0);
-  values[0] = 1;
-  double decay = rho_;
-  for (Index lag = 1; lag < count && std::abs(values[lag - 1]) > negligible; ++lag, decay *= rho_)
-    values[lag] = decay * polynomial(static_cast<double>(lag));
+  std::vector<double> values(round_up(count, row_padding));
+  at_first_lags(count, values.data());
+  values.resize(count);
   return values;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <corrfilt/fields.hpp>
 
 // The theory of one axis, for a variance of 1.
@@ -25,14 +26,17 @@ class Correlation {
   double operator()(double lag) const;
   /// At the lags 0 to count - 1.
   [[nodiscard]] std::vector<double> at_whole_lags(Index count) const;
+  /// The same into a padded array, as far as they are not negligible. Returns how far that is.
+  Index at_first_lags(Index count, double* out) const;
 
  private:
   /// What multiplies rho^lag.
   [[nodiscard]] double polynomial(double lag) const;
 
   double rho_;
+  Index terms_;
   /// Of the products (lag + m - 1) (lag + m - 2) ..., by their number of factors.
-  std::vector<double> weights_;
+  std::array<double, largest_multiplicity> weights_;
 };
 
 /// The spectrum at the frequencies 2 pi k / period, for k from 0 to count - 1.

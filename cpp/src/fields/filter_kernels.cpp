@@ -127,9 +127,15 @@ void normalize(const T* row, T offset, T gain, T no_data, T largest, Index count
     const V kept = value != no_data ? (value - offset) * gain : V{} + T(__builtin_nan(""));
     return larger(value, -value) < largest ? kept : V{} + T(__builtin_nan(""));
   };
-  Index x = 0;
-  for (; x + lanes<T> <= count; x += lanes<T>) store(out_row + x, normalized(load(row + x)));
-  for (; x < count; ++x) out_row[x] = normalized(row[x]);
+  if (count < lanes<T>) {
+    for (Index x = 0; x < count; ++x) out_row[x] = normalized(row[x]);
+    return;
+  }
+  // The last vector overlaps its neighbour, and is read first, since the rows may be one.
+  const Index last = count - lanes<T>;
+  const Vector<T> tail = normalized(load(row + last));
+  for (Index x = 0; x < last; x += lanes<T>) store(out_row + x, normalized(load(row + x)));
+  store(out_row + last, tail);
 }
 
 template <class T>

@@ -104,6 +104,8 @@ class Tiling {
 /// Where a place falls when the array is mirrored about its edges again and again.
 constexpr Index mirrored(Index place, Index length) {
   if (place >= 0 && place < length) return place;
+  if (place < 0 && place >= -length) return -1 - place;
+  if (place >= length && place < 2 * length) return 2 * length - 1 - place;
   const Index turn = wrap(place, 2 * length);
   return turn < length ? turn : 2 * length - 1 - turn;
 }
@@ -112,29 +114,37 @@ constexpr Index mirrored(Index place, Index length) {
 inline Index row_in(const Extents& shape, const Region& region, Index index) {
   Index row = 0;
   Index step = 1;
-  for (std::size_t axis = shape.size() - 1; axis-- > 0; index /= region.shape[axis]) {
+  if (shape.size() == 1) return 0;
+  for (std::size_t axis = shape.size() - 1; axis-- > 1; index /= region.shape[axis]) {
     row += step * mirrored(region.corner[axis] + index % region.shape[axis], shape[axis]);
     step *= shape[axis];
   }
-  return row;
+  return row + step * mirrored(region.corner.front() + index, shape.front());
 }
 
 /// The products of one factor from each list, the last list's varying fastest.
+inline void write_outer_product(std::span<const std::vector<double>> factors, double scale,
+                                double* products) {
+  products[0] = scale;
+  Index done = 1;
+  for (const auto& factor : factors) {
+    const Index length = std::ssize(factor);
+    const double* values = factor.data();
+    for (Index i = done; i-- > 0;) {
+      const double before = products[i];
+#pragma omp simd
+      for (Index k = 0; k < length; ++k) products[i * length + k] = before * values[k];
+    }
+    done *= length;
+  }
+}
+
 template <class Products>
 Products outer_product(std::span<const std::vector<double>> factors, double scale = 1) {
   Index size = 1;
   for (const auto& factor : factors) size *= std::ssize(factor);
   Products products(size);
-  products[0] = scale;
-  Index done = 1;
-  for (const auto& factor : factors) {
-    const Index length = std::ssize(factor);
-    for (Index i = done; i-- > 0;) {
-      const double before = products[i];
-      for (Index k = 0; k < length; ++k) products[i * length + k] = before * factor[k];
-    }
-    done *= length;
-  }
+  write_outer_product(factors, scale, products.data());
   return products;
 }
 

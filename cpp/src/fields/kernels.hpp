@@ -25,6 +25,34 @@ struct TheoryKernels {
   void (*sum_series)(const Turns& turns, const double* coefficients, Index count, double* out);
 };
 
+/// Their arrays and counts are padded to a multiple of row_padding, unless a comment says
+/// otherwise.
+struct LikelihoodKernels {
+  /// out[lag] = rho^lag times the polynomial that Correlation describes, which has exactly `terms`
+  /// weights. It stops where that has become `negligible`, and returns how many lags it wrote.
+  Index (*correlations)(double rho, const double* weights, Index terms, double negligible,
+                        Index count, double* out);
+  /// out = the sum of exactly `count` rows, each times its factor.
+  void (*weigh_rows)(const double* rows, Index length, const double* factors, Index count,
+                     double* out);
+
+  /// Cells of frequencies, and the power that a model expects in them: signal + noise.
+  struct Cells {
+    const double* means;
+    const double* weights;  ///< The root of half the number of coefficients.
+    const double* signal;
+    double noise;
+    Index count;
+  };
+  /// Minus the logarithm of the likelihood.
+  double (*misfit)(const Cells& cells);
+  /// The first `axes` rows of `work` hold the slopes of the signal's logarithm, and three more
+  /// follow. With the logarithms of the two variances as further parameters, this writes the first
+  /// `free` parameters' `score` and the lower triangle of their `information`.
+  void (*slopes)(const Cells& cells, Index axes, Index free, double* work, double* score,
+                 double* information);
+};
+
 /// They touch exactly `count` values of the rows that are named so; other arrays have
 /// 2 * row_padding values of room at both ends.
 template <class T>
@@ -72,6 +100,7 @@ struct HaarKernels {
 
 CORRFILT_DECLARE_KERNELS(HaarKernels);
 CORRFILT_DECLARE_KERNELS(TheoryKernels);
+CORRFILT_DECLARE_KERNELS(LikelihoodKernels);
 CORRFILT_DECLARE_KERNELS(FilterKernels<float>);
 CORRFILT_DECLARE_KERNELS(FilterKernels<double>);
 

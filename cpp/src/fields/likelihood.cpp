@@ -2,6 +2,8 @@
 
 #include "core/statistics.hpp"
 #include "fields/axis.hpp"
+#include "fields/binned_theory.hpp"
+#include "fields/kernels.hpp"
 
 namespace corrfilt::fields {
 namespace {
@@ -45,7 +47,7 @@ struct Candidate {
   /// atanh(rho) for each axis, and the logarithms of the field's variance and of the noise's.
   Numbers parameters;
   std::vector<Numbers> axis_powers = {};  ///< By bin.
-  Numbers signal = {};                    ///< By cell.
+  Numbers signal = {};                    ///< By cell, and padded.
   double misfit = 0;                      ///< Minus the logarithm of the likelihood.
 
   [[nodiscard]] Axis axis(std::size_t k, double shift = 0) const {
@@ -59,10 +61,17 @@ struct Candidate {
 class Search {
  public:
   Search(const BinnedPower& power, double variance, std::optional<double> noise_variance)
-      : power_(power), means_(power.means), axes_(power.edges.size()) {
+      : theories_(power.edges.begin(), power.edges.end()),
+        means_(power.means),
+        weights_(power.counts),
+        axes_(power.edges.size()),
+        count_(sum(power.counts.data(), std::ssize(power.counts))) {
     for (double& mean : means_) mean /= variance;
+    for (double& weight : weights_) weight = std::sqrt(weight / 2);
     if (noise_variance) noise_ = *noise_variance / variance;
-    count_ = sum(power.counts.data(), std::ssize(power.counts));
+    highest_cell_ = means_.back();
+    means_.resize(round_up(std::ssize(means_), row_padding));
+    weights_.resize(means_.size());
   }
 
   /// The better of a quick and a slow start.
@@ -77,9 +86,10 @@ class Search {
     return improved(std::ranges::min({start(0.5), start(0.95)}, {}, &Candidate::misfit));
   }
 
-  /// Goes on from another search's result, with this one's noise.
-  [[nodiscard]] Candidate resumed(Candidate start) const {
-    start.parameters.back() = bounded(axes_ + 1, std::log(noise_.value_or(start.noise())));
+  /// Goes on from a result, with the noise fixed.
+  [[nodiscard]] Candidate resumed(Candidate start, double noise) {
+    noise_ = noise;
+    start.parameters.back() = bounded(axes_ + 1, std::log(noise));
     return improved(evaluated(std::move(start)));
   }
 
@@ -106,7 +116,7 @@ class Search {
 
  private:
   [[nodiscard]] double first_noise() const {
-    return std::max(noise_.value_or(std::min(0.7 * means_.back(), 0.9)),
+    return std::max(noise_.value_or(std::min(0.7 * highest_cell_, 0.9)),
                     std::exp(least_log_variance));
   }
 
@@ -138,27 +148,18 @@ class Search {
     return true;
   }
 
-  [[nodiscard]] Numbers binned(const Axis& axis, std::size_t k) const {
-    const Extents& edges = power_.edges[k];
-    const Numbers power = cosine_power(axis, edges.back());
-    Numbers means(edges.size() - 1);
-    for (std::size_t bin = 0; bin < means.size(); ++bin) {
-      const Index width = edges[bin + 1] - edges[bin];
-      means[bin] = sum(&power[edges[bin]], width) / static_cast<double>(width);
-    }
-    return means;
+  [[nodiscard]] LikelihoodKernels::Cells cells(const Candidate& candidate) const {
+    return {means_.data(), weights_.data(), candidate.signal.data(), candidate.noise(),
+            std::ssize(means_)};
   }
 
   [[nodiscard]] Candidate evaluated(Candidate candidate) const {
     candidate.axis_powers.resize(axes_);
-    for (std::size_t k = 0; k < axes_; ++k) candidate.axis_powers[k] = binned(candidate.axis(k), k);
-    candidate.signal = outer_product<Numbers>(candidate.axis_powers, candidate.variance());
-    const double noise = candidate.noise();
-    candidate.misfit = 0;
-    for (std::size_t cell = 0; cell < means_.size(); ++cell) {
-      const double expected = candidate.signal[cell] + noise;
-      candidate.misfit += power_.counts[cell] * (std::log(expected) + means_[cell] / expected) / 2;
-    }
+    for (std::size_t k = 0; k < axes_; ++k)
+      candidate.axis_powers[k] = theories_[k](candidate.axis(k));
+    candidate.signal.resize(means_.size());
+    write_outer_product(candidate.axis_powers, candidate.variance(), candidate.signal.data());
+    candidate.misfit = kernels<LikelihoodKernels>().misfit(cells(candidate));
     return candidate;
   }
 
@@ -168,33 +169,26 @@ class Search {
   };
 
   [[nodiscard]] Slopes slopes(const Candidate& at) const {
-    std::vector<Numbers> by_root;
-    for (std::size_t k = 0; k < axes_; ++k) {
-      Numbers& slope = by_root.emplace_back(binned(at.axis(k, stretch_step), k));
+    const Index padded = std::ssize(means_);
+    const auto axes = static_cast<Index>(axes_);
+    Buffer<double> work((axes + 3) * padded);
+    Index outer = 1;
+    for (Index k = 0; k < axes; outer *= std::ssize(at.axis_powers[k++])) {
+      Numbers slope = theories_[k](at.axis(k, stretch_step));
       for (std::size_t bin = 0; bin < slope.size(); ++bin)
         slope[bin] = (slope[bin] / at.axis_powers[k][bin] - 1) / stretch_step;
+      // Each cell takes the slope of its bin along this axis.
+      const Index inner = cells_ / outer / std::ssize(slope);
+      double* const row = &work[k * padded];
+      double* end = row;
+      for (const double value : slope) end = std::fill_n(end, inner, value);
+      for (Index i = 1; i < outer; ++i) end = std::copy_n(row, inner * std::ssize(slope), end);
+      std::fill(end, row + padded, 0.0);
     }
-    const std::size_t free = axes_ + (noise_ ? 1 : 2);
+    const Index free = axes + (noise_ ? 1 : 2);
     Slopes slopes = {Numbers(free), Numbers(free * free)};
-    Numbers gradient(axes_ + 2);  // Of the logarithm of a cell's expected power.
-    std::vector<std::size_t> bins(axes_);
-    const double noise = at.noise();
-    for (std::size_t cell = 0; cell < means_.size(); ++cell) {
-      const double inverse = 1 / (at.signal[cell] + noise);
-      gradient[axes_] = at.signal[cell] * inverse;
-      gradient[axes_ + 1] = noise * inverse;
-      for (std::size_t k = 0; k < axes_; ++k) gradient[k] = gradient[axes_] * by_root[k][bins[k]];
-      for (std::size_t i = 0; i < free; ++i) {
-        const double weight = power_.counts[cell] * gradient[i] / 2;
-        slopes.score[i] += weight * (means_[cell] * inverse - 1);
-        for (std::size_t j = 0; j <= i; ++j)
-          slopes.information[i * free + j] += weight * gradient[j];
-      }
-      for (std::size_t k = axes_; k-- > 0;) {
-        if (++bins[k] < by_root[k].size()) break;
-        bins[k] = 0;
-      }
-    }
+    kernels<LikelihoodKernels>().slopes(cells(at), axes, free, work.data(), slopes.score.data(),
+                                        slopes.information.data());
     return slopes;
   }
 
@@ -240,11 +234,14 @@ class Search {
     return best;
   }
 
-  const BinnedPower& power_;
-  Numbers means_;
+  std::vector<BinnedTheory> theories_;
+  Numbers means_;    ///< By cell, and padded,
+  Numbers weights_;  ///< as LikelihoodKernels takes them.
   std::size_t axes_;
+  double count_;  ///< Of the coefficients.
+  Index cells_ = std::ssize(means_);
+  double highest_cell_ = 0;  ///< The mean at the highest frequencies.
   std::optional<double> noise_;
-  double count_ = 0;
 };
 
 /// The least of any cell, or of all at high frequencies together. White noise cannot have more.
@@ -289,13 +286,13 @@ ARField most_likely_field(const BinnedPower& power, std::optional<double> noise_
   const Extents least = multiplicity.empty() ? Extents(axes, 1) : multiplicity;
   std::vector<Axis> found(axes);
   if (variance > 0) {
-    const Search search(power, variance, noise_variance);
+    Search search(power, variance, noise_variance);
     Candidate best = search.first(least);
     if (multiplicity.empty()) search.choose_roots(best);
     if (search.is_significant(best)) {
       const double noise = noise_for(variance * best.noise());
       if (!noise_variance && noise != variance * best.noise())
-        best = Search(power, variance, noise).resumed(best);
+        best = search.resumed(best, noise / variance);
       for (std::size_t k = 0; k < axes; ++k) found[k] = best.axis(k);
       return ARField(found, {.variance = variance * best.variance(), .noise_variance = noise});
     }

@@ -183,12 +183,16 @@ double unevenness(const T* filtered, const Samples<T>& original) {
       if (length <= 0) continue;
       std::array<T, row_padding> given;
       original.read(first, length, given.data());
+      const T* here = filtered + first;
+      const T* there = here + 2 * lines.inner;
+#pragma omp simd reduction(+ : squares, fourths, count) simdlen(4)
       for (Index k = 0; k < length; ++k) {
-        if (std::isnan(given[k])) continue;
-        const double difference = filtered[first + k + 2 * lines.inner] - filtered[first + k];
-        squares += difference * difference;
-        fourths += difference * difference * difference * difference;
-        ++count;
+        // Adding 0 times a gap makes the difference NaN.
+        const double difference = there[k] - here[k] + 0 * given[k];
+        const double square = std::isnan(difference) ? 0 : difference * difference;
+        squares += square;
+        fourths += square * square;
+        count += std::isnan(difference) ? 0 : 1;
       }
     }
     if (fourths > 0)

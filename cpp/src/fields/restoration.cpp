@@ -77,32 +77,30 @@ Restoration<T>::Restoration(const ArrayView& data, const DenoiseOptions& options
   for (Index index = 0; index < count; ++index) {
     channel.data = static_cast<const std::byte*>(data.data) + index * stride;
     views_.push_back(channel);
-    survey(index, channel,
-           options_.noise_variance.empty() ? std::nullopt
-                                           : std::optional(options_.noise_variance[index]));
   }
 }
 
 template <Real T>
-void Restoration<T>::survey(Index index, const ArrayView& channel, std::optional<double> noise) {
-  Samples<T> samples(channel, options_.no_data);
-  const auto seen = samples.survey();
-  if (seen.count == 0) return;
-  const auto offset = static_cast<T>(seen.mean);
-  const T gain = unit_scale(static_cast<T>(seen.greatest - seen.least));
-  samples.set_levels({offset, gain});
-  if (noise) noise = std::min(*noise * gain * gain, most_noise);
-  channels_.push_back({index, std::move(samples), seen, noise});
+void Restoration<T>::survey() {
+  for (Index index = 0; index < std::ssize(views_); ++index) {
+    Samples<T> samples(views_[index], options_.no_data);
+    const auto seen = samples.survey();
+    if (seen.count == 0) continue;
+    const double mean = assumed_ ? assumed_->moments().mean : seen.mean;
+    const double range =
+        assumed_ ? std::max(seen.greatest - mean, mean - seen.least) : seen.greatest - seen.least;
+    const T gain = unit_scale(static_cast<T>(range));
+    samples.set_levels({static_cast<T>(mean), gain});
+    std::optional<double> noise;
+    if (!options_.noise_variance.empty())
+      noise = std::min(options_.noise_variance[index] * gain * gain, most_noise);
+    channels_.push_back({index, std::move(samples), seen, noise});
+  }
 }
 
 template <Real T>
 void Restoration<T>::assume(const ARField& field, double snr) {
-  const double mean = field.moments().mean;
-  assumed_ = ARField(squeezed(field.axes(), shape_), {.variance = snr, .noise_variance = 1});
-  for (Channel& channel : channels_) {
-    const double widest = std::max(channel.seen.greatest - mean, mean - channel.seen.least);
-    channel.samples.set_levels({static_cast<T>(mean), unit_scale(static_cast<T>(widest))});
-  }
+  assumed_ = ARField(squeezed(field.axes(), shape_), {field.moments().mean, snr, 1});
 }
 
 template <Real T>
@@ -134,7 +132,7 @@ void Restoration<T>::filter(const Samples<T>& noisy, const ARField& field, bool 
     apply_wiener_filter(noisy, field.axes(), snr_of(field), levels, out);
     return;
   }
-  auto first = undefined_array<T>(shape).values;
+  Buffer<T> first(volume(shape));
   apply_wiener_filter(noisy, field.axes(), snr_of(field), {}, first.data());
   const Samples<T> estimate({first.data(), shape});
   adapt_to_local_variance(noisy, estimate, field.moments().noise_variance,
@@ -157,7 +155,7 @@ void Restoration<T>::restore_in_place(std::span<T* const> planes, bool adaptive)
   const auto restore = [&](Index k) {
     const Samples<T> noisy({planes[k], shape});
     fields_[k] = fit(noisy, noise);
-    auto result = undefined_array<T>(shape).values;
+    Buffer<T> result(size);
     filter(noisy, fields_[k], adaptive, {}, result.data());
     noisy.for_each_piece(
         [&](Index start, Index count) { std::copy_n(&result[start], count, planes[k] + start); });
@@ -182,7 +180,7 @@ void Restoration<T>::find_band_noise() {
 }
 
 template <Real T>
-void Restoration<T>::restore_in_rounds(T* out) {
+std::vector<T*> Restoration<T>::read_filled(T* out) {
   const Extents& shape = channels_.front().samples.shape();
   const Index size = volume(shape);
   std::vector<T*> planes;
@@ -195,26 +193,39 @@ void Restoration<T>::restore_in_rounds(T* out) {
     coverage_.noise += share * static_cast<double>(channel.seen.count) / static_cast<double>(size);
     coverage_.signal += share * (channel.seen.count < size ? fill_gaps(plane, shape) : 1);
   }
+  return planes;
+}
 
-  if (channels_.size() > 1) find_band_noise();
-
-  for (int left = has_gaps() ? rounds_with_gaps - 1 : 0; left >= 0; --left) {
-    restore_in_place(planes, left == 0 && options_.adaptive);
-    for (const Channel& channel : channels_) {
-      channel.samples.for_each_piece([&](Index start, Index count) {
-        T* estimate = out + channel.index * size + start;
-        if (left == 0) restore_levels(channel.samples.levels(), estimate, count, estimate);
-        if (left == 0 && channel.seen.count == size) return;
-        // The next round gets the data again, and the last one leaves no-data as it was.
+template <Real T>
+void Restoration<T>::improve_fillings(std::span<T* const> planes) {
+  for (int round = 1; round < rounds_with_gaps && has_gaps(); ++round) {
+    restore_in_place(planes, false);
+    for (std::size_t i = 0; i < planes.size(); ++i) {
+      const Samples<T>& samples = channels_[i].samples;
+      samples.for_each_piece([&](Index start, Index count) {
         Buffer<T> data(count);
-        Buffer<T> given(count);
-        channel.samples.read(start, count, data.data());
-        if (left == 0) channel.samples.read_as_given(start, count, given.data());
-        for (Index x = 0; x < count; ++x) {
-          if (std::isnan(data[x]) == (left == 0)) estimate[x] = left == 0 ? given[x] : data[x];
-        }
+        samples.read(start, count, data.data());
+        T* values = planes[i] + start;
+        for (Index x = 0; x < count; ++x) values[x] = std::isnan(data[x]) ? values[x] : data[x];
       });
     }
+  }
+}
+
+template <Real T>
+void Restoration<T>::finish(std::span<T* const> planes) const {
+  for (std::size_t i = 0; i < planes.size(); ++i) {
+    const Samples<T>& samples = channels_[i].samples;
+    samples.for_each_piece([&](Index start, Index count) {
+      T* values = planes[i] + start;
+      restore_levels(samples.levels(), values, count, values);
+      if (channels_[i].seen.count == volume(shape_)) return;
+      Buffer<T> data(count);
+      Buffer<T> given(count);
+      samples.read(start, count, data.data());
+      samples.read_as_given(start, count, given.data());
+      for (Index x = 0; x < count; ++x) values[x] = std::isnan(data[x]) ? given[x] : values[x];
+    });
   }
 }
 
@@ -232,16 +243,18 @@ ARField Restoration<T>::as_reported(const ARField& field, Levels levels) const {
 
 template <Real T>
 Denoised<T> Restoration<T>::denoised() {
-  std::erase_if(channels_, [&](const Channel& channel) {
-    return !assumed_ &&
-           (channel.seen.least == channel.seen.greatest || channel.noise.value_or(1) < least_noise);
-  });
+  // If there is no room for the result, that shows before any work.
   Extents shape = shape_;
   if (options_.channel_axis) shape.insert(shape.begin(), std::ssize(views_));
   Denoised<T> result = {undefined_array<T>(shape),
                         {},
                         std::vector<double>(views_.size()),
                         std::vector<double>(views_.size())};
+  survey();
+  std::erase_if(channels_, [&](const Channel& channel) {
+    return !assumed_ &&
+           (channel.seen.least == channel.seen.greatest || channel.noise.value_or(1) < least_noise);
+  });
   T* out = result.data.values.data();
   for (Index index = 0; index < std::ssize(views_); ++index) {
     if (std::ranges::count(channels_, index, &Channel::index) > 0) continue;
@@ -254,7 +267,11 @@ Denoised<T> Restoration<T>::denoised() {
 
   const Channel& first = channels_.front();
   if (channels_.size() > 1 || has_gaps()) {
-    restore_in_rounds(out);
+    const std::vector<T*> planes = read_filled(out);
+    if (planes.size() > 1) find_band_noise();
+    improve_fillings(planes);
+    restore_in_place(planes, options_.adaptive);
+    finish(planes);
   } else {
     fields_ = {fit(first.samples, first.noise)};
     filter(first.samples, fields_.front(), options_.adaptive, first.samples.levels(),
@@ -285,14 +302,14 @@ void Restoration<T>::report(Denoised<T>& result) const {
 
 template <Real T>
 ARField Restoration<T>::field() {
+  survey();
   require(!channels_.empty(), "data holds nothing but no-data, so there is nothing to fit");
   const Channel& channel = channels_.front();
-  if (has_gaps()) {
-    restore_in_rounds(undefined_array<T>(shape_).values.data());
-  } else {
-    fields_ = {fit(channel.samples, channel.noise)};
-  }
-  return as_reported(fields_.front(), channel.samples.levels());
+  if (!has_gaps())
+    return as_reported(fit(channel.samples, channel.noise), channel.samples.levels());
+  Array<T> filled = undefined_array<T>(shape_);
+  improve_fillings(read_filled(filled.values.data()));
+  return as_reported(fit(Samples<T>(filled), channel.noise), channel.samples.levels());
 }
 
 template class Restoration<float>;

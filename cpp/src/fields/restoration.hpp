@@ -11,6 +11,7 @@ namespace corrfilt::fields {
 template <Real T>
 class Restoration {
  public:
+  /// Checks the arguments, and reads no sample yet.
   Restoration(const ArrayView& data, const DenoiseOptions& options);
 
   /// Skips the fit, for one channel.
@@ -34,14 +35,21 @@ class Restoration {
     double signal = 1;
   };
 
-  void survey(Index index, const ArrayView& channel, std::optional<double> noise);
+  void survey();
   [[nodiscard]] bool has_gaps() const;
   [[nodiscard]] ARField fit(const Samples<T>& noisy, std::optional<double> noise) const;
   void filter(const Samples<T>& noisy, const ARField& field, bool adaptive, Levels levels,
               T* out) const;
-  void restore_in_place(std::span<T* const> planes, bool adaptive);
   void find_band_noise();
-  void restore_in_rounds(T* out);
+
+  // With several channels or with gaps, the work is done on a plane for each channel of `out`.
+  [[nodiscard]] std::vector<T*> read_filled(T* out);
+  void restore_in_place(std::span<T* const> planes, bool adaptive);
+  /// Leaves the data as it is, and in its gaps the estimate of the last round but one.
+  void improve_fillings(std::span<T* const> planes);
+  /// Undoes the levels, and puts no-data back as it was given.
+  void finish(std::span<T* const> planes) const;
+
   void report(Denoised<T>& result) const;
   /// With the axes of length 1 again, and in the data's own units.
   [[nodiscard]] ARField as_reported(const ARField& field, Levels levels) const;
@@ -51,7 +59,7 @@ class Restoration {
   std::vector<ArrayView> views_;
   std::vector<Channel> channels_;  ///< Those with something to filter.
   Extents multiplicity_;
-  std::optional<ARField> assumed_;
+  std::optional<ARField> assumed_;  ///< Its variance is the ratio, and its noise's is 1.
   Coverage coverage_;
   std::vector<double> band_noise_;
 

@@ -42,6 +42,32 @@ class Pieces {
   Index run_;
 };
 
+ArrayView without_single_axes(ArrayView data) {
+  for (Index axis = std::ssize(data.shape); axis-- > 0 && data.shape.size() > 1;) {
+    if (data.shape[axis] > 1) continue;
+    data.shape.erase(data.shape.begin() + axis);
+    data.strides.erase(data.strides.begin() + axis);
+  }
+  return data;
+}
+
+Index common_row_stride(const ArrayView& data) {
+  return std::accumulate(data.strides.begin(), data.strides.end() - 1, Index{0},
+                         [](Index a, Index b) { return std::gcd(a, b); });
+}
+
+ImageView first_row(const ArrayView& data) {
+  ImageView row;
+  row.data = data.data;
+  row.type = data.type;
+  row.rows = 1;
+  row.columns = data.shape.back();
+  row.row_stride = common_row_stride(data);
+  row.column_stride = data.strides.back();
+  row.byte_swapped = data.byte_swapped;
+  return row;
+}
+
 }  // namespace
 
 ArrayView::ArrayView(const ImageView& image)
@@ -66,61 +92,67 @@ void require_samples(const ArrayView& data) {
 
 template <Real T>
 Samples<T>::Samples(ArrayView data, std::optional<double> no_data)
-    : data_(std::move(data)), no_data_(std::numeric_limits<T>::quiet_NaN()) {
+    : data_(without_single_axes(std::move(data))),
+      reader_(first_row(data_), Bands::separate),
+      row_steps_(data_.strides.begin(), data_.strides.end() - 1),
+      no_data_(std::numeric_limits<T>::quiet_NaN()) {
   if (no_data && std::abs(*no_data) < largest_sample<T>) no_data_ = static_cast<T>(*no_data);
-  for (Index axis = std::ssize(data_.shape); axis-- > 0 && data_.shape.size() > 1;) {
-    if (data_.shape[axis] > 1) continue;
-    data_.shape.erase(data_.shape.begin() + axis);
-    data_.strides.erase(data_.strides.begin() + axis);
-  }
+  for (Index& step : row_steps_) step /= std::max<Index>(common_row_stride(data_), 1);
 }
 
 template <Real T>
-RowReader<T> Samples<T>::reader(Index start, Index count) const {
-  const auto* first = static_cast<const std::byte*>(data_.data);
-  for (std::size_t axis = shape().size(); axis-- > 1; start /= shape()[axis])
-    first += start % shape()[axis] * data_.strides[axis];
-  ImageView line;
-  line.data = first + start * data_.strides.front();
-  line.type = data_.type;
-  line.rows = 1;
-  line.columns = count;
-  line.column_stride = data_.strides.back();
-  line.byte_swapped = data_.byte_swapped;
-  return {line, Bands::separate};
+auto Samples<T>::locate(Index start) const -> Place {
+  if (row_steps_.empty()) return {0, start};
+  Place place = {0, start % shape().back()};
+  start /= shape().back();
+  for (std::size_t axis = row_steps_.size(); axis-- > 1; start /= shape()[axis])
+    place.row += start % shape()[axis] * row_steps_[axis];
+  place.row += start * row_steps_.front();
+  return place;
 }
 
 template <Real T>
 void Samples<T>::read_as_given(Index start, Index count, T* out) const {
-  reader(start, count).read(0, 0, 0, count, out);
+  const auto [row, column] = locate(start);
+  reader_.read(0, row, column, count, out);
 }
 
 template <Real T>
-void Samples<T>::read(Index start, Index count, T* out) const {
+void Samples<T>::read(Place place, Index count, T* out) const {
   kernels<FilterKernels<T>>().normalize(
-      reader(start, count).view(0, 0, 0, count, out), static_cast<T>(levels_.offset),
+      reader_.view(0, place.row, place.column, count, out), static_cast<T>(levels_.offset),
       static_cast<T>(levels_.gain), no_data_, largest_sample<T>, count, out);
 }
 
 template <Real T>
+void Samples<T>::read(Index start, Index count, T* out) const {
+  read(locate(start), count, out);
+}
+
+template <Real T>
 void Samples<T>::read(const Region& region, Index index, T* out) const {
-  const Index row = row_in(shape(), region, index);
   const Index length = shape().back();
-  const Index end = region.corner.back() + region.shape.back();
-  const Index left = std::clamp<Index>(region.corner.back(), 0, length - 1);
-  const Index inside = std::min(end, length) - left;
-  if (inside < length && shape().size() > 1) {
-    const auto ahead = row_in(shape(), region, index + rows_ahead) * length + left;
-    reader(ahead, inside).prefetch(0, 0, 0, std::min(inside, piece_length / 8));
-  }
-  for (Index x = region.corner.back(); x < end;) {
-    const Index count = std::min(end - x, length - wrap(x, length));
-    const bool backwards = wrap(x, 2 * length) >= length;
-    read(row * length + mirrored(backwards ? x + count - 1 : x, length), count, out);
-    if (backwards) std::reverse(out, out + count);
-    x += count;
-    out += count;
-  }
+  const auto row_at = [&](Index i) { return locate(row_in(shape(), region, i) * length).row; };
+  const Index start = region.corner.back();
+  const Index end = start + region.shape.back();
+  const Index left = std::max<Index>(start, 0);
+  const Index right = std::min(end, length);
+  if (right - left < length && shape().size() > 1)
+    reader_.prefetch(0, row_at(index + rows_ahead), left, std::min(right - left, piece_length / 8));
+  const Index row = row_at(index);
+  read({row, left}, right - left, out + (left - start));
+
+  // What is mirrored has mostly just been read.
+  const auto outside = [&](Index x) {
+    const Index source = mirrored(x, length);
+    if (source >= left && source < right) {
+      out[x - start] = out[source - start];
+    } else {
+      read({row, source}, 1, out + (x - start));
+    }
+  };
+  for (Index x = start; x < left; ++x) outside(x);
+  for (Index x = right; x < end; ++x) outside(x);
 }
 
 template <Real T>

@@ -34,17 +34,25 @@ class Samples {
   void read(Index start, Index count, T* out) const;
   /// The same as they were given, no-data included.
   void read_as_given(Index start, Index count, T* out) const;
-  /// Row `index` of a region. Outside, the array is mirrored.
+  /// Row `index` of a region that meets the array. Outside, that is mirrored.
   void read(const Region& region, Index index, T* out) const;
 
   /// Calls task(start, count) for pieces of rows that cover the array, on several threads.
   void for_each_piece(const std::function<void(Index, Index)>& task) const;
 
  private:
-  /// Its first sample is the one at `start`.
-  [[nodiscard]] RowReader<T> reader(Index start, Index count) const;
+  struct Place {
+    Index row;  ///< For `reader_`.
+    Index column;
+  };
+  [[nodiscard]] Place locate(Index start) const;
+  void read(Place place, Index count, T* out) const;
 
   ArrayView data_;
+  /// Its rows lie the greatest common divisor of the array's outer strides apart, so that each of
+  /// the array's rows is one of its own.
+  RowReader<T> reader_;
+  Extents row_steps_;  ///< Of each axis but the last, in those rows.
   T no_data_;
   Levels levels_;
 };

@@ -1,47 +1,16 @@
-#include "core/simd.hpp"
 #include "fields/kernels.hpp"
+#include "fields/vector_math.hpp"
 
 namespace corrfilt::fields {
 namespace {
 
-using V = Vector<double>;
-constexpr int n = lanes<double>;
-using Bits = Vector<std::uint64_t, n>;
-
 constexpr double pi = 3.14159265358979323846;
-constexpr std::uint64_t bits_of_one = 0x3FF0000000000000;
-
-V as_reals(Bits bits) { return __builtin_bit_cast(V, bits); }
-Bits as_bits(V reals) { return __builtin_bit_cast(Bits, reals); }
-
-/// The sum of Coefficient(k) x^k over so many terms.
-template <int Terms, auto Coefficient>
-V polynomial(V x) {
-  V value = {};
-  unrolled<Terms>([&]<int Step> {
-    constexpr double coefficient = Coefficient(Terms - 1 - Step);
-    value = Step == 0 ? splat(coefficient) : value * x + coefficient;
-  });
-  return value;
-}
 
 /// Of x^power in the series of the sine or the cosine.
 constexpr double wave_coefficient(int power) {
   double value = power / 2 % 2 == 0 ? 1 : -1;
   for (int factor = 2; factor <= power; ++factor) value /= factor;
   return value;
-}
-
-/// For positive, normal values.
-V logarithm(V x) {
-  constexpr std::uint64_t root_of_half = 0x3FE6A09E667F3BCD;
-  constexpr double whole_numbers = 0x1p52;
-  const Bits exponent = (as_bits(x) + (bits_of_one - root_of_half)) >> 52;
-  const V near_one = as_reals(as_bits(x) - (exponent << 52) + bits_of_one);
-  const V octaves = as_reals(exponent | as_bits(splat(whole_numbers))) - (whole_numbers + 1023);
-  const V tangent = (near_one - 1) / (near_one + 1);
-  return octaves * 0.693147180559945309417 +
-         tangent * polynomial<9, [](int k) { return 2.0 / (2 * k + 1); }>(tangent * tangent);
 }
 
 /// Box and Muller's method on SplitMix64: 40 bits of each draw give the radius, and 24 the angle.

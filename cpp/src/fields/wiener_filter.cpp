@@ -60,7 +60,8 @@ void apply_wiener_filter(const Samples<T>& noisy, std::span<const Axis> axes, do
       restore_levels(levels, values + tile.corner.back() - around.corner.back(), tile.shape.back(),
                      out + row_in(shape, around, row) * shape.back() + tile.corner.back());
     };
-    auto work = undefined_array<T>(transformed != shape ? transformed : Extents{0}).values;
+    Buffer<T> work;
+    if (transformed != shape) work = Buffer<T>(volume(transformed));
     transform.filter(source, powers, snr, transformed != shape ? work.data() : out, sink);
   });
 }
