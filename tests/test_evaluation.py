@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -47,6 +49,41 @@ def test_each_object_is_hit_once_in_order_of_score():
 def test_the_two_rules(box, by_overlap, by_centre):
     assert cf.evaluate(detections(box), [A]).hits == by_overlap
     assert cf.evaluate(detections(box), [A], rule="centre").hits == by_centre
+
+
+@pytest.mark.parametrize("rule", ["overlap", "centre"])
+def test_boxes_are_compared_as_they_are_turned(rule):
+    def hits(box, angle, true_angle):
+        found = replace(detections(box), angles=np.array([angle]))
+        truth = replace(table(["s"], [A]), angles=np.array([true_angle]))
+        return cf.evaluate(found, truth, rule=rule).hits
+
+    # Turned by 90 degrees, the box is long downwards.
+    assert hits((0, 20, 100, 40), 90, 90) == hits((20, 0, 100, 40), 0, 0) == 1
+    assert hits((20, 0, 100, 40), 90, 90) == hits((0, 20, 100, 40), 0, 0) == 0
+    assert hits((14, -14, 100, 40), 45, 45) == 1
+    assert hits((14, 14, 100, 40), 45, 45) == 0
+
+
+def test_a_box_without_an_angle_is_upright():
+    found = replace(detections(A), angles=np.array([90]))
+    assert cf.evaluate(found, [A]).hits == 0
+    assert cf.evaluate(found, [(30, -30, 40, 100)], min_overlap=0.99).hits == 1
+
+
+def test_a_crowded_scene_is_matched_as_by_trying_every_pair(rng):
+    found, truth = rng.uniform([-99, -99, 5, 5], [200, 200, 30, 30], (2, 400, 4))
+    ends = [boxes[:, :2] + boxes[:, 2:] for boxes in (found, truth)]
+    sides = np.minimum(ends[0][:, None], ends[1]) - np.maximum(found[:, None, :2], truth[:, :2])
+    shared = sides.clip(0).prod(axis=2)
+    overlaps = shared / (found[:, None, 2:].prod(axis=2) + truth[:, 2:].prod(axis=1) - shared)
+    hits = []
+    for row in overlaps:
+        hits.append(row.max() >= 0.05)
+        if hits[-1]:
+            overlaps[:, row.argmax()] = 0
+    result = cf.evaluate(detections(*found), truth, min_overlap=0.05)
+    np.testing.assert_allclose(result.curve[:, 2], np.cumsum(hits) / 400)
 
 
 def test_scenes_are_kept_apart():

@@ -20,6 +20,7 @@ pybind11_add_module(
   pulse.cpp
   qcf.cpp
   scipy_lapack.cpp
+  tables.cpp
   windows.cpp)
 corrfilt_configure(_core)
 target_link_libraries(_core PRIVATE corrfilt)

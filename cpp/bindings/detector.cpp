@@ -149,20 +149,21 @@ py::list describe_labels(const Detector& detector) {
   return labels;
 }
 
-std::vector<GroupedBox> grouped(const std::vector<Index>& groups, const BoxArray& array,
-                                const std::vector<double>& scores) {
-  const std::vector<Box> boxes = boxes_of(array);
-  std::vector<GroupedBox> all(boxes.size());
-  for (std::size_t i = 0; i < all.size(); ++i)
-    all[i] = {groups.at(i), boxes[i], scores.empty() ? 0 : scores.at(i)};
+/// From rows of x, y, width, height, score and angle.
+std::vector<GroupedBox> grouped(const py::array_t<Index>& groups, const BoxArray& rows) {
+  std::vector<GroupedBox> all;
+  for (Index i = 0; i < groups.size(); ++i) {
+    const auto at = [&](int column) { return rows.at(i, column); };
+    all.push_back({groups.at(i), {at(0), at(1), at(2), at(3)}, at(4), at(5)});
+  }
   return all;
 }
 
-py::tuple evaluate_boxes(const std::vector<Index>& found_groups, const BoxArray& found,
-                         const std::vector<double>& scores, const std::vector<Index>& true_groups,
-                         const BoxArray& truth, HitRule rule, double min_overlap) {
-  const Evaluation result = evaluate(grouped(found_groups, found, scores),
-                                     grouped(true_groups, truth, {}), {rule, min_overlap});
+py::tuple evaluate_boxes(const py::array_t<Index>& found_groups, const BoxArray& found,
+                         const py::array_t<Index>& true_groups, const BoxArray& truth, HitRule rule,
+                         double min_overlap) {
+  const Evaluation result =
+      evaluate(grouped(found_groups, found), grouped(true_groups, truth), {rule, min_overlap});
   py::array_t<double> curve({std::ssize(result.curve), Index{3}});
   for (Index i = 0; i < std::ssize(result.curve); ++i) {
     const auto& [score, precision, recall] = result.curve[i];

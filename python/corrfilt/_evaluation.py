@@ -10,10 +10,11 @@ from numpy.typing import ArrayLike
 from . import _core
 from ._arrays import as_boxes, as_number, choice
 from ._detections import Detections
+from ._distinct import distinct
 from ._frames import Frame
 from ._image_names import match_names
 from ._tables import BoxTable
-from ._types import Floats
+from ._types import Array, Floats
 
 Result: TypeAlias = tuple[Frame, Detections]
 
@@ -46,7 +47,8 @@ def evaluate(
 ) -> Evaluation:
     """Match detections, best first, to true boxes, each of which can be hit once.
 
-    Average precision needs every peak: detect with `threshold=-inf` for it.
+    Average precision needs every peak: detect with `threshold=-inf` for it. Boxes are
+    compared as they are turned, and those without an angle are upright.
 
     Args:
         found: The detections of one scene or of several, or of several by image name, or a table,
@@ -63,44 +65,59 @@ def evaluate(
     if detections.scores is None:
         raise ValueError("the detections have no score column; are they the true boxes?")
 
-    labelled = any(objects.labels) and any(detections.labels)
-    by_label = labelled and max(len(set(detections.labels)), len(set(objects.labels))) > 1
-    same_image = match_names(detections.images.tolist(), objects.images.tolist())
-    groups: dict[tuple[str | None, str, int], int] = {}
-    found_frames, true_frames = _frames(detections, objects)
-
-    def group(image: str | None, label: str, frame: int) -> int:
-        return groups.setdefault((image, label if by_label else "", frame), len(groups))
-
-    images = map(same_image.get, detections.images)
+    found_groups, true_groups = _groups(detections, objects)
     return Evaluation(
         *_core.evaluate(
-            list(map(group, images, detections.labels, found_frames)),
-            detections.boxes,
-            detections.scores.tolist(),
-            list(map(group, objects.images, objects.labels, true_frames)),
-            objects.boxes,
+            found_groups,
+            _rows(detections, detections.scores),
+            true_groups,
+            _rows(objects, np.zeros(len(objects))),
             hit_rule,
             as_number(min_overlap, "min_overlap"),
         )
     )
 
 
-def _frames(found: BoxTable, truth: BoxTable) -> tuple[list[int], list[int]]:
+def _rows(table: BoxTable, scores: Floats) -> Floats:
+    angles = np.zeros(len(table)) if table.angles is None else table.angles
+    return np.column_stack([as_boxes(table.boxes, "boxes"), scores, angles])
+
+
+def _groups(found: BoxTable, truth: BoxTable) -> list[Array]:
+    """For the rows of each, a number that is the same for those that may match."""
+    (found_names, found_images), (true_names, true_images) = map(
+        distinct, (found.images, truth.images)
+    )
+    matches, places = match_names(found_names, true_names), {n: i for i, n in enumerate(true_names)}
+    among_true = [places[matches[name]] if name in matches else len(places) for name in found_names]
+    groups = np.concatenate([np.array(among_true, np.int64)[found_images], true_images])
+    keys = []
+    labels = [distinct(table.labels)[0] for table in (found, truth)]
+    if all(map(any, labels)) and max(map(len, labels)) > 1:
+        keys.append(np.concatenate([found.labels, truth.labels]))
     if found.frames is not None and truth.frames is not None:
-        return found.frames.tolist(), truth.frames.tolist()
-    for table, other, lacking in (found, truth, "truth"), (truth, found, "detections"):
-        if table.frames is None or not len(other):
-            continue
-        shared = match_names(table.images.tolist(), other.images.tolist())
-        first: dict[str, int] = {}
-        for image, frame in zip(table.images.tolist(), table.frames.tolist(), strict=True):
-            if first.setdefault(image, frame) != frame and image in shared:
-                raise ValueError(
-                    f"{image!r} has boxes in several frames, so the {lacking} must have a frame "
-                    "column too"
-                )
-    return [0] * len(found), [0] * len(truth)
+        keys.append(np.concatenate([found.frames, truth.frames]))
+    else:
+        _check_for_one_frame(found, truth, "truth")
+        _check_for_one_frame(truth, found, "detections")
+    for values, indices in map(distinct, keys):
+        groups = groups * len(values) + indices
+    return [groups[: len(found)], groups[len(found) :]]
+
+
+def _check_for_one_frame(table: BoxTable, other: BoxTable, lacking: str) -> None:
+    if table.frames is None or not len(other):
+        return
+    names, images = distinct(table.images)
+    shared = match_names(names, distinct(other.images)[0])
+    some_frame = np.empty(len(names), table.frames.dtype)
+    some_frame[images] = table.frames
+    for name in distinct(table.images[table.frames != some_frame[images]])[0]:
+        if name in shared:
+            raise ValueError(
+                f"{name!r} has boxes in several frames, so the {lacking} must have a frame "
+                "column too"
+            )
 
 
 def _as_tables(found: Any, truth: Any) -> tuple[BoxTable, BoxTable]:
@@ -146,11 +163,17 @@ def _join_stills(scenes: Mapping[Any, Detections]) -> BoxTable:
 
 
 def _join(scenes: list[tuple[str, int, Detections]]) -> BoxTable:
-    rows = [row for name, _, found in scenes for row in found.rows(name)]
+    names, frames, found = zip(*scenes, strict=True) if scenes else ((), (), ())
+    counts = list(map(len, found))
+
+    def joined(arrays: Iterable[Array], *shape: int) -> Array:
+        return np.concatenate([array for array in arrays if len(array)] or [np.empty((0, *shape))])
+
     return BoxTable(
-        images=np.array([row.image for row in rows], dtype=str),
-        boxes=as_boxes([row[1:5] for row in rows], "found"),
-        labels=np.array([row.label for row in rows], dtype=str),
-        scores=np.array([row.score for row in rows]),
-        frames=np.array([frame for _, frame, found in scenes for _ in range(len(found))], int),
+        images=np.array(names, dtype=str).repeat(counts),
+        boxes=joined((x.boxes for x in found), 4),
+        labels=joined(x.labels for x in found).astype(str),
+        scores=joined(x.scores for x in found),
+        frames=np.array(frames, dtype=np.int64).repeat(counts),
+        angles=joined(x.angles for x in found),
     )
