@@ -1,4 +1,4 @@
-"""The architecture of docs/development.md, held against the includes and imports."""
+"""The architecture of docs/architecture.md, held against the includes and imports."""
 
 import graphlib
 import re

@@ -14,7 +14,8 @@ namespace corrfilt::python {
 
 namespace py = pybind11;
 
-using Arrays = std::vector<py::array>;
+/// Many images: one array with the image index first, or an array for each.
+using Arrays = std::variant<py::array, std::vector<py::array>>;
 
 void bind_correlation(py::module_& module);
 void bind_filters(py::module_& module);
@@ -34,6 +35,15 @@ PixelType pixel_type(const py::dtype& dtype, const char* name);
 /// Views an array of two or three dimensions, which must outlive the view. Errors call it `name`.
 ImageView view_of(const py::array& array, const char* name);
 std::vector<ImageView> views_of(const std::vector<py::array>& arrays, const char* name);
+
+inline std::vector<ImageView> views_of(const Arrays& arrays, const char* name) {
+  const py::array* stack = std::get_if<py::array>(&arrays);
+  if (stack == nullptr) return views_of(std::get<1>(arrays), name);
+  std::vector<ImageView> views(stack->shape(0), view_of(py::array((*stack)[py::int_(0)]), name));
+  const auto* first = static_cast<const std::byte*>(stack->data());
+  for (Index i = 0; i < std::ssize(views); ++i) views[i].data = first + i * stack->strides(0);
+  return views;
+}
 
 using BoxArray = py::array_t<double, py::array::c_style | py::array::forcecast>;
 std::vector<Box> boxes_of(const BoxArray& array);
@@ -99,12 +109,18 @@ py::array column(const std::vector<Result>& results, T Result::* field) {
   return array;
 }
 
-template <class Result>
-py::array score_table(const std::vector<Result>& results, Index classes) {
-  py::array_t<double> table({std::ssize(results), classes});
+/// What every recogniser's classify() tells, and then the columns of `more`.
+template <class Model, class More>
+py::tuple answers(const Model& model, const Arrays& arrays, double threshold, const More& more) {
+  const auto results = released([&, images = views_of(arrays, "an image")] {
+    return model.classify(images, {.threshold = threshold});
+  });
+  using Result = typename decltype(results)::value_type;
+  py::array_t<double> scores({std::ssize(results), std::ssize(model.classes())});
   for (Index i = 0; i < std::ssize(results); ++i)
-    std::ranges::copy(results[i].scores, table.mutable_data(i));
-  return table;
+    std::ranges::copy(results[i].scores, scores.mutable_data(i));
+  return py::make_tuple(column(results, &Result::label), column(results, &Result::known), scores) +
+         more(results);
 }
 
 }  // namespace corrfilt::python

@@ -17,17 +17,14 @@ py::dict described(const ClassifierOptions& options) {
 }
 
 py::tuple classify(const FilterClassifier& classifier, const Arrays& arrays, double threshold) {
-  const std::vector<Classification> results = released([&, images = views_of(arrays, "an image")] {
-    return classifier.classify(images, {.threshold = threshold});
+  return answers(classifier, arrays, threshold, [](const std::vector<Classification>& results) {
+    py::array_t<double> shifts({std::ssize(results), Index{2}});
+    for (Index i = 0; i < std::ssize(results); ++i) {
+      shifts.mutable_at(i, 0) = results[i].shift.rows;
+      shifts.mutable_at(i, 1) = results[i].shift.columns;
+    }
+    return py::make_tuple(shifts);
   });
-  py::array_t<double> shifts({std::ssize(results), Index{2}});
-  for (Index i = 0; i < std::ssize(results); ++i) {
-    shifts.mutable_at(i, 0) = results[i].shift.rows;
-    shifts.mutable_at(i, 1) = results[i].shift.columns;
-  }
-  return py::make_tuple(column(results, &Classification::label),
-                        column(results, &Classification::known),
-                        score_table(results, std::ssize(classifier.classes())), shifts);
 }
 
 }  // namespace

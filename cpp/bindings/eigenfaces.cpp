@@ -22,12 +22,11 @@ py::array shared_array(const Eigenfaces& model, const Image<double>& image) {
 }
 
 py::tuple classify(const Eigenfaces& model, const Arrays& arrays, double threshold) {
-  const std::vector<Recognition> results = on_images(
-      arrays, [&](const auto& images) { return model.classify(images, {.threshold = threshold}); });
-  return py::make_tuple(
-      column(results, &Recognition::label), column(results, &Recognition::known),
-      score_table(results, std::ssize(model.classes())), column(results, &Recognition::nearest),
-      column(results, &Recognition::distance), column(results, &Recognition::face_space_distance));
+  return answers(model, arrays, threshold, [](const std::vector<Recognition>& results) {
+    return py::make_tuple(column(results, &Recognition::nearest),
+                          column(results, &Recognition::distance),
+                          column(results, &Recognition::face_space_distance));
+  });
 }
 
 }  // namespace

@@ -94,13 +94,10 @@ void bind_functions(py::module_& module) {
 }
 
 py::tuple classify(const PulseSignature& model, const Arrays& arrays, double threshold) {
-  const std::vector<SignatureMatch> matches = released([&, images = views_of(arrays, "an image")] {
-    return model.classify(images, {.threshold = threshold});
+  return answers(model, arrays, threshold, [](const std::vector<SignatureMatch>& matches) {
+    return py::make_tuple(column(matches, &SignatureMatch::nearest),
+                          column(matches, &SignatureMatch::distance));
   });
-  return py::make_tuple(
-      column(matches, &SignatureMatch::label), column(matches, &SignatureMatch::known),
-      score_table(matches, std::ssize(model.classes())), column(matches, &SignatureMatch::nearest),
-      column(matches, &SignatureMatch::distance));
 }
 
 void bind_model(py::module_& module) {

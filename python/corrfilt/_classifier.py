@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arrays import as_array, as_count, as_images, as_number, as_optional_number, choice
-from ._labels import as_labels, note_on
+from ._arrays import as_array, as_batch, as_count, as_number, as_optional_number, choice
+from ._labels import as_labels, as_text, note_on
 from ._recognizer import Answers, Recognizer
 from ._types import Array, FilePath, Floats, Images
 
@@ -40,12 +40,13 @@ class ClassFilters:
         return len(self.labels)
 
 
-class Classifier(Recognizer[_core.FilterClassifier]):
+class Classifier(Recognizer[_core.FilterClassifier, Classification]):
     settings_: dict[str, Any]
     size_: tuple[int, int]
     validation_accuracy_: float | None
 
     _native = _core.FilterClassifier
+    _result = Classification
 
     def __init__(
         self,
@@ -70,10 +71,11 @@ class Classifier(Recognizer[_core.FilterClassifier]):
         """Learn from one or more images of each class.
 
         Args:
-            images: They may differ in size; the model takes the median size.
+            images: They may differ in size; the model takes the median size. A later image of
+                another size is tried both stretched to that and cut or padded to it.
             labels: A string or an integer for each.
         """
-        arrays, given = as_images(images, "images"), as_labels(labels)
+        arrays, given = as_batch(images, "images"), as_labels(labels)
         model = _core.FilterClassifier(
             _core.Features[choice(self.features, "features", _core.Features.__members__)],
             as_count(self.cell, "cell"),
@@ -84,30 +86,8 @@ class Classifier(Recognizer[_core.FilterClassifier]):
             bool(self.color),
         )
         model.metadata = note_on(given)
-        model.fit(arrays, list(map(str, given)))
+        model.fit(arrays, as_text(given))
         return self._adopt(model)
-
-    def classify(
-        self,
-        images: Images,
-        *,
-        unknown_rate: float | None = None,
-        false_accept_rate: float | None = None,
-        threshold: float | None = None,
-    ) -> Classification:
-        """Each image's class, score and shift. Give at most one of the keyword arguments.
-
-        An image that is not of `size_` is tried both stretched to it and cut or padded to it.
-
-        Args:
-            unknown_rate: The share of images of the known classes to mark as not `known`.
-            false_accept_rate: The share of images of other classes that may be marked as `known`.
-            threshold: The least score that is marked as `known`.
-        """
-        model = self._trained()
-        least = self._least_score(unknown_rate, false_accept_rate, threshold)
-        best, known, scores, shifts = model.classify(as_images(images, "images"), least)
-        return Classification(*self._answers(best, known, scores), shifts)
 
     def verify(self, images: Images, claims: Any, *, false_accept_rate: float = 0.01) -> Array:
         """Whether each image shows the class that is claimed for it.
@@ -116,7 +96,7 @@ class Classifier(Recognizer[_core.FilterClassifier]):
             claims: A class for each image, or one for all.
             false_accept_rate: The share of false claims that may pass.
         """
-        model, arrays = self._trained(), as_images(images, "images")
+        model, arrays = self._trained(), as_batch(images, "images")
         places = {name: place for place, name in enumerate(self._names.tolist())}
         given = [claims] * len(arrays) if np.isscalar(claims) else as_labels(claims)
         if others := [claim for claim in given if claim not in places]:

@@ -5,7 +5,7 @@ from typing import Any, TypeAlias, TypeVar
 from ._types import Array, FilePath, Floats, Shape
 
 _T = TypeVar("_T")
-_Arrays: TypeAlias = Sequence[Array]
+_Arrays: TypeAlias = Array | Sequence[Array]
 _Template: TypeAlias = tuple[int, int, str, int, str, float, Array, int, str, str, Array | None]
 _Values: TypeAlias = list[float]
 _Noise: TypeAlias = Array | None
@@ -332,11 +332,12 @@ def find_peaks(
 def psr(plane: Array, peak_radius: int, sidelobe_radius: int | None, /) -> float: ...
 def pce(plane: Array, /) -> float: ...
 def gradient_features(image: Array, cell: int, separate: bool, /) -> Array: ...
+def split_rows(rows: str, is_numeric: list[bool], /) -> list[Any] | None: ...
+def join_rows(columns: list[list[bytes] | Array], is_score: list[bool], /) -> bytes: ...
 def evaluate(
-    found_groups: list[int],
+    found_groups: Array,
     found: Floats,
-    scores: Any,
-    true_groups: list[int],
+    true_groups: Array,
     truth: Floats,
     rule: HitRule,
     min_overlap: float,

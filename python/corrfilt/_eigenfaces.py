@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arrays import as_array, as_count, as_images
-from ._labels import as_labels, note_on
+from ._arrays import as_array, as_batch, as_count
+from ._labels import as_labels, as_text, note_on
 from ._recognizer import Answers, Recognizer
 from ._types import Array, FilePath, Floats, Images
 
@@ -31,7 +31,7 @@ class Recognition(Answers):
         return super()._measures() | own
 
 
-class FaceRecognizer(Recognizer[_core.Eigenfaces]):
+class FaceRecognizer(Recognizer[_core.Eigenfaces, Recognition]):
     mean_: Floats
     components_: Floats
     n_components_: int
@@ -41,6 +41,7 @@ class FaceRecognizer(Recognizer[_core.Eigenfaces]):
     enrolled_: Array
 
     _native = _core.Eigenfaces
+    _result = Recognition
 
     def __init__(
         self, n_components: float | None = 50, *, normalize: bool = True, color: bool = False
@@ -51,12 +52,12 @@ class FaceRecognizer(Recognizer[_core.Eigenfaces]):
 
     def fit(self, images: Images, labels: Iterable[Any] | None = None) -> Self:
         """Learn from two or more images of one size. With `labels`, also enrol them."""
-        arrays, given = as_images(images, "images"), [] if labels is None else as_labels(labels)
-        if labels is not None and arrays and not given:
+        arrays, given = as_batch(images, "images"), [] if labels is None else as_labels(labels)
+        if labels is not None and len(arrays) and not given:
             raise ValueError("labels is empty but must hold one for each image, or be None")
         model = _core.Eigenfaces(*self._amount(), bool(self.normalize), bool(self.color))
         model.metadata = note_on(given)
-        model.fit(arrays, list(map(str, given)))
+        model.fit(arrays, as_text(given))
         return self._adopt(model)
 
     def enroll(self, images: Images, labels: Any) -> Self:
@@ -65,20 +66,20 @@ class FaceRecognizer(Recognizer[_core.Eigenfaces]):
         Args:
             labels: One for each image, or one for all.
         """
-        old, arrays = self._trained(), as_images(images, "images")
+        old, arrays = self._trained(), as_batch(images, "images")
         given = [labels] * len(arrays) if np.isscalar(labels) else as_labels(labels)
         note = note_on(self.classes_[:1].tolist() + given)
-        model = old.with_enrolled(arrays, list(map(str, given)))
+        model = old.with_enrolled(arrays, as_text(given))
         model.metadata = old.metadata | note
         return self._adopt(model)
 
     def transform(self, images: Images) -> Floats:
         """(n, n_components_): each image's weights."""
-        return self._trained().transform(as_images(images, "images"))
+        return self._trained().transform(as_batch(images, "images"))
 
     def fit_transform(self, images: Images, labels: Iterable[Any] | None = None) -> Floats:
         """`fit`, and then `transform` the same images."""
-        arrays = as_images(images, "images")
+        arrays = as_batch(images, "images")
         return self.fit(arrays, labels).transform(arrays)
 
     def inverse_transform(self, weights: ArrayLike) -> Floats:
@@ -90,31 +91,11 @@ class FaceRecognizer(Recognizer[_core.Eigenfaces]):
 
     def reconstruct(self, images: Images) -> Floats:
         """Each image as the eigenfaces can render it, in its own brightness and contrast."""
-        return self._as_images(self._trained().reconstruct(as_images(images, "images")))
+        return self._as_images(self._trained().reconstruct(as_batch(images, "images")))
 
     def face_space_distance(self, images: Images) -> Floats:
         """The norm of each normalised image's reconstruction error: large for what is no face."""
-        return self._trained().face_space_distance(as_images(images, "images"))
-
-    def classify(
-        self,
-        images: Images,
-        *,
-        unknown_rate: float | None = None,
-        false_accept_rate: float | None = None,
-        threshold: float | None = None,
-    ) -> Recognition:
-        """Each image's nearest match, score and distances. Give at most one keyword argument.
-
-        Args:
-            unknown_rate: The share of images of enrolled people to mark as not `known`.
-            false_accept_rate: The share of images of strangers that may be marked as `known`.
-            threshold: The least score that is marked as `known`.
-        """
-        model = self._trained()
-        least = self._least_score(unknown_rate, false_accept_rate, threshold)
-        best, known, scores, *more = model.classify(as_images(images, "images"), least)
-        return Recognition(*self._answers(best, known, scores), *more)
+        return self._trained().face_space_distance(as_batch(images, "images"))
 
     def validation_accuracy(self) -> float | None:
         """The share of held-out images that got their class; None if none could be held out."""

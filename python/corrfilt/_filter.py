@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._arrays import as_array, as_count, as_images
+from ._arrays import as_array, as_batch, as_count
 from ._correlation import correlate
 from ._types import Array, Floats, Images, Mode, PlaneStatistics
 
@@ -51,7 +51,7 @@ class Filter:
 
     def statistics(self, images: Images) -> PlaneStatistics:
         """Tables II and III of the MACE paper, for each image's `plane`."""
-        table = np.array(self._native().statistics(as_images(images, "images", self.channel_axis)))
+        table = np.array(self._native().statistics(as_batch(images, "images", self.channel_axis)))
         centre, peak, _, _, n, psr = table.T
         return PlaneStatistics(centre, peak, table[:, 2:4].astype(np.intp), n, psr)
 
@@ -61,7 +61,7 @@ class Filter:
         Args:
             circular: If false, of the linear correlation at every overlap, as in mode "full".
         """
-        arrays = as_images(images, "images", self.channel_axis)
+        arrays = as_batch(images, "images", self.channel_axis)
         return np.array(self._native().energies(arrays, circular))
 
     def quantized(self, levels: int) -> "Filter":

@@ -26,13 +26,16 @@ def _kind(label: Any) -> str | None:
 def note_on(labels: Sequence[Any]) -> dict[str, str]:
     """The metadata for a model with these labels."""
     kind = _kind(labels[0]) if labels else "text"
-    # Of each type but a float's, one label is enough to look at.
-    for label in (
-        labels if kind == "float" else dict(zip(map(type, labels), labels, strict=True)).values()
-    ):
+    # Labels that are all of one type, other than a float's, are all of one kind.
+    for label in labels[:1] if kind != "float" and len(set(map(type, labels))) == 1 else labels:
         if kind is None or _kind(label) != kind:
             raise ValueError(f"labels holds {label!r} but must be all strings or all integers")
     return {} if kind in ("text", None) else {"label_type": str(kind)}
+
+
+def as_text(labels: Sequence[Any]) -> list[str]:
+    """Labels that `note_on` has passed, as the core knows them."""
+    return list(map({label: str(label) for label in set(labels)}.__getitem__, labels))
 
 
 def typed(names: Sequence[str], metadata: Mapping[str, str]) -> list[Any]:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arrays import as_array, as_images, as_integer, as_mode, as_number, choice
+from ._arrays import as_array, as_batch, as_integer, as_mode, as_number, choice
 from ._labels import note_on, typed
 from ._native_model import NativeModel
 from ._types import Array, FilePath, Floats, Images, Mode
@@ -65,7 +65,7 @@ class QuadraticFilter(NativeModel[_core.QCF]):
 
     def decision_function(self, chips: Images) -> Floats:
         """The sum of |filter . chip| over the target filters, minus that over the clutter's."""
-        return self._trained().scores(as_images(chips, "chips"))
+        return self._trained().scores(as_batch(chips, "chips"))
 
     def predict(self, chips: Images) -> Array:
         """For each chip, the target's label if its `decision_function` is positive."""
@@ -93,7 +93,7 @@ class QuadraticFilter(NativeModel[_core.QCF]):
         return made._adopt(model)
 
     def _add(self, model: _core.QCF, chips: Images, is_target: ArrayLike) -> Self:
-        arrays, flags = as_images(chips, "chips"), np.asarray(is_target)
+        arrays, flags = as_batch(chips, "chips"), np.asarray(is_target)
         given = [flags.item()] * len(arrays) if flags.ndim == 0 else flags.tolist()
         clutter, target = _classes(model)
         if others := [flag for flag in given if flag not in (clutter, target)]:
@@ -114,7 +114,7 @@ class QuadraticFilter(NativeModel[_core.QCF]):
 def _note_on_classes(labels: ArrayLike) -> dict[str, str]:
     """The metadata that keeps two labels other than True and False."""
     given = np.ravel(labels).tolist()
-    if all(label in (0, 1) for label in given):
+    if given.count(0) + given.count(1) == len(given):
         return {}
     note, names = note_on(given), sorted(set(given))
     if len(names) != 2:

@@ -1,13 +1,12 @@
 """What the models that name images have in common."""
 
-from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Any, Self, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 
 from . import _core
-from ._arrays import as_images, as_optional_number
+from ._arrays import as_batch, as_optional_number
 from ._labels import typed
 from ._native_model import NativeModel
 from ._types import Array, Floats, Images
@@ -39,10 +38,14 @@ class Answers:
         return {"score": self.scores}
 
 
-class Recognizer(NativeModel[Native]):
+Result = TypeVar("Result", bound=Answers)
+
+
+class Recognizer(NativeModel[Native], Generic[Native, Result]):
     classes_: Array
 
-    @abstractmethod
+    _result: type[Result]
+
     def classify(
         self,
         images: Images,
@@ -50,7 +53,19 @@ class Recognizer(NativeModel[Native]):
         unknown_rate: float | None = None,
         false_accept_rate: float | None = None,
         threshold: float | None = None,
-    ) -> Answers: ...
+    ) -> Result:
+        """Each image's class, its scores and more. Give at most one of the keyword arguments.
+
+        Args:
+            unknown_rate: The share of images of the known classes to mark as not `known`.
+            false_accept_rate: The share of images of other classes that may be marked as `known`.
+            threshold: The least score that is marked as `known`.
+        """
+        model = self._trained()
+        least = self._least_score(unknown_rate, false_accept_rate, threshold)
+        best, known, scores, *more = model.classify(as_batch(images, "images"), least)
+        by_class = scores.take(self._order, axis=1)
+        return self._result(self._names[best], scores.max(axis=1), known, by_class, *more)
 
     def predict(
         self,
@@ -68,12 +83,7 @@ class Recognizer(NativeModel[Native]):
                 labels and -1 among numbers.
         """
         least = self._least_score(unknown_rate, false_accept_rate, threshold)
-        arrays, batch = as_images(images, "images"), _MOST_SCORES // (len(self.classes_) + 1) + 1
-        parts = (
-            self._trained().classify(arrays[first : first + batch], least)[:2]
-            for first in range(0, len(arrays) or 1, batch)
-        )
-        best, known = map(np.concatenate, zip(*parts, strict=True))
+        best, known = self._best(as_batch(images, "images"), least)
         labels: Array = self._names[best]
         if unknown_rate is None and false_accept_rate is None and threshold is None:
             return labels
@@ -98,6 +108,16 @@ class Recognizer(NativeModel[Native]):
         """The least score that `classify` marks as known at one of its rates."""
         return self._least_score(unknown_rate, false_accept_rate, None)
 
+    def _best(self, images: Array | list[Array], least: float) -> tuple[Array, Array]:
+        """The core's label for each image, and whether it is known."""
+        model = self._trained()
+        batch = _MOST_SCORES // (len(self.classes_) + 1) + 1
+        if len(images) <= batch:
+            return model.classify(images, least)[:2]
+        parts = (self._best(images[i : i + batch], least) for i in range(0, len(images), batch))
+        best, known = map(np.concatenate, zip(*parts, strict=True))
+        return best, known
+
     def _least_score(
         self, unknown_rate: float | None, false_accept_rate: float | None, threshold: float | None
     ) -> float:
@@ -113,9 +133,3 @@ class Recognizer(NativeModel[Native]):
         self.classes_ = self._names[self._order]
         self._model = model
         return self
-
-    def _answers(
-        self, best: Array, known: Array, scores: Floats
-    ) -> tuple[Array, Floats, Array, Floats]:
-        """The fields of `Answers`, from the core's."""
-        return self._names[best], scores.max(axis=1), known, scores.take(self._order, axis=1)

@@ -7,8 +7,8 @@ from typing import Any, Self
 import numpy as np
 
 from . import _core
-from ._arrays import as_images
-from ._labels import as_labels, note_on
+from ._arrays import as_batch
+from ._labels import as_labels, as_text, note_on
 from ._pulse_models import DataRange, Kind, Model
 from ._pulse_options import as_grid, as_kind, as_options, model_of
 from ._recognizer import Answers, Recognizer
@@ -28,13 +28,14 @@ class SignatureMatches(Answers):
         return super()._measures() | {"distance": self.distances}
 
 
-class SignatureRecognizer(Recognizer[_core.PulseSignature]):
+class SignatureRecognizer(Recognizer[_core.PulseSignature, SignatureMatches]):
     data_range_: tuple[float, float]
     signatures_: Floats
     enrolled_: Array
     validation_accuracy_: float | None
 
     _native = _core.PulseSignature
+    _result = SignatureMatches
 
     def __init__(
         self,
@@ -53,7 +54,7 @@ class SignatureRecognizer(Recognizer[_core.PulseSignature]):
 
     def fit(self, images: Images, labels: Iterable[Any] | None = None) -> Self:
         """Learn the range from images of any sizes. With `labels`, also keep their signatures."""
-        arrays = as_images(images, "images")
+        arrays = as_batch(images, "images")
         given = [] if labels is None else as_labels(labels)
         if labels is not None and len(given) != len(arrays):
             raise ValueError(f"there are {len(given)} labels for {len(arrays)} images")
@@ -63,16 +64,16 @@ class SignatureRecognizer(Recognizer[_core.PulseSignature]):
             as_grid(self.grid),
         )
         model.metadata = note_on(given)
-        model.fit(arrays, list(map(str, given)))
+        model.fit(arrays, as_text(given))
         return self._adopt(model)
 
     def transform(self, images: Images) -> Floats:
         """A row for each image: its signature."""
-        return self._trained().transform(as_images(images, "images"))
+        return self._trained().transform(as_batch(images, "images"))
 
     def fit_transform(self, images: Images, labels: Iterable[Any] | None = None) -> Floats:
         """`fit`, and then `transform` the same images."""
-        arrays = as_images(images, "images")
+        arrays = as_batch(images, "images")
         self.fit(arrays, labels)
         return self.transform(arrays) if labels is None else self.signatures_.copy()
 
@@ -82,25 +83,6 @@ class SignatureRecognizer(Recognizer[_core.PulseSignature]):
         parts = [""] if grid == (1, 1) else [f"row{y}_column{x}_" for y, x in np.ndindex(grid)]
         steps = range(1, pulses.steps + 1)
         return np.array([f"{part}{kind.name}{step}" for part in parts for step in steps], object)
-
-    def classify(
-        self,
-        images: Images,
-        *,
-        unknown_rate: float | None = None,
-        false_accept_rate: float | None = None,
-        threshold: float | None = None,
-    ) -> SignatureMatches:
-        """Each image's nearest signature and its class. Give at most one keyword argument.
-
-        Args:
-            unknown_rate: The share of images of the known classes to mark as not `known`.
-            false_accept_rate: The share of images of other classes that may be marked as `known`.
-            threshold: The least score that is marked as `known`.
-        """
-        least = self._least_score(unknown_rate, false_accept_rate, threshold)
-        found = self._trained().classify(as_images(images, "images"), least)
-        return SignatureMatches(*self._answers(*found[:3]), *found[3:])
 
     @classmethod
     def _load(cls, path: FilePath) -> Self:

@@ -27,7 +27,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arrays import as_array, as_images, as_integer, as_number, as_numbers
+from ._arrays import as_array, as_batch, as_integer, as_number, as_numbers
 from ._filter import Filter, adopt
 from ._types import (
     Array,
@@ -351,7 +351,7 @@ def _job(
         if np.shape(shape) != (2,):
             raise ValueError(f"shape is {shape!r} but must be (rows, columns)")
         sides = tuple(as_integer(side, "a side of shape") for side in shape)
-    arrays = as_images(images, "images", channel_axis)
+    arrays = as_batch(images, "images", channel_axis)
     return _core.FilterJob(arrays, sides, channel_axis is not None, bool(zero_aliasing))
 
 
