@@ -42,6 +42,28 @@ Array<T> undefined_array(const Extents& shape) {
   return array;
 }
 
+/// Room for an array for a while. A small one comes from the thread's stock, whose pages are not
+/// fresh. A large one is given back at once, or the stock would add to the most memory in use.
+template <Real T>
+class Workspace {
+ public:
+  explicit Workspace(Index count) {
+    if (count * Index{sizeof(T)} <= most_stocked_bytes) {
+      small_ = Buffer<T>(count);
+    } else {
+      large_ = undefined_array<T>({count});
+    }
+  }
+
+  [[nodiscard]] T* data() { return large_.values.empty() ? small_.data() : large_.values.data(); }
+
+ private:
+  static constexpr Index most_stocked_bytes = Index{18} << 20;
+
+  Buffer<T> small_;
+  Array<T> large_;
+};
+
 /// An array seen along one axis: `outer` blocks of `length` rows, each of `inner` samples.
 struct Lines {
   Lines(std::span<const Index> shape, std::size_t axis)

@@ -132,7 +132,7 @@ void Restoration<T>::filter(const Samples<T>& noisy, const ARField& field, bool 
     apply_wiener_filter(noisy, field.axes(), snr_of(field), levels, out);
     return;
   }
-  Buffer<T> first(volume(shape));
+  Workspace<T> first(volume(shape));
   apply_wiener_filter(noisy, field.axes(), snr_of(field), {}, first.data());
   const Samples<T> estimate({first.data(), shape});
   adapt_to_local_variance(noisy, estimate, field.moments().noise_variance,
@@ -155,10 +155,11 @@ void Restoration<T>::restore_in_place(std::span<T* const> planes, bool adaptive)
   const auto restore = [&](Index k) {
     const Samples<T> noisy({planes[k], shape});
     fields_[k] = fit(noisy, noise);
-    Buffer<T> result(size);
+    Workspace<T> result(size);
     filter(noisy, fields_[k], adaptive, {}, result.data());
-    noisy.for_each_piece(
-        [&](Index start, Index count) { std::copy_n(&result[start], count, planes[k] + start); });
+    noisy.for_each_piece([&](Index start, Index count) {
+      std::copy_n(result.data() + start, count, planes[k] + start);
+    });
   };
   fields_.assign(planes.size(), ARField({Axis{}}));
   parallel_for(std::ssize(planes), size <= largest_small_plane ? 1e9 : 0, restore);

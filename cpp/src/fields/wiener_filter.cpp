@@ -60,8 +60,7 @@ void apply_wiener_filter(const Samples<T>& noisy, std::span<const Axis> axes, do
       restore_levels(levels, values + tile.corner.back() - around.corner.back(), tile.shape.back(),
                      out + row_in(shape, around, row) * shape.back() + tile.corner.back());
     };
-    Buffer<T> work;
-    if (transformed != shape) work = Buffer<T>(volume(transformed));
+    Workspace<T> work(transformed != shape ? volume(transformed) : 0);
     transform.filter(source, powers, snr, transformed != shape ? work.data() : out, sink);
   });
 }
