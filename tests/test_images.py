@@ -8,6 +8,7 @@ from numpy.testing import assert_array_equal
 from PIL import Image, ImageOps
 
 import corrfilt as cf
+from corrfilt._plain_pictures import plain_pixels
 
 
 @pytest.fixture
@@ -70,6 +71,40 @@ def test_a_jpeg_is_read_as_pillow_reads_it(tmp_path, rng, mode, options):
         assert_array_equal(
             cf.read_image(tmp_path / "a.jpg"), saved.convert(mode.replace("CMYK", "RGB"))
         )
+
+
+@pytest.mark.parametrize("compression", [None, "lzw", "zlib", "packbits"])
+@pytest.mark.parametrize("dtype", ["u1", "u2", "i2", "f4"])
+@pytest.mark.parametrize("shape", [(7, 9), (1, 5), (7, 1, 3)])
+def test_a_plain_tiff_is_read_alike_whole_and_in_parts(tmp_path, rng, compression, dtype, shape):
+    pixels, file = rng.uniform(0, 250, shape).astype(dtype), tmp_path / "a.tif"
+    options = {"compression": compression, "predictor": compression == "zlib", "rowsperstrip": 3}
+    tifffile.imwrite(file, pixels, metadata=None, photometric="rgb" if shape[2:] else 1, **options)
+    assert_array_equal(plain_pixels(file), pixels, strict=True)
+    assert_array_equal(cf.open_image(file)[:], pixels, strict=True)
+    file.write_bytes(file.read_bytes()[: -pixels.nbytes // 7])
+    if compression is None:
+        with pytest.raises(ValueError, match="cut short"):
+            cf.read_image(file)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"photometric": "miniswhite"},
+        {"bitspersample": 4},
+        {"extratags": [(274, "H", 1, 6)]},
+        {"data": np.zeros((2, 5, 6), "u1")},
+        {"data": np.zeros((2, 5, 6), "u1"), "imagej": True, "truncate": True},
+    ],
+)
+def test_a_tiff_that_needs_more_than_decoding_is_not_plain(tmp_path, options):
+    tifffile.imwrite(
+        tmp_path / "a.tif",
+        **{"data": np.eye(6, dtype="u1"), "metadata": None if "imagej" not in options else {}}
+        | options,
+    )
+    assert plain_pixels(tmp_path / "a.tif") is None
 
 
 def test_other_files_are_named(tmp_path):

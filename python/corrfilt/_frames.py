@@ -9,9 +9,10 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ._arrays import as_array, as_count, as_images
-from ._images import SUFFIXES, TIFF_SUFFIXES, read_image
+from ._images import SUFFIXES, TIFF_SUFFIXES, read_image, read_npy
 from ._lazy_arrays import in_memory, is_lazy
 from ._listing import ErrorHandler, list_files
+from ._plain_pictures import is_plain_tiff
 from ._reading import raising, reading
 from ._types import Array, FilePath
 
@@ -72,7 +73,7 @@ def open_image(path: FilePath, frame: int | None = None) -> Any:
             from ._tiff import open_tiff
 
             return open_tiff(file).only()
-        return _map(file) if file.suffix.lower() == ".npy" else read_image(file)
+        return read_npy(file, mapped=True) if file.suffix.lower() == ".npy" else read_image(file)
 
 
 def read_frames(source: Source) -> Iterator[Frame]:
@@ -117,7 +118,8 @@ def is_video(file: Path) -> bool:
 
 
 def is_read_in_parts(file: Path) -> bool:
-    return file.suffix.lower() in (*TIFF_SUFFIXES, ".npy")
+    suffix = file.suffix.lower()
+    return suffix == ".npy" or (suffix in TIFF_SUFFIXES and not is_plain_tiff(file))
 
 
 def has_frames(path: FilePath) -> bool:
@@ -148,7 +150,7 @@ def _pictures(file: Path) -> Iterator[tuple[float | None, Callable[[], Any]]]:
         from ._video import decode_video
 
         yield from decode_video(file)
-    elif suffix in TIFF_SUFFIXES:
+    elif suffix in TIFF_SUFFIXES and is_read_in_parts(file):
         from ._tiff import open_tiff
 
         contents = open_tiff(file)
@@ -157,7 +159,7 @@ def _pictures(file: Path) -> Iterator[tuple[float | None, Callable[[], Any]]]:
         if contents.is_cut_short:
             raise ValueError(f"it is cut short after frame {len(contents) - 1}")
     elif suffix == ".npy":
-        array = _map(file)
+        array = read_npy(file, mapped=True)
         if not (count := len(array) if array.ndim == 4 else 1):
             raise ValueError("it has no frames")
         for index in range(count):
@@ -187,14 +189,9 @@ def _chosen(file: Path, indices: Iterable[int]) -> dict[int, Frame]:
     raise ValueError(f"frame is {missing} but must be from 0 to {frame.index} for {file}")
 
 
-def _map(file: Path) -> Array:
-    array: Array = np.load(file, mmap_mode="r", allow_pickle=False)
-    return array
-
-
 def _mapped_frame(file: Path, index: int) -> Array:
     with reading(file):
-        array = _map(file)
+        array = read_npy(file, mapped=True)
     return array[index] if array.ndim == 4 else array
 
 

@@ -33,15 +33,19 @@ def read_image(path: FilePath) -> Array:
     suffix = file.suffix.lower()
     with reading(file):
         if suffix == ".npy":
-            return _read_npy(file)
-        if suffix in TIFF_SUFFIXES:
-            return _read_tiff(file)
-        pixels = plain_pixels(file)
-        return _read_picture(file) if pixels is None else with_grey_as_rgb(pixels)
+            return _one_image(read_npy(file))
+        if (pixels := plain_pixels(file)) is not None:
+            return with_grey_as_rgb(pixels)
+        return _read_tiff(file) if suffix in TIFF_SUFFIXES else _read_picture(file)
 
 
-def _read_npy(file: Path) -> Array:
-    array: Array = np.load(file, allow_pickle=False)
+def read_npy(file: Path, *, mapped: bool = False) -> Array:
+    """Of any shape. No code in the file runs."""
+    array: Array = np.load(file, mmap_mode="r" if mapped else None, allow_pickle=False)
+    return array
+
+
+def _one_image(array: Array) -> Array:
     if array.ndim not in (2, 3) or array.dtype.kind not in "buif":
         raise ValueError(f"it holds {array.dtype} of shape {array.shape}, not one image")
     return array

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ._images import ORIENTATION_TAG, TIFF_SUFFIXES, read_image
+from ._images import ORIENTATION_TAG, TIFF_SUFFIXES, read_image, read_npy
 from ._reading import reading
 from ._types import Array
 
@@ -48,7 +48,7 @@ def read_raster(file: Path) -> Raster:
             return _read_tiff(file)
     if suffix == ".npy":
         with reading(file):
-            samples = np.load(file, allow_pickle=False)
+            samples = read_npy(file)
         return Raster(samples, 2 if samples.ndim == 3 else None)
 
     from PIL import Image
@@ -73,12 +73,12 @@ def read_raster(file: Path) -> Raster:
 def _read_tiff(file: Path) -> Raster:
     import tifffile
 
-    from ._tiff import open_tiff
+    from ._tiff import contents_of, full_size
 
-    if open_tiff(file).is_cut_short:
-        raise ValueError("it is cut short")
     with tifffile.TiffFile(file) as tiff:
-        images = [series for series in tiff.series if not series.keyframe.subfiletype & 5]
+        if contents_of(tiff, file).is_cut_short:
+            raise ValueError("it is cut short")
+        images = full_size(tiff.series)
         masks = [series for series in tiff.series if series.keyframe.subfiletype == 4]
         if len(images) != 1:
             raise ValueError(

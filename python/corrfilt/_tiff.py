@@ -112,17 +112,21 @@ class TiffImage:
 def open_tiff(file: Path) -> TiffContents:
     """Reads no pixels. Channels are bands; times, depths and other pages are frames."""
     with tifffile.TiffFile(file) as tiff:
-        placed = [entry for series in _full_size(tiff.series) for entry in _layouts(series)]
-        if not placed:
-            raise ValueError("it has no pages")
-        # Where nothing tells how the pages belong together, tifffile has sorted them by kind.
-        if tiff.series[0].kind == "generic":
-            placed.sort(key=lambda entry: entry[0].treeindex)
-        layouts = [layout for _, layout in placed]
-        return TiffContents(file, layouts, _is_cut_short(tiff, len(layouts)))
+        return contents_of(tiff, file)
 
 
-def _full_size(every_series: list[Any]) -> list[Any]:
+def contents_of(tiff: Any, file: Path) -> TiffContents:
+    placed = [entry for series in full_size(tiff.series) for entry in _layouts(series)]
+    if not placed:
+        raise ValueError("it has no pages")
+    # Where nothing tells how the pages belong together, tifffile has sorted them by kind.
+    if tiff.series[0].kind == "generic":
+        placed.sort(key=lambda entry: entry[0].treeindex)
+    layouts = [layout for _, layout in placed]
+    return TiffContents(file, layouts, _is_cut_short(tiff, len(layouts)))
+
+
+def full_size(every_series: list[Any]) -> list[Any]:
     """Without thumbnails and masks, or the label and overview that come with a slide."""
     images = [s for s in every_series if not (s.keyframe.is_reduced or s.keyframe.is_mask)]
     pyramids = [s for s in images if s.is_pyramidal and s.kind != "generic"]
