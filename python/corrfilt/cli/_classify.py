@@ -43,15 +43,15 @@ def run(options: Namespace) -> int:
     return int(len(rows) < len(files))
 
 
-def load_classifier(path: Path) -> Recognizer[Any]:
+def load_classifier(path: Path) -> Recognizer[Any, Any]:
 
     others: dict[str, Any] = {"eigenfaces": FaceRecognizer, "pulse": SignatureRecognizer}
-    classifier: Recognizer[Any] = others.get(_core.model_kind(path), Classifier)._load(path)
+    classifier: Recognizer[Any, Any] = others.get(_core.model_kind(path), Classifier)._load(path)
     return classifier
 
 
 def classified(
-    classifier: Recognizer[Any],
+    classifier: Recognizer[Any, Any],
     files: list[Path],
     threshold: float | None = None,
     unknown_label: str = "",
