@@ -1,8 +1,10 @@
+#include <climits>
 #include <corrfilt/linalg.hpp>
 #include <corrfilt/models.hpp>
 
 #include "archive/files.hpp"
 #include "bindings.hpp"
+#include "tables.hpp"
 
 namespace corrfilt::python {
 namespace {
@@ -25,7 +27,9 @@ PYBIND11_MODULE(_core, module) {
   py::register_local_exception_translator(translate_errors);
   module.def("version", version);
   module.def("instruction_set", instruction_set);
-  module.def("set_num_threads", set_num_threads);
+  module.def("set_num_threads", [](Index count) {
+    set_num_threads(static_cast<int>(std::clamp<Index>(count, INT_MIN, INT_MAX)));
+  });
   module.def("get_num_threads", get_num_threads);
   module.def("write_file", write_file_atomically, py::call_guard<py::gil_scoped_release>());
   module.def("model_kind", model_kind, py::call_guard<py::gil_scoped_release>());
@@ -39,6 +43,7 @@ PYBIND11_MODULE(_core, module) {
   bind_fields(module);
   bind_pulse(module);
   bind_windows(module);
+  bind_tables(module);
 }
 
 }  // namespace corrfilt::python

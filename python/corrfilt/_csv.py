@@ -1,14 +1,16 @@
 """Finds a table's columns in a CSV file as people save it, and reads them."""
 
 import csv
+import io
 import re
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import TypeAlias, TypeVar
 
 import numpy as np
 
+from . import _core
 from ._csv_numbers import numbers_in
 from ._csv_text import text_of
 from ._distinct import map_text
@@ -25,14 +27,14 @@ _ALIASES = {
     "confidence": "score",
 }  # fmt: skip
 _SUMMARY_ROWS = ("total", "sum", "mean", "average")
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n|$)")
 _DECORATION = re.compile(r"\(.*\)|\[.*\]|[\W_]")
 
 
-def read_table(path: FilePath, parse: Callable[[list[str]], Parsed]) -> Parsed:
-    """What `parse` makes of the lines. Its errors get the file's name."""
+def read_table(path: FilePath, parse: Callable[[str], Parsed]) -> Parsed:
+    """What `parse` makes of the text. Its errors get the file's name."""
     try:
-        with Path(path).open(encoding="utf-8-sig", newline="") as file:
-            return parse(file.readlines())
+        return parse(Path(path).read_bytes().decode("utf-8-sig"))
     except UnicodeDecodeError:
         raise ValueError(f"{path} is not UTF-8 text; save it as 'CSV UTF-8'") from None
     except (ValueError, csv.Error) as error:
@@ -58,15 +60,15 @@ def _column_names(cells: list[str]) -> list[str]:
 class Sheet:
     """The rows under the first header that has all the columns of one of the `layouts`."""
 
-    def __init__(self, lines: list[str], layouts: Sequence[Sequence[str]]) -> None:
+    def __init__(self, text: str, layouts: Sequence[Sequence[str]]) -> None:
         missing = list(layouts[0])
-        for index, line in enumerate(lines[:100]):
+        for index, line in enumerate(islice(_LINE.finditer(text), 100)):
             for separator in _SEPARATORS:
-                cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+                cells = next(csv.reader([line[0]], delimiter=separator, skipinitialspace=True), [])
                 names = _column_names(cells)
                 if any(set(layout) <= set(names) for layout in layouts):
                     self.names, self.separator = names, separator
-                    self._header_line, self._body = index + 1, lines[index + 1 :]
+                    self._header_line, self._body = index + 1, text[line.end() :]
                     return
                 lacking = ([name for name in layout if name not in names] for layout in layouts)
                 missing = min(missing, *lacking, key=len)
@@ -87,27 +89,21 @@ class Sheet:
     def _plain_columns(
         self, texts: Sequence[str], numbers: Sequence[Sequence[str]]
     ) -> Columns | None:
-        """Long tables come from programs, and NumPy reads those several times as fast."""
-        body, numeric = self._body, list(chain(*numbers))
-        if self.separator != "," or not numeric or not any(map(str.strip, body[:1])):
+        """Long tables come from programs, and need none of the care that the others do."""
+        numeric = list(chain(*numbers))
+        if self.separator != "," or not numeric:
             return None
-        if '"' in "".join(body):
+        cells = _core.split_rows(self._body, [name in numeric for name in self.names])
+        if cells is None:
             return None
-        kinds = [("", float if name in numeric else object) for name in self.names]
-        try:
-            rows = np.loadtxt(body, kinds, comments=None, delimiter=",", ndmin=1)
-        except ValueError:
+        found = dict(zip(self.names, cells, strict=True))
+        if any(_trimmed(image).lower() in _SUMMARY_ROWS for image in found["image"][0]):
             return None
-        found = {name: rows[f"f{self.names.index(name)}"] for name in (*texts, *numeric)}
-        if len(rows) != len(body) or not all(np.isfinite(found[name]).all() for name in numeric):
-            return None
-        if any(_trimmed(x).lower() in _SUMMARY_ROWS for x in set(found["image"])):
-            return None
-        return (
-            {name: found[name].copy() for name in numeric}
-            | {name: map_text(lambda x: text_of(_trimmed(x)), found[name]) for name in texts}
-            | {"line": np.arange(len(rows)) + self._header_line + 1}
-        )
+        columns = {name: found[name] for name in numeric}
+        for name in texts:
+            values, indices = found[name]
+            columns[name] = np.array([text_of(_trimmed(x)) for x in values], dtype=str)[indices]
+        return columns | {"line": np.arange(len(columns["image"])) + self._header_line + 1}
 
     def _any_columns(self, texts: Sequence[str], numbers: Sequence[Sequence[str]]) -> Columns:
         lines, flat = [], []
@@ -132,10 +128,9 @@ class Sheet:
         """The line number and the cells, one for each column, of each row that holds data."""
         names, line = self.names, self._header_line
         width, image = len(names), names.index("image")
-        trim = _trimmed if "\0" in "".join(self._body) else str.strip
-        reader = csv.reader(
-            self._body, delimiter=self.separator, skipinitialspace=True, strict=True
-        )
+        trim = _trimmed if "\0" in self._body else str.strip
+        body = io.StringIO(self._body, newline="")
+        reader = csv.reader(body, delimiter=self.separator, skipinitialspace=True, strict=True)
         try:
             for row in reader:
                 line = self._header_line + reader.line_num

@@ -5,10 +5,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from . import _core
-from ._csv_text import LINE_END, PLACE_FORMAT, SCORE_FORMAT, cell_of, encoded, to_two_places
+from ._csv_text import cell_of, format_header, format_rows
 from ._types import Array, FilePath, Floats
-
-_ROW_FORMAT = ",".join(["%s", *[PLACE_FORMAT] * 4, "%s", PLACE_FORMAT, SCORE_FORMAT])
 
 
 class Row(NamedTuple):
@@ -54,18 +52,14 @@ class Detections:
 
 
 def table_header(frames: bool) -> bytes:
-    return encoded(",".join(Row._fields + ("frame",) * frames) + LINE_END)
+    return format_header(Row._fields + ("frame",) * frames)
 
 
 def table_rows(found: Detections, image: str, frame: int | None) -> bytes:
     """Any `frame` is their last column."""
-    row_format = _ROW_FORMAT + ("" if frame is None else f",{frame}") + LINE_END
-    rows = zip(
-        [cell_of(image)] * len(found),
-        *to_two_places(found.boxes).T.tolist(),
-        map(cell_of, map(str, found.labels.tolist())),
-        to_two_places(found.angles).tolist(),
-        found.scores.tolist(),
-        strict=True,
-    )
-    return encoded("".join(map(row_format.__mod__, rows)))
+    labels = list(map(cell_of, found.labels.tolist()))
+    values = [[cell_of(image)] * len(found), *found.boxes.T, labels, found.angles, found.scores]
+    columns = dict(zip(Row._fields, values, strict=True))
+    if frame is not None:
+        columns["frame"] = [cell_of(frame)] * len(found)
+    return format_rows(columns, ["score"])

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ._csv import Sheet, read_table
-from ._csv_text import LINE_END, PLACE_FORMAT, SCORE_FORMAT, cell_of, encoded, to_two_places
+from ._csv_text import cell_of, format_header, format_rows
 from ._tables import BOX_COLUMNS
 from ._types import FilePath
 
@@ -15,23 +15,17 @@ _NEEDED = ("image", "label")
 
 def format_table(rows: Sequence[Mapping[str, Any]]) -> bytes:
     """From rows that have the same columns."""
-
-    def cells(name: str) -> list[str]:
-        values = [row[name] for row in rows]
-        if name in _NEEDED:
-            return list(map(cell_of, values))
-        if name.startswith("shift"):
-            return [PLACE_FORMAT % value for value in to_two_places(np.array(values)).tolist()]
-        return [SCORE_FORMAT % value for value in values]
-
-    lines = [tuple(rows[0]), *zip(*map(cells, rows[0]), strict=True)]
-    return encoded("".join(",".join(line) + LINE_END for line in lines))
+    columns: dict[str, Any] = {name: [row[name] for row in rows] for name in rows[0]}
+    for name, values in columns.items():
+        columns[name] = list(map(cell_of, values)) if name in _NEEDED else np.array(values)
+    scores = [name for name in columns if not name.startswith("shift")]
+    return format_header(columns) + format_rows(columns, scores)
 
 
 def holds_labels_alone(path: FilePath) -> bool:
     """Whether this is such a table, and not one of boxes."""
     try:
-        names = read_table(path, lambda lines: Sheet(lines, [_NEEDED]).names)
+        names = read_table(path, lambda text: Sheet(text, [_NEEDED]).names)
     except ValueError:
         return False
     return set(names).isdisjoint(BOX_COLUMNS)
@@ -42,9 +36,9 @@ def read_labels(path: FilePath) -> dict[str, str]:
     return read_table(path, _parse)
 
 
-def _parse(lines: list[str]) -> dict[str, str]:
+def _parse(text: str) -> dict[str, str]:
     labels: dict[str, str] = {}
-    columns = Sheet(lines, [_NEEDED]).columns(_NEEDED)
+    columns = Sheet(text, [_NEEDED]).columns(_NEEDED)
     rows = zip(*(columns[name].tolist() for name in ("line", *_NEEDED)), strict=True)
     for line, image, label in rows:
         if not image or not label:

@@ -90,8 +90,8 @@ def _labels(names: Array) -> Array:
     return map_text(partial(normalize, "NFC"), names)
 
 
-def _parse_coco(lines: list[str]) -> BoxTable:
-    rows = list(annotations_in("".join(lines)))
+def _parse_coco(text: str) -> BoxTable:
+    rows = list(annotations_in(text))
     scores, angles = np.array([row.score for row in rows]), np.array([row.angle for row in rows])
     return BoxTable(
         images=np.array([row.image for row in rows], dtype=str),
@@ -103,8 +103,8 @@ def _parse_coco(lines: list[str]) -> BoxTable:
     )
 
 
-def _parse(lines: list[str]) -> BoxTable:
-    sheet = Sheet(lines, [("image", *geometry) for geometry in (_SIZES, *_GEOMETRIES)])
+def _parse(text: str) -> BoxTable:
+    sheet = Sheet(text, [("image", *geometry) for geometry in (_SIZES, *_GEOMETRIES)])
     geometry = next(names for names in _GEOMETRIES if set(names) <= set(sheet.names))
     columns = sheet.columns(("image", "label"), (geometry, ["score"], ["angle"], ["frame"]))
     boxes = np.column_stack([columns[name] for name in geometry])
