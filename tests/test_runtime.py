@@ -177,5 +177,11 @@ def test_each_use_loads_only_what_it_needs():
     assert printed == "set()"
 
 
+@pytest.mark.parametrize("count", ["x", 1.5, -1, 2**70])
+def test_a_bad_number_of_threads_is_named(count):
+    with pytest.raises(ValueError, match=r"count is|number of threads is"):
+        cf.set_num_threads(count)
+
+
 def test_every_public_name_resolves():
     assert all(getattr(cf, name) is not None for name in cf.__all__)

@@ -1,6 +1,7 @@
 """Threads, and what the extension runs on."""
 
 from . import _core
+from ._arrays import as_count
 
 __version__ = _core.version()
 
@@ -10,7 +11,7 @@ def set_num_threads(count: int | None) -> None:
 
     With None or 0, corrfilt follows OMP_NUM_THREADS and threadpoolctl again.
     """
-    _core.set_num_threads(count or 0)
+    _core.set_num_threads(as_count(count, "count") or 0)
 
 
 def get_num_threads() -> int:
