@@ -1,7 +1,9 @@
 """Pictures of results."""
 
-import io
+from functools import cache, lru_cache
+from typing import Any
 
+import imagecodecs
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
@@ -22,7 +24,8 @@ def picture_of(scene: Array, zoom: int = 1) -> Image.Image:
         low, high = np.quantile(finite, [0.001, 0.999]) if finite.size else (0, 1)
         pixels = _bytes((values - low) / (high - low or 1))
     picture = Image.fromarray(pixels).convert("RGB")
-    return picture.resize((zoom * picture.width, zoom * picture.height), Image.Resampling.LANCZOS)
+    size = zoom * picture.width, zoom * picture.height
+    return picture if zoom == 1 else picture.resize(size, Image.Resampling.LANCZOS)
 
 
 def picture_of_scores(scores: Array) -> Image.Image:
@@ -56,19 +59,29 @@ def draw_box(
         draw.line([(point.real, point.imag) for point in points], colour, line, "curve")
         highest = points[points.imag.argmin()]
         x, y = round(highest.real), round(highest.imag)
-    font = ImageFont.load_default(5 + 4 * line)
-    _, _, text_width, text_height = draw.textbbox((0, 0), caption, font)
-    if text_width > 1.5 * width:
-        return  # It would hide the neighbours.
-    left, top = max(x, 0), max(y - text_height - 2, 0)
-    draw.rectangle((left, top, left + text_width + 3, top + text_height + 2), colour)
-    draw.text((left + 2, top), caption, "black", font)
+    tag = _tag(caption, colour, 5 + 4 * line)
+    if tag.width - 4 <= 1.5 * width:  # Or it would hide the neighbours.
+        picture.paste(tag, (int(max(x, 0)), int(max(y - tag.height + 1, 0))))
+
+
+@lru_cache(maxsize=1024)
+def _tag(caption: str, colour: str, size: int) -> Image.Image:
+    """Setting text takes far longer than drawing a box, and scores recur."""
+    _, _, width, height = _font(size).getbbox(caption)
+    tag = Image.new("RGB", (width + 4, height + 3), colour)
+    ImageDraw.Draw(tag).text((2, 0), caption, "black", _font(size))
+    return tag
+
+
+@cache
+def _font(size: int) -> Any:
+    return ImageFont.load_default(size)
 
 
 def as_png(picture: Image.Image) -> bytes:
-    contents = io.BytesIO()
-    picture.save(contents, "PNG", compress_level=3)
-    return contents.getvalue()
+    # Pillow would try every filter on every row, which takes twice as long and gains little.
+    sub = imagecodecs.PNG.FILTER.SUB
+    return bytes(imagecodecs.png_encode(np.asarray(picture), level=1, filter=sub))
 
 
 def _bytes(shares: Array) -> Array:

@@ -122,9 +122,8 @@ def is_read_in_parts(file: Path) -> bool:
     return suffix == ".npy" or (suffix in TIFF_SUFFIXES and not is_plain_tiff(file))
 
 
-def has_frames(path: FilePath) -> bool:
+def has_frames(file: Path) -> bool:
     """Whether the file is a video, or holds more than one image. False if it cannot be read."""
-    file = Path(path)
     if not is_read_in_parts(file) and file.suffix.lower() not in _ANIMATION_SUFFIXES:
         return is_video(file)
     return any(frame.index > 0 for frame in frames_in(file))

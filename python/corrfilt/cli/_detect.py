@@ -2,6 +2,7 @@
 
 import sys
 from argparse import Namespace
+from collections import deque
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
@@ -11,8 +12,7 @@ from .._detections import Detections
 from .._detector import Detector
 from .._extras import import_extra
 from .._frames import frames_in, has_frames
-from .._reading import named
-from .._sequences import Scans, past_errors, scan_here
+from .._sequences import Results, Scans, past_errors, scan_here
 from .._table_writer import TableWriter
 from .._windows import Search
 from ._masks import read_mask
@@ -39,7 +39,7 @@ def run(options: Namespace) -> int:
     area = read_mask(mask) if mask else None
     stacks = set(filter(has_frames, files))
     if draw or score_maps:
-        from ._pictures import Pictures
+        from ._pictures import Pictures, write_pictures
     drawings = draw and Pictures(draw, files, stacks, inputs)
     maps = score_maps and Pictures(score_maps, files, stacks, inputs)
 
@@ -48,19 +48,23 @@ def run(options: Namespace) -> int:
         table = stack.enter_context(TableWriter(output, frames=bool(stacks)))
         progress = stack.enter_context(Progress("Scanning", len(files)))
         places = {str(file): place for place, file in enumerate(files)}
-        for frame, found in stack.enter_context(closing(past_errors(scans, tally.fail))):
-            table.write(found, frame.image, frame.index)
-            is_frame = Path(frame.image) in stacks
-            tally.add(found, f"{frame.image}, frame {frame.index}" if is_frame else frame.image)
-            try:
-                if drawings:
-                    drawings.write_boxes(detector, frame, found)
-                if maps:
-                    maps.write_scores(detector, frame)
-            except (ValueError, MemoryError) as error:
-                tally.fail(named(error, frame.image, frame.index))
-            if output or not sys.stdout.isatty():  # Rows would run through the bar.
-                progress.show(places[frame.image] + 1 - is_frame, f"frame {frame.index}" * is_frame)
+        stack_names = set(map(str, stacks))
+        shows_progress = output or not sys.stdout.isatty()  # Rows would run through the bar.
+
+        def recorded() -> Results:
+            for frame, found in stack.enter_context(closing(past_errors(scans, tally.fail))):
+                table.write(found, frame.image, frame.index)
+                is_frame = frame.image in stack_names
+                detail = f"frame {frame.index}" * is_frame
+                tally.add(found, f"{frame.image}, {detail}" if is_frame else frame.image)
+                yield frame, found
+                if shows_progress:
+                    progress.show(places[frame.image] + 1 - is_frame, detail)
+
+        if drawings or maps:
+            write_pictures(recorded(), detector, drawings, maps, tally.fail)
+        else:
+            deque(recorded(), maxlen=0)
         if not tally.scenes:
             sys.exit(1)  # To return would end the table, in place of an older one.
     tally.summarize("frame" if stacks else "scene")

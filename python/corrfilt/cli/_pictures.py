@@ -1,11 +1,14 @@
 """The pictures that `detect` writes beside its table."""
 
 import math
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from PIL import Image
 
 from .. import _core
 from .._detect_options import DetectOptions
@@ -14,6 +17,9 @@ from .._detector import Detector
 from .._drawing import as_png, draw_detections, picture_of, picture_of_scores
 from .._frames import Frame
 from .._lazy_arrays import fetch
+from .._listing import ErrorHandler
+from .._pipeline import side_by_side
+from .._reading import named
 from .._windows import Search
 from ._paths import check_outputs, picture_paths
 
@@ -21,6 +27,30 @@ from ._paths import check_outputs, picture_paths
 MOST_DRAWN_PIXELS = 200_000_000
 _ROWS_AT_ONCE = 512
 _WIDEST_GRID = 840  # Every cell of up to 8 pixels divides it.
+
+
+def write_pictures(
+    results: Iterable[tuple[Frame, Detections]],
+    detector: Detector,
+    drawings: "Pictures | None",
+    maps: "Pictures | None",
+    on_error: ErrorHandler,
+) -> None:
+    """Each is drawn here, and compressed and written while the next frames are scanned."""
+
+    def jobs() -> Iterator[tuple[None, Callable[[], None], int]]:
+        for frame, found in results:
+            try:
+                if drawings:
+                    yield _job(drawings.path(frame), _with_boxes(detector, frame, found))
+                if maps:
+                    yield _job(maps.path(frame), picture_of_scores(_scores(detector, frame.pixels)))
+            except (ValueError, MemoryError) as error:
+                on_error(named(error, frame.image, frame.index))
+
+    with closing(side_by_side(jobs())) as writes:
+        for _, write in writes:
+            write.result()
 
 
 class Pictures:
@@ -36,25 +66,25 @@ class Pictures:
             outputs += [self._folder(file) / "000000.png", *self._folder(file).glob("[0-9]*.png")]
         check_outputs(outputs, inputs)
 
-    def write_boxes(self, detector: Detector, frame: Frame, found: Detections) -> None:
-
-        pixels, step = _overview(frame.pixels)
-        picture, found = picture_of(pixels), replace(found, boxes=found.boxes / step)
-        draw_detections(picture, found, [label.name for label in detector.labels_])
-        self._write(frame, as_png(picture))
-
-    def write_scores(self, detector: Detector, frame: Frame) -> None:
-
-        self._write(frame, as_png(picture_of_scores(_scores(detector, frame.pixels))))
+    def path(self, frame: Frame) -> Path:
+        file = Path(frame.image)
+        if file in self._stacks:
+            return self._folder(file) / f"{frame.index:06d}.png"
+        return self._paths[file]
 
     def _folder(self, file: Path) -> Path:
         return self._paths[file].with_name(f"{self._paths[file].stem}-frames")
 
-    def _write(self, frame: Frame, contents: bytes) -> None:
 
-        file = Path(frame.image)
-        numbered = self._folder(file) / f"{frame.index:06d}.png"
-        _core.write_file(numbered if file in self._stacks else self._paths[file], contents)
+def _job(path: Path, picture: Image.Image) -> tuple[None, Callable[[], None], int]:
+    return None, lambda: _core.write_file(path, as_png(picture)), 4 * math.prod(picture.size)
+
+
+def _with_boxes(detector: Detector, frame: Frame, found: Detections) -> Image.Image:
+    pixels, step = _overview(frame.pixels)
+    picture, found = picture_of(pixels), replace(found, boxes=found.boxes / step)
+    draw_detections(picture, found, [label.name for label in detector.labels_])
+    return picture
 
 
 def _step(scene: Any) -> int:
