@@ -5,7 +5,8 @@ BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 export PIP_DISABLE_PIP_VERSION_CHECK := 1
 
-# The checks build the same files in several places.
+# The checks build the same files in several places, with one compiler so that its cache serves all.
+export CXX
 export CMAKE_C_COMPILER_LAUNCHER := ccache
 export CMAKE_CXX_COMPILER_LAUNCHER := ccache
 export CCACHE_BASEDIR := $(CURDIR)
@@ -29,6 +30,7 @@ FUZZER := build/sanitize/cpp/fuzz/corrfilt_fuzz -max_len=200000 -timeout=120
 
 demo: install
 	corrfilt demo
+	@echo 'To use corrfilt in this shell, run: source .venv/bin/activate'
 
 test: WERROR := ON
 test: lint test-cpp test-python sanitize tidy test-installs
@@ -83,9 +85,11 @@ bench: .venv/.bench install cpp
 
 install: .venv/.installed
 
+# Symbols are hidden as in the Python build, whose objects the cache can then supply.
 cpp: .venv/.tools
 	@scripts/install-system-packages $(CPP_PACKAGES)
 	cmake -S . -B build/cpp -G Ninja --log-level=WARNING -DCORRFILT_TESTS=ON \
+		-DCMAKE_CXX_VISIBILITY_PRESET=hidden -DCMAKE_VISIBILITY_INLINES_HIDDEN=ON \
 		-DCORRFILT_BENCHMARKS=ON -DCORRFILT_WERROR=$(WERROR) -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
 	cmake --build build/cpp --parallel $(JOBS)
 
@@ -105,7 +109,7 @@ PIP_INSTALL = $(BIN)/python -m pip install --quiet --no-build-isolation \
 	--config-settings=cmake.define.CMAKE_EXPORT_COMPILE_COMMANDS=ON --editable
 
 .venv/.installed: .venv/.tools $(BUILD_INPUTS)
-	@echo "Building corrfilt, which takes a minute or two"
+	@echo "Building corrfilt. The first time takes about six minutes on two cores, without output."
 	@$(PIP_INSTALL) '.[demo]'
 	@touch $@
 

@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -98,10 +99,17 @@ def main() -> None:
         for file in (wheel, source):
             (ROOT / "dist" / file.name).write_bytes(file.read_bytes())
 
-        check_install(wheel, [], work / "wheel")
-        check_install(source, settings, work / "source archive")
         commit = run("git", "rev-parse", "HEAD").strip()
-        check_install(f"git+{ROOT.as_uri()}@{commit}", settings, work / "git URL")
+        url = f"git+{ROOT.as_uri()}@{commit}"
+        # The cache has every object by now, and pip's own work takes only one core.
+        with ThreadPoolExecutor() as pool:
+            checks = [
+                pool.submit(check_install, wheel, [], work / "wheel"),
+                pool.submit(check_install, source, settings, work / "source archive"),
+                pool.submit(check_install, url, settings, work / "git URL"),
+            ]
+        for check in checks:
+            check.result()
 
 
 if __name__ == "__main__":
