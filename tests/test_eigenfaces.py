@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial import distance
 from skimage import data
 from sklearn.base import clone
 from sklearn.decomposition import PCA
@@ -205,3 +206,19 @@ def test_bad_input_is_named_and_leaves_the_model_whole(call, message):
     with pytest.raises(ValueError, match=message):
         call(model)
     assert model.predict(FACES[:3]).tolist() == model.enrolled_.tolist() == list("abc")
+
+
+@pytest.mark.parametrize("count", [1, 2, 33, 300])
+def test_a_large_gallery_is_searched_whole(rng, count):
+    images = rng.normal(size=(9000, 3, 5))
+    labels = np.r_[np.arange(4000) // 400, rng.integers(0, 12, 5000)]
+    model = cf.Eigenfaces(6, normalize=False).fit(images, labels)
+    shown = rng.normal(size=(2 * count, 3, 5))[::-2]
+    squares = distance.cdist(model.transform(shown), model.transform(images), "sqeuclidean")
+    found = model.classify(shown)
+    assert_array_equal(found.nearest, squares.argmin(axis=1))
+    by_class = np.transpose([squares[:, labels == label].min(axis=1) for label in range(12)])
+    total = model.explained_variance_[0] / model.explained_variance_ratio_[0]
+    rest = found.face_space_distances[:, None] ** 2 / 10
+    assert_allclose(found.class_scores, 1 - (by_class + rest) / (2 * total), atol=1e-12)
+    assert_array_equal(model.classify(list(shown)).class_scores, found.class_scores)

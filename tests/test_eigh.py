@@ -147,11 +147,46 @@ def test_a_stack_gives_what_its_members_do(rng, stack, n):
             assert_allclose(found.vectors[index], alone.vectors, atol=1e-10)
 
 
+@pytest.mark.parametrize("n", [1, 2, 3, 4, 7, 16])
+def test_tiny_matrices_side_by_side(rng, n):
+    stack = np.array([make(rng, n) for make in MAKERS.values() for _ in range(9)], float)
+    found = eigh(stack)
+    limits = 3 * n * EPS * abs(found.values).max(axis=1, keepdims=True)
+    assert max(errors(*each).max() for each in zip(stack, *found, strict=True)) < 3
+    assert (abs(found.values - np.linalg.eigvalsh(stack)) <= limits).all()
+    assert (np.diff(found.values) >= 0).all()
+    assert (found.residuals <= limits).all()
+    assert (found.vectors.max(axis=1) >= -found.vectors.min(axis=1)).all()
+    # No matrix is touched by its neighbours.
+    assert_array_equal(eigh(stack[::-2]).vectors, found.vectors[::-2])
+    for which, columns in {"smallest": [0], "largest": [n - 1], "both": sorted({0, n - 1})}.items():
+        assert_array_equal(eigh(stack, k=1, which=which).vectors, found.vectors[..., columns])
+
+
+def test_a_stack_of_tiny_matrices_has_the_limits_of_one(rng):
+    a = with_values(rng, [-1, 0.5, 1])
+    scales = np.array([1e-310, 1e-300, 1e-150, 1, 7, 1e150, 1e300, 1e308])
+    found = eigh(a * scales[:, None, None])
+    assert_allclose(found.values / scales[:, None], [[-1, 0.5, 1]] * 8, atol=1e-12)
+    assert_array_equal(eigh([np.diag([3, 1, 2])] * 8).iterations, 0)
+    for bad, message in [
+        (np.tri(3), r"a\[17\] must be symmetric"),
+        (np.triu(np.ones((3, 3)), 1) * 1e-320, r"a\[17\] must be symmetric"),
+        (np.diag([1, np.nan, 1]), r"a\[17\] is nan"),
+        (np.diag([1, 1, np.inf]), r"a\[17\] is inf"),
+        (np.full((3, 3), 1e308), "too large for a double"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            eigh([a] * 17 + [bad, a])
+
+
 @given(seeds, dtypes, layouts, st.sampled_from([3, 8, 21]))
 def test_any_type_and_layout(seed, dtype, layout, n):
     a = random_image(np.random.default_rng(seed), (n, n), dtype)
     a = LAYOUTS[layout](np.where(np.tri(n, dtype=bool), a, a.T).astype(dtype))
-    assert_array_equal(eigh(a).vectors, eigh(np.array(a, float, order="C")).vectors)
+    for given_as in (a, np.broadcast_to(a, (9, n, n))):
+        plain = np.array(given_as, float, order="C")
+        assert_array_equal(eigh(given_as).vectors, eigh(plain).vectors)
 
 
 def test_extreme_scales_and_rounding_asymmetry(rng):

@@ -140,3 +140,16 @@ def test_duplicates_are_harmless_if_their_peaks_agree(rng):
 def test_bad_arguments_are_named(images, options, message):
     with pytest.raises(ValueError, match=message):
         cf.filters.otsdf(images, **options)
+
+
+@pytest.mark.parametrize("name", ["sdf", "mace"])
+def test_dependent_images_anywhere_among_many_keep_their_peaks(rng, name):
+    sources, wanted = rng.normal(size=(70, 13, 11)), rng.normal(size=70)
+    mixtures = np.vstack([np.eye(70), np.eye(70)[:9], rng.normal(size=(40, 70))])
+    mixtures = rng.permutation(mixtures)
+    images, peaks = np.tensordot(mixtures, sources, 1), mixtures @ wanted
+    kernel = getattr(cf.filters, name)(images, peaks).kernel
+    assert_allclose(responses(kernel, images), peaks, atol=1e-9)
+    peaks[100] += 1
+    with pytest.raises(ValueError, match="peak value"):
+        getattr(cf.filters, name)(images, peaks)

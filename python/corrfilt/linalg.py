@@ -38,6 +38,8 @@ __all__ = [
     "superoptimal_circulant",
 ]
 
+_ENDS = _core.Which.__members__
+
 
 def eigh(
     a: ArrayLike,
@@ -65,12 +67,14 @@ def eigh(
     if start is not None and np.ndim(start) == 1:
         start = as_array(start, "start")[:, None]
     values, vectors, residuals, iterations = _core.eigh(
-        _as_bands(a if matrices.dtype == object else matrices, "a", stack),
+        _as_bands(a if matrices.dtype.hasobject else matrices, "a", stack),
         None if b is None else _as_bands(b, "b", stack),
         as_count(k, "k"),
-        _core.Which[choice(which, "which", _core.Which.__members__)],
+        _ENDS[choice(which, "which", _ENDS)],
         None if start is None else _as_bands(start, "start", stack),
     )
+    if not stack:
+        return Eigenpairs(values, vectors[:, :, 0], residuals, iterations)
     n, count = vectors.shape[:2]
     return Eigenpairs(
         values.reshape(*stack, count),

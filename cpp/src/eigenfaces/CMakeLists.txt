@@ -5,6 +5,7 @@ target_sources(
   gallery.cpp
   gram.cpp
   model_file.cpp
+  projection.cpp
   space.cpp
   validation.cpp)
 corrfilt_add_kernels(kernels.cpp)

@@ -7,6 +7,8 @@
 
 namespace corrfilt::eigenfaces {
 
+constexpr Index images_at_once = 256;
+
 /// An image's mean and standard deviation.
 struct Tone {
   double brightness = 0;

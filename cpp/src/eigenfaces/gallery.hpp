@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "core/calibration.hpp"
-#include "eigenfaces/space.hpp"
+#include "eigenfaces/projection.hpp"
 
 namespace corrfilt::eigenfaces {
 

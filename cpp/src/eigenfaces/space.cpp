@@ -1,16 +1,13 @@
 #include "eigenfaces/space.hpp"
 
 #include <cmath>
-#include <numeric>
 
 #include "core/blas.hpp"
 #include "core/blas_threads.hpp"
 #include "core/errors.hpp"
 #include "core/lapack.hpp"
-#include "core/statistics.hpp"
 #include "core/threads.hpp"
 #include "linalg/eigh.hpp"
-#include "linalg/row_kernels.hpp"
 #include "linalg/signs.hpp"
 
 namespace corrfilt::eigenfaces {
@@ -18,7 +15,6 @@ namespace {
 
 /// Squaring loses half of the digits: a component with less of the largest square is rounding.
 constexpr double least_share = 1e-11;
-constexpr Index images_at_once = 256;
 
 /// The leading eigenpairs of a Gram or scatter matrix, the largest first.
 struct Axes {
@@ -66,13 +62,6 @@ void divide_by_lengths(const Axes& axes) {
   }
 }
 
-/// Turns each image's whole square into what its weights leave of it.
-void leave_outside(Projection& all) {
-  const std::vector<double> inside = squares_of(matrix_of(all.weights));
-  for (std::size_t i = 0; i < inside.size(); ++i)
-    all.outside[i] = std::max(all.outside[i] - inside[i], 0.0);
-}
-
 /// From the dot products of all images with those that `shares` combine.
 Projection projection_from(ConstMatrix products, const Axes& shares, const Gram& gram) {
   Projection all{Image<double>({products.rows, std::max<Index>(shares.vectors.columns, 1)}, 1, 0.0),
@@ -107,34 +96,20 @@ std::vector<Index> turn_upright(Image<double>& components) {
   return turned;
 }
 
-/// How many of so many images, and of their pixels, to multiply by the components at a time.
-Shape block_for(Index images, Index components) {
-  // With AVX-512, OpenBLAS multiplies up to these sizes without first copying the factors.
-  constexpr Index small_result = 1200;
-  constexpr Index small_product = 1'000'000;
-  if (active_instruction_set() == InstructionSet::avx512 && images > 1 &&
-      components <= small_result / 16) {
-    const Index rows = std::min({images, small_result / components / 8 * 8, Index{64}});
-    return {rows,
-            std::min(small_product / components, Index{32768}) / rows / row_padding * row_padding};
-  }
-  return {images, round_up(std::max<Index>(40000 / images, 256), row_padding)};
-}
-
-/// Goes through all images, a few pixels at a time, which `see` gets less the first image's.
-void find_mean(const Faces& faces, FaceSpace& space,
+/// Goes through the first `count` images, a few pixels at a time, which `see` gets less the first
+/// image's.
+void find_mean(const Faces& faces, Index count, FaceSpace& space,
                const std::function<void(Index, Matrix)>& see) {
   space.mean = faces.first();
-  const std::vector<double> shares(faces.count(), 1 / static_cast<double>(faces.count()));
+  const std::vector<double> shares(count, 1 / static_cast<double>(count));
   const Partition spans = Partition::even(whole(space.mean.shape()), {1, pixels_at_once(faces)});
-  parallel_blas(
-      spans.size(), static_cast<double>(faces.count() * faces.pixels()), [&](Index index) {
-        const Rect span = spans[index];
-        const MatrixBuffer block(faces.count(), span.columns);
-        faces.read(0, span.left, space.mean.row(0), block);
-        blas::multiply(block.transposed(), shares.data(), &space.mean(0, span.left), 1, 1);
-        if (see) see(span.left, block);
-      });
+  parallel_blas(spans.size(), static_cast<double>(count * faces.pixels()), [&](Index index) {
+    const Rect span = spans[index];
+    const MatrixBuffer block(count, span.columns);
+    faces.read(0, span.left, space.mean.row(0), block);
+    blas::multiply(block.transposed(), shares.data(), &space.mean(0, span.left), 1, 1);
+    if (see) see(span.left, block);
+  });
 }
 
 void learn_from_gram(const Faces& faces, const EigenfacesOptions& options, Learned& learned) {
@@ -143,7 +118,7 @@ void learn_from_gram(const Faces& faces, const EigenfacesOptions& options, Learn
   const Axes shares =
       keep_axes(matrix_of(gram.products), gram.rounding_scale, faces.count(), options, space);
   divide_by_lengths(shares);
-  find_mean(faces, space, [&](Index pixel, Matrix block) {
+  find_mean(faces, faces.count(), space, [&](Index pixel, Matrix block) {
     blas::multiply(shares.vectors.transposed(), block,
                    matrix_of(space.components).some_columns(pixel, block.columns));
   });
@@ -154,17 +129,28 @@ void learn_from_gram(const Faces& faces, const EigenfacesOptions& options, Learn
 
 void learn_from_scatter(const Faces& faces, const EigenfacesOptions& options, FaceSpace& space) {
   const Index pixels = faces.pixels();
-  find_mean(faces, space, {});
-  const Image<double> scatter =
-      sum_over_spans(pixels, faces.count(), images_at_once, available_threads(),
-                     [&](Index first, Index count, Matrix total) {
-                       const MatrixBuffer block(count, pixels);
-                       faces.read(first, 0, space.mean.row(0), block);
-                       blas::gram(block.transposed(), total, 1);
-                     });
-  faces.require_finite(trace(matrix_of(scatter)));
-  const Axes axes =
-      keep_axes(matrix_of(scatter), faces.rounding_scale(), faces.count(), options, space);
+  // One pass does, about the mean of a few: the last row gets the way from there to that of all.
+  find_mean(faces, std::min<Index>(faces.count(), 32), space, {});
+  const std::vector<double> shares(images_at_once, 1 / static_cast<double>(faces.count()));
+  const auto add = [&](Index first, Index count, Matrix total) {
+    const MatrixBuffer block(count, pixels);
+    faces.read(first, 0, space.mean.row(0), block);
+    blas::gram(block.transposed(), total.part({0, 0, pixels, pixels}), 1);
+    blas::multiply(block.transposed(), shares.data(), total.row(pixels), 1, 1);
+  };
+  Image<double> sums =
+      sum_over_spans(pixels + 1, faces.count(), images_at_once, available_threads(), add);
+  const Matrix scatter = matrix_of(sums).part({0, 0, pixels, pixels});
+  const double summed = trace(scatter);
+  faces.require_finite(summed);
+  const double* rest = sums.row(pixels);
+  for (Index i = 0; i < pixels; ++i) {
+    space.mean(0, i) += rest[i];
+    for (Index j = 0; j <= i; ++j)
+      scatter(i, j) -= static_cast<double>(faces.count()) * rest[i] * rest[j];
+  }
+  const Axes axes = keep_axes(scatter, std::max(faces.rounding_scale(), summed - trace(scatter)),
+                              faces.count(), options, space);
   copy(axes.vectors.transposed(), matrix_of(space.components));
   turn_upright(space.components);
 }
@@ -219,65 +205,6 @@ Projection project_on_members(Gram gram, std::span<const Index> members, Index c
                               {.n_components = count});
   divide_by_lengths(shares);
   return projection_from(products, shares, gram);
-}
-
-Projection project(const FaceSpace& space, const Faces& faces) {
-  const Index count = faces.count();
-  const ConstMatrix components = matrix_of(space.components);
-  // Threads share out the images, or the pixels of a few.
-  const Index parts = count < images_at_once && faces.pixels() >= 2048 ? blas_workers() : 1;
-  const Shape block_shape = block_for(
-      std::clamp<Index>(parts > 1 ? count : ceil_div(count, blas_workers()), 1, images_at_once),
-      components.rows);
-  const Partition pieces({0, 0, count, faces.pixels()},
-                         {block_shape.rows, ceil_div(faces.pixels(), parts)});
-  const Index span = block_shape.columns;
-  std::vector<Projection> shares(parts);
-  for (Projection& share : shares)
-    share = {Image<double>({count, components.rows}, 1, 0.0), std::vector<double>(count)};
-  const double work =
-      static_cast<double>((count + 5) * faces.pixels() * (components.rows + 20)) / 30;
-  parallel_blas(pieces.size(), work, [&](Index index) {
-    const Rect piece = pieces[index];
-    Projection& share = shares[piece.left / ceil_div(faces.pixels(), parts)];
-    for (Index pixel = piece.left; pixel < piece.right(); pixel += span) {
-      const MatrixBuffer block(piece.rows, std::min(span, piece.right() - pixel));
-      faces.read(piece.top, pixel, space.mean.row(0), block, &share.outside[piece.top]);
-      blas::multiply(block, components.some_columns(pixel, block.columns).transposed(),
-                     matrix_of(share.weights).some_rows(piece.top, piece.rows), 1, 1);
-    }
-  });
-  Projection all = std::move(shares[0]);
-  for (const Projection& share : std::span(shares).subspan(1)) {
-    add_scaled(all.weights, share.weights, 1);
-    std::ranges::transform(all.outside, share.outside, all.outside.begin(), std::plus{});
-  }
-  faces.require_finite(sum(all.outside.data(), count));
-  leave_outside(all);
-  return all;
-}
-
-std::vector<double> squares_of(ConstMatrix weights) {
-  std::vector<double> squares(weights.rows);
-  for (Index j = 0; j < weights.rows; ++j)
-    squares[j] = kernels<linalg::RowKernels>().moments(weights.row(j), 0, weights.columns).square;
-  return squares;
-}
-
-Image<double> images_of(const FaceSpace& space, ConstMatrix weights) {
-  Image<double> images({weights.rows, space.mean.columns()});
-  const Partition pieces = Partition::even(whole(images.shape()), {images_at_once, 256});
-  const double work = static_cast<double>(area(images.shape()) * (weights.columns + 20)) / 30;
-  // The mean is added to each piece while that is in cache.
-  parallel_blas(pieces.size(), work, [&](Index index) {
-    const Rect piece = pieces[index];
-    const Matrix out = matrix_of(images).part(piece);
-    for (Index i = 0; i < out.rows; ++i)
-      std::copy_n(&space.mean(0, piece.left), out.columns, out.row(i));
-    blas::multiply(weights.some_rows(piece.top, piece.rows),
-                   matrix_of(space.components).some_columns(piece.left, piece.columns), out, 1, 1);
-  });
-  return images;
 }
 
 }  // namespace corrfilt::eigenfaces

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "eigenfaces/gallery.hpp"
+#include "eigenfaces/space.hpp"
 
 namespace corrfilt::eigenfaces {
 

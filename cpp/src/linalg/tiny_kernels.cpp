@@ -50,7 +50,7 @@ class Problems {
         poison += difference * 0;
       }
     }
-    asymmetry_ = (largest > 0 ? asymmetry_ / largest : asymmetry_ * __DBL_MAX__) + poison;
+    asymmetry_ = (asymmetry_ > 0 ? asymmetry_ / largest : V{}) + poison;
     const V moderate = smaller(larger(largest, splat(0x1p-1022)), splat(0x1p1022));
     unit_ = __builtin_bit_cast(V, __builtin_bit_cast(Bits, moderate) >> 52 << 52);
     const V gain = 1 / unit_;
