@@ -4,20 +4,21 @@ import tempfile
 from argparse import Namespace
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
+from joblib import parallel_config
 from scipy import fft
 from sklearn.datasets import load_digits
 from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import GridSearchCV
 from sklearn.svm import SVC
 
 import corrfilt as cf
 from entry_points import run
 from inputs import Table
-from speed_of_training import BLAS_SETTLING_SECONDS
-from timing import milliseconds, race, versus
+from timing import milliseconds, race, seconds, versus
 
 Labelled = tuple[np.ndarray, np.ndarray]
 MISSING = ["Left out: pass --data with the folder that holds sar/ and faces/"]
@@ -154,6 +155,14 @@ def scipy_scores(classifier: "cf.FilterClassifier", images: np.ndarray) -> Calla
     return scores
 
 
+def search_svc(pixels: np.ndarray, labels: np.ndarray) -> None:
+    """About as many settings as our own search tries, on as many folds, a thread to a core."""
+    usual = 1 / (pixels.shape[1] * pixels.var())
+    grid = {"C": [1, 10, 100, 1000], "gamma": usual * np.array([0.1, 0.3, 1, 3])}
+    with parallel_config("threading", n_jobs=cf.get_num_threads()):
+        GridSearchCV(SVC(), grid, cv=4).fit(pixels, labels)
+
+
 def classifier_speed(options: Namespace) -> Table:
     if options.data is None:
         yield MISSING
@@ -161,7 +170,8 @@ def classifier_speed(options: Namespace) -> Table:
     yield [
         "set",
         "filters",
-        "`fit` / SVC",
+        "`fit` / a search over SVCs",
+        "one SVC, ms",
         "`predict` / SciPy",
         "`predict` / SVC",
         "one image / SciPy",
@@ -169,36 +179,47 @@ def classifier_speed(options: Namespace) -> Table:
 
     def row(name: str, train: Labelled, tests: np.ndarray) -> list[str]:
         ours, peer, pixels = cf.FilterClassifier(), SVC(C=10), flat(train[0])
-        fits = {"corrfilt": lambda: ours.fit(*train), "SVC": lambda: peer.fit(pixels, train[1])}
-        fit = versus(fits, rounds=3)
+        own, one = seconds(partial(ours.fit, *train)), seconds(partial(peer.fit, pixels, train[1]))
+        search = seconds(partial(search_svc, pixels, train[1]))
+        fit = f"{milliseconds(own)} / {milliseconds(search)} **{search / own:.1f}x**"
 
         def against_scipy(images: np.ndarray) -> str:
             batched = scipy_scores(ours, images)
             np.testing.assert_allclose(batched(), ours.decision_function(images), atol=1e-5)
-            return versus(
-                {"corrfilt": lambda: ours.predict(images), "SciPy": batched},
-                3,
-                BLAS_SETTLING_SECONDS,
-            )
+            return versus({"corrfilt": lambda: ours.predict(images), "SciPy": batched}, 3)
 
         shown = flat(tests)
         answers = {"corrfilt": lambda: ours.predict(tests), "SVC": lambda: peer.predict(shown)}
-        cells = fit, against_scipy(tests), versus(answers, rounds=3), against_scipy(tests[:1])
+        cells = (
+            fit,
+            milliseconds(one),
+            against_scipy(tests),
+            versus(answers, 3),
+            against_scipy(tests[:1]),
+        )
         return [f"{name}, {len(pixels)} and {len(tests)}", str(len(ours.filters())), *cells]
 
     for name, (train, (tests, _)) in sets(options.data).items():
-        yield row(name, train, tests[:500])
+        some = {"sar": np.s_[::9], "faces": np.s_[:100]}.get(name, np.s_[:])
+        yield row(name, (train[0][some], train[1][some]), tests[:200])
 
 
 def classifier_entry_points(options: Namespace) -> Table:
     if options.data is None:
         yield MISSING
         return
-    yield ["test images", "`predict` in Python, ms", "in C++, ms", "`corrfilt classify`, ms"]
+    yield [
+        "test images",
+        "`fit` on all, ms",
+        "`predict` in Python, ms",
+        "in C++, ms",
+        "`corrfilt classify`, ms",
+    ]
 
     def row(name: str, folder: Path) -> list[str]:
         train, (tests, _) = sets(options.data)[name]
-        classifier = cf.FilterClassifier().fit(*train)
+        classifier = cf.FilterClassifier()
+        fit = milliseconds(seconds(partial(classifier.fit, *train)))
         classifier.save(folder / "model")
         tests.tofile(folder / "raw")
         cpp = "not built"
@@ -213,8 +234,8 @@ def classifier_entry_points(options: Namespace) -> Table:
             "corrfilt": lambda: classifier.predict(tests),
             "corrfilt classify": lambda: run("corrfilt", "classify", folder / "model", files),
         }
-        python, command = map(milliseconds, race(contenders, rounds=3).values())
-        return [f"{len(tests)} of {name}", python, cpp, command]
+        python, command = map(milliseconds, race(contenders, rounds=1).values())
+        return [f"{len(tests)} of {name}", fit, python, cpp, command]
 
     with tempfile.TemporaryDirectory() as folder:
         for name in ("faces", "sar"):

@@ -13,8 +13,8 @@ from scipy.sparse.linalg import LinearOperator, eigsh
 import corrfilt as cf
 import matrices
 from inputs import Table, scene
-from speed_of_training import BLAS_SETTLING_SECONDS
-from timing import Contenders, versus
+from speed_of_training import settled
+from timing import Contenders
 
 TOP = 12
 
@@ -31,12 +31,12 @@ def noise_covariance(rng: np.random.Generator, n: int) -> np.ndarray:
     return np.cov(rng.normal(size=(n, 2 * n)))
 
 
-def checked(ours: Callable[[], "cf.linalg.Eigenpairs"], peers: Contenders, rounds: int) -> str:
+def checked(ours: Callable[[], "cf.linalg.Eigenpairs"], peers: Contenders) -> str:
     values = ours().values
     for peer in peers.values():
         theirs = peer()[0]
         np.testing.assert_allclose(values, theirs, atol=1e-11 * abs(theirs).max())
-    return versus({"corrfilt": ours, **peers}, rounds, BLAS_SETTLING_SECONDS)
+    return settled({"corrfilt": ours, **peers})
 
 
 def scipy_eigh(a: np.ndarray, b: np.ndarray | None = None, **options: object) -> Callable:
@@ -50,19 +50,19 @@ def all_pairs(_: Namespace) -> Table:
         "three values, repeated": lambda rng, n: matrices.with_values(rng, np.arange(n) % 3 + 1.0),
     }
     yield ["n", *kinds, "random pencil"]
-    for n in (12, 64, 128, 200, 256, 512, 1024, 2048):
-        rng, rounds, row = np.random.default_rng(n), 7 if n < 2000 else 3, [str(n)]
+    for n in (3, 12, 64, 199, 512, 1021):
+        rng, row = np.random.default_rng(n), [str(n)]
         for make in kinds.values():
             a = make(rng, n)
-            drivers = ("evd", "evr", "ev") if n <= 128 else ("evd", "evr")
+            drivers = ("ev", "evd") if n <= 12 else ("evd",)
             peers = {driver: scipy_eigh(a, driver=driver) for driver in drivers}
-            row.append(checked(partial(cf.linalg.eigh, a), peers, rounds))
+            row.append(checked(partial(cf.linalg.eigh, a), peers))
         a, b = matrices.random(rng, n), noise_covariance(rng, n)
-        yield [*row, checked(partial(cf.linalg.eigh, a, b), {"gvd": scipy_eigh(a, b)}, rounds)]
+        yield [*row, checked(partial(cf.linalg.eigh, a, b), {"gvd": scipy_eigh(a, b)})]
 
 
 def stacks(_: Namespace) -> Table:
-    yield ["matrices", "against `numpy.linalg.eigh`", "against that on a thread for each core"]
+    yield ["matrices", "against `numpy.linalg.eigh`, alone or on a thread for each core"]
     threads = cf.get_num_threads()
     pool = ThreadPoolExecutor(threads)
 
@@ -73,13 +73,8 @@ def stacks(_: Namespace) -> Table:
     for count, n in ((100000, 3), (10000, 6), (10000, 12), (1000, 30), (100, 100)):
         a = np.random.default_rng(n).normal(size=(count, n, n))
         a = a + a.mT
-        yield [
-            f"{count:,} of {n} x {n}",
-            *(
-                checked(partial(cf.linalg.eigh, a), {"NumPy": partial(peer, a)}, 5)
-                for peer in (np.linalg.eigh, shared_out)
-            ),
-        ]
+        peers = {"alone": partial(np.linalg.eigh, a), "threads": partial(shared_out, a)}
+        yield [f"{count:,} of {n} x {n}", checked(partial(cf.linalg.eigh, a), peers)]
 
 
 def top_pairs(_: Namespace) -> Table:
@@ -88,16 +83,14 @@ def top_pairs(_: Namespace) -> Table:
         "variances of 1 / k": lambda rng, n: matrices.with_values(rng, 1 / np.arange(1, n + 1)),
         "white noise": noise_covariance,
     }
-    yield ["n", *kinds, "patches, against `eigsh` on `dsymv`"]
-    for n in (256, 1024, 2048, 4096):
+    yield ["n", *kinds]
+    for n in (256, 1024, 2048):
         rng, row = np.random.default_rng(n), [str(n)]
-        made = [make(rng, n) for make in kinds.values()]
-        for a in made:
-            peers = {
-                "eigsh": partial(eigsh, a, TOP, which="LA"),
-                "subset": scipy_eigh(a, subset_by_index=(n - TOP, n - 1)),
-            }
-            row.append(checked(partial(cf.linalg.eigh, a, k=TOP), peers, 5))
-        half = LinearOperator((n, n), partial(linalg.blas.dsymv, 1.0, made[0].T), dtype=float)
-        peers = {"eigsh": partial(eigsh, half, TOP, which="LA")}
-        yield [*row, checked(partial(cf.linalg.eigh, made[0], k=TOP), peers, 5)]
+        for make in kinds.values():
+            a = make(rng, n)
+            half = LinearOperator((n, n), partial(linalg.blas.dsymv, 1.0, a.T), dtype=float)
+            peers = {"eigsh": partial(eigsh, half, TOP, which="LA")}
+            if n <= 1024:
+                peers["subset"] = scipy_eigh(a, subset_by_index=(n - TOP, n - 1))
+            row.append(checked(partial(cf.linalg.eigh, a, k=TOP), peers))
+        yield row

@@ -13,11 +13,10 @@ import corrfilt as cf
 from classifying import CHANGES, MISSING, flat, rejection, sets
 from entry_points import run
 from inputs import Table
-from speed_of_training import BLAS_SETTLING_SECONDS
-from timing import milliseconds, race, versus
+from speed_of_training import BLAS_SETTLING_SECONDS, settled
+from timing import milliseconds, race
 
 COMPONENTS = 50
-settled = partial(versus, rounds=5, settle=BLAS_SETTLING_SECONDS)
 
 
 def recognition(options: Namespace) -> Table:
@@ -66,10 +65,10 @@ def speed_row(name: str, images: np.ndarray, labels: np.ndarray) -> list[str]:
     fit = {"corrfilt": partial(ours.fit, images, labels)}
     pca, recognizer = PCA(COMPONENTS), cv2.face.EigenFaceRecognizer.create(COMPONENTS)
     peers = {"scikit-learn": lambda: pca.fit(flat(images))}
-    # It takes minutes for thousands of images.
-    if len(images) <= 400:
-        peers["OpenCV"] = partial(recognizer.train, list(images), numbers)
-    cells = [settled(fit | peers), settled(fit | {"NumPy": partial(numpy_fit, images)})]
+    # It is the slower by far for more images.
+    if len(images) <= 200:
+        peers["OpenCV"] = partial(recognizer.train, list(images.copy()), numbers)
+    cells = [settled(fit | peers, 1), settled(fit | {"NumPy": partial(numpy_fit, images)})]
     variances, components, mean, weights = numpy_fit(images)
     np.testing.assert_allclose(ours.explained_variance_, variances, rtol=1e-9)
     # By default it may take a randomised solver, whose last components are rough.
@@ -80,13 +79,25 @@ def speed_row(name: str, images: np.ndarray, labels: np.ndarray) -> list[str]:
 
     halves, shown = (weights**2).sum(axis=1) / 2, images[:200, :, ::-1].copy()
 
-    def nearest(some: np.ndarray) -> np.ndarray:
-        return labels[((flat(some) - mean) @ components.T @ weights.T - halves).argmax(axis=1)]
+    def transform(some: np.ndarray) -> np.ndarray:
+        rows = flat(some)
+        return np.subtract(rows, mean, out=rows) @ components.T
 
-    np.testing.assert_array_equal(ours.predict(shown), nearest(shown))
-    for some in (shown, shown[:1]):
-        calls = {"corrfilt": partial(ours.predict, some), "NumPy": partial(nearest, some)}
-        cells.append(settled(calls))
+    def inverse_transform(some: np.ndarray) -> np.ndarray:
+        rows = some @ components
+        return np.add(rows, mean, out=rows)
+
+    def predict(some: np.ndarray) -> np.ndarray:
+        products = transform(some) @ weights.T
+        return labels[np.subtract(products, halves, out=products).argmax(axis=1)]
+
+    np.testing.assert_array_equal(ours.predict(shown), predict(shown))
+    rebuilt = flat(ours.inverse_transform(ours.transform(shown)))
+    np.testing.assert_allclose(rebuilt, inverse_transform(transform(shown)), atol=1e-6)
+    jobs = (transform, shown), (inverse_transform, weights[:200]), (predict, shown)
+    for peer, given in (*jobs, (predict, shown[:1])):
+        own = getattr(ours, peer.__name__)
+        cells.append(settled({"corrfilt": partial(own, given), "NumPy": partial(peer, given)}))
     return [name, *cells]
 
 
@@ -98,16 +109,21 @@ def eigenfaces_speed(options: Namespace) -> Table:
         "images",
         "`fit` / scikit-learn or OpenCV",
         "`fit` / NumPy",
-        "`predict` 200 / NumPy",
-        "`predict` 1 / NumPy",
+        "`transform` 200",
+        "`inverse_transform` 200",
+        "`predict` 200",
+        "`predict` 1",
     ]
     data = sets(options.data)
     (faces, people), (digits, numbers) = (
         map(np.concatenate, zip(*data[name], strict=True)) for name in ("faces", "digits")
     )
+    chips, vehicles = data["sar"][0]
     yield speed_row("400 faces of 92 x 112", faces, people)
-    yield speed_row("the same in float32", faces.astype("f4"), people)
-    yield speed_row("2746 radar chips of 64 x 64", *data["sar"][0])
+    yield speed_row(
+        "200 of 46 x 53, strided uint16", faces.astype("u2")[::2, :106:2, :92:2], people[::2]
+    )
+    yield speed_row("916 radar chips of 64 x 64, float32", chips[::3].astype("f4"), vehicles[::3])
     yield speed_row("1797 digits of 8 x 8", digits, numbers)
 
 
@@ -123,7 +139,7 @@ def eigen_entry_points(options: Namespace) -> Table:
         data.tofile(raw)
         cpp = float(run(options.cpp, job, raw, *data.shape[-2:]).split()[1])
         calls = {"corrfilt": python} | ({"corrfilt command": partial(run, *line)} if line else {})
-        first, *command = map(milliseconds, race(calls, 5, BLAS_SETTLING_SECONDS).values())
+        first, *command = map(milliseconds, race(calls, 2, BLAS_SETTLING_SECONDS).values())
         return [name, first, milliseconds(cpp), *(command or [""])]
 
     with tempfile.TemporaryDirectory() as folder:

@@ -12,10 +12,11 @@ import numpy as np
 from scipy import linalg
 
 import corrfilt as cf
+from classifying import flat
 from entry_points import run
 from inputs import Table, faces, scene
 from jobs import faint_spots, quadratic_chips
-from speed_of_training import BLAS_SETTLING_SECONDS
+from speed_of_training import settled
 from timing import milliseconds, race, seconds, versus
 
 STREAM = 1000
@@ -49,22 +50,47 @@ def update_row(side: int, count: int) -> list[str]:
     def update(size: int) -> "cf.QCF":
         return fresh().partial_fit(chips[:size], flags[:size])
 
-    def stream() -> "cf.QCF":
-        model = fresh()
-        for i in range(STREAM):
-            model.partial_fit(chips[i : i + 1], flags[i])
-        return model
+    def numpy_fit() -> np.ndarray:
+        pixels, kinds = flat(chips[STREAM:]), np.asarray(flags[STREAM:], bool)
+        target, clutter = ((rows := pixels[own]).T @ rows / len(rows) for own in (kinds, ~kinds))
+        both = target + clutter
+        both[np.diag_indices(side**2)] += first.regularization * np.trace(both) / side**2
+        return linalg.eigh((target - clutter).T, both.T, check_finite=False)[0]
 
+    filters, signs = flat(first.filters_), np.repeat([-1.0, 1.0], first.n_filters)
+
+    def numpy_predict() -> np.ndarray:
+        return abs(flat(chips[:STREAM]) @ filters.T) @ signs > 0
+
+    np.testing.assert_allclose(numpy_fit(), first.spectrum(), atol=1e-9)
+    np.testing.assert_array_equal(numpy_predict(), first.predict(chips[:STREAM]))
+    fit = partial(cf.QCF().fit, chips[STREAM:], flags[STREAM:])
     row = [f"{side**2}, {count} chips of each kind"]
+    row.append(settled({"corrfilt": fit, "SciPy": numpy_fit}))
+    row.append(
+        settled({"corrfilt": partial(first.predict, chips[:STREAM]), "NumPy": numpy_predict})
+    )
     for size in (1, 3, 10):
         calls = {"corrfilt": partial(update, size), **solvers(update(size))}
-        row.append(versus(calls, 5, BLAS_SETTLING_SECONDS))
-    calls = {"corrfilt": stream, **solvers(stream())}
-    return [*row, versus(calls, 2, BLAS_SETTLING_SECONDS, repeats=STREAM)]
+        row.append(settled(calls))
+    model = fresh()
+    each = statistics.mean(
+        seconds(partial(model.partial_fit, chips[i : i + 1], flags[i])) for i in range(STREAM)
+    )
+    peer = min(race(solvers(model), 2).values())
+    return [*row, f"{milliseconds(each)} / {milliseconds(peer)} **{peer / each:.1f}x**"]
 
 
 def qcf_updates(_: Namespace) -> Table:
-    yield ["pixels", "1 chip", "3 chips", "10 chips", f"mean of {STREAM:,} single chips"]
+    yield [
+        "pixels",
+        "`fit`",
+        f"`predict` {STREAM:,}",
+        "`partial_fit`, 1 chip",
+        "3 chips",
+        "10 chips",
+        f"mean of {STREAM:,} single chips",
+    ]
     yield update_row(10, 150)
     yield update_row(16, 350)
     yield update_row(32, 1400)
@@ -83,7 +109,7 @@ def score_map_cell(model: "cf.QCF", image: np.ndarray) -> str:
         return total[: 1 - rows, : 1 - columns]
 
     np.testing.assert_allclose(model.score_map(image), peer(), atol=1e-3 * abs(peer()).max())
-    return versus({"corrfilt": partial(model.score_map, image), "OpenCV": peer}, 5)
+    return versus({"corrfilt": partial(model.score_map, image), "OpenCV": peer}, 3)
 
 
 def qcf_score_map(_: Namespace) -> Table:
@@ -114,7 +140,7 @@ def quadratic_entry_points(options: Namespace) -> Table:
 
         def both(python: Callable[[], object], *line: object) -> list[str]:
             calls = {"corrfilt": python, "corrfilt command": partial(run, "corrfilt", *line)}
-            return list(map(milliseconds, race(calls, 5).values()))
+            return list(map(milliseconds, race(calls, 3).values()))
 
         cv2.imwrite(picture, image)
         for name, detector in detectors.items():

@@ -2,28 +2,42 @@
 
 import statistics
 from argparse import Namespace
+from functools import partial
 from pathlib import Path
 
 import cv2
 import numpy as np
+from scipy import fft
 from sklearn.svm import SVC
 
 import corrfilt as cf
 from inputs import Table, faces, scene
 from processes import extra_megabytes, run_python
-from timing import milliseconds, race, versus
+from timing import SETTLING_SECONDS, Contenders, milliseconds, race, seconds, versus
 
 # OpenBLAS's idle threads spin for about this long.
 BLAS_SETTLING_SECONDS = 0.15
 
 
+def settled(contenders: Contenders, rounds: int = 3) -> str:
+    """`versus`, for contenders that call BLAS. It starts no threads for the shortest jobs."""
+    peer = list(contenders.values())[-1]
+    if seconds(peer) < 0.01 and seconds(peer) < 1e-4:
+        return versus(contenders, 7, SETTLING_SECONDS)
+    return versus(contenders, rounds, BLAS_SETTLING_SECONDS)
+
+
 def numpy_design(name: str, images: np.ndarray) -> np.ndarray:
     """With the default settings, on half spectra and with a real Gram matrix."""
     count, rows, columns = images.shape
-    spectra = np.fft.rfft2(images)
+    if name == "sdf":
+        pixels = images.reshape(count, -1).astype(float, copy=False)
+        weights = np.linalg.solve(pixels @ pixels.T, np.ones(count))
+        return (weights @ pixels).reshape(rows, columns)
+    spectra, back = np.fft.rfft2(images), partial(np.fft.irfft2, s=(rows, columns))
     pairs = spectra.view(np.float64).reshape(count, -1, 2)
     shares = np.full(spectra.shape[2], 2 / (rows * columns))
-    shares[[0, -1]] /= 2
+    shares[[0] if columns % 2 else [0, -1]] /= 2
     if name in ("minace", "asef"):
         each = np.einsum("nbk,nbk->nb", pairs, pairs).reshape(spectra.shape)
         power = each.mean(axis=0)
@@ -35,11 +49,11 @@ def numpy_design(name: str, images: np.ndarray) -> np.ndarray:
         down, across = (np.exp(-(np.fft.fftfreq(n, 1 / n) ** 2) / 8) for n in (rows, columns))
         peak = np.outer(np.fft.fft(down).real, np.fft.rfft(across).real)
         if name == "asef":
-            return np.fft.irfft2((spectra / (each + level / 100)).mean(axis=0) * peak)
-        return np.fft.irfft2(spectra.mean(axis=0) * peak / (power + level / 100))
+            return back((spectra / (each + level / 100)).mean(axis=0) * peak)
+        return back(spectra.mean(axis=0) * peak / (power + level / 100))
     if name == "mach":
         mean = spectra.mean(axis=0)
-        return np.fft.irfft2(mean / (level / 10 + 1.1 * power - abs(mean) ** 2))
+        return back(mean / (level / 10 + 1.1 * power - abs(mean) ** 2))
     if name == "minace":
         power = np.maximum(each.max(axis=0), level / 100)
     if name == "mmcf":
@@ -53,35 +67,49 @@ def numpy_design(name: str, images: np.ndarray) -> np.ndarray:
         combined = machine.dual_coef_[0] @ vectors[machine.support_]
     else:
         combined = np.linalg.solve(vectors @ vectors.T, np.ones(count)) @ vectors
-    return np.fft.irfft2(combined.view(complex).reshape(power.shape) * factors / shares)
+    return back(combined.view(complex).reshape(power.shape) * factors / shares)
 
 
-def design_cell(name: str, count: int, side: int) -> str:
-    images = np.random.default_rng(0).random((count, side, side))
+def design_cell(name: str, images: np.ndarray) -> str:
     design = getattr(cf.filters, name)
-    arguments = (images, np.arange(count) % 2) if name == "mmcf" else (images,)
+    arguments = (images, np.arange(len(images)) % 2) if name == "mmcf" else (images,)
     expected = numpy_design(name, images)
     np.testing.assert_allclose(design(*arguments).kernel, expected, atol=1e-5 * abs(expected).max())
     contenders = {
-        "corrfilt": lambda: design(*arguments),
-        "NumPy": lambda: numpy_design(name, images),
+        "corrfilt": partial(design, *arguments),
+        "NumPy": partial(numpy_design, name, images),
     }
-    return versus(contenders, settle=BLAS_SETTLING_SECONDS)
+    return versus(contenders, 3) if name in ("mach", "asef", "mosse") else settled(contenders)
+
+
+def energies_cell(images: np.ndarray) -> str:
+    designed, workers = cf.filters.mosse(images), cf.get_num_threads()
+    gains = abs(fft.rfft2(designed.kernel)) ** 2 * 2 / designed.kernel.size
+    gains[:, [0] if images.shape[2] % 2 else [0, -1]] /= 2
+
+    def peer() -> np.ndarray:
+        parts = fft.rfft2(images, workers=workers).view(float).reshape(len(images), -1)
+        return np.square(parts, out=parts) @ np.repeat(gains, 2)
+
+    np.testing.assert_allclose(designed.energies(images), peer())
+    return settled({"corrfilt": partial(designed.energies, images), "SciPy": peer})
 
 
 def designs(_: Namespace) -> Table:
-    sizes = [(12, 32), (60, 64), (300, 32), (300, 128)]
-    yield ["design", *(f"{count} of {side} x {side}" for count, side in sizes)]
-    for name in ("mace", "minace", "mach", "asef", "mosse", "mmcf"):
-        yield [f"`{name}`", *(design_cell(name, *size) for size in sizes)]
+    sizes = [(12, 32, 32, "f8"), (40, 61, 67, "u2"), (300, 32, 32, "f8"), (300, 128, 128, "f8")]
+    rng = np.random.default_rng(0)
+    stacks = [(4096 * rng.random(shape)).astype(dtype) for *shape, dtype in sizes]
+    yield ["design", *("{} of {} x {}, {}".format(*x.shape, x.dtype) for x in stacks)]
+    for name in ("sdf", "mace", "minace", "mach", "asef", "mosse", "mmcf"):
+        yield [f"`{name}`", *(design_cell(name, images) for images in stacks)]
+    yield ["`Filter.energies`", *map(energies_cell, stacks)]
 
-    def unaliased(count: int, side: int) -> str:
-        images = faces(side, 100) * 3
-        images = [np.roll(image, i // 100, 0) for i, image in enumerate(images[:count])]
-        run = {"corrfilt": lambda: cf.filters.mace(images, zero_aliasing=True)}
-        return milliseconds(race(run, rounds=3)["corrfilt"])
+    def unaliased(count: int, rows: int, columns: int) -> str:
+        images = faces(columns, 100) * 3
+        images = [np.roll(image[:rows], i // 100, 0) for i, image in enumerate(images[:count])]
+        return milliseconds(seconds(partial(cf.filters.mace, images, zero_aliasing=True)))
 
-    yield ["`mace`, zero aliasing, on faces", *(unaliased(*size) for size in sizes)]
+    yield ["`mace`, zero aliasing, on faces", *(unaliased(*x.shape) for x in stacks)]
 
 
 def training(_: Namespace) -> Table:
