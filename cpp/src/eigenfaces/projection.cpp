@@ -8,6 +8,9 @@
 namespace corrfilt::eigenfaces {
 namespace {
 
+/// Less work than this finds the components in one core's cache, if it stays there.
+constexpr double least_shared_nanoseconds = 80e3;
+
 /// How many of so many images, and of their pixels, to multiply by the components at a time.
 Shape block_for(Index images, Index components) {
   // With AVX-512, OpenBLAS multiplies up to these sizes without first copying the factors.
@@ -34,7 +37,10 @@ Projection project(const FaceSpace& space, const Faces& faces) {
   const Index count = faces.count();
   const ConstMatrix components = matrix_of(space.components);
   // Threads share out the images, or the pixels of a few.
-  const Index parts = count < images_at_once && faces.pixels() >= 2048 ? blas_workers() : 1;
+  const double work =
+      static_cast<double>((count + 5) * faces.pixels() * (components.rows + 20)) / 30;
+  const bool are_few = count < images_at_once && faces.pixels() >= 2048;
+  const Index parts = are_few && work > least_shared_nanoseconds ? blas_workers() : 1;
   const Shape block_shape = block_for(
       std::clamp<Index>(parts > 1 ? count : ceil_div(count, blas_workers()), 1, images_at_once),
       components.rows);
@@ -44,9 +50,7 @@ Projection project(const FaceSpace& space, const Faces& faces) {
   std::vector<Projection> shares(parts);
   for (Projection& share : shares)
     share = {Image<double>({count, components.rows}, 1, 0.0), std::vector<double>(count)};
-  const double work =
-      static_cast<double>((count + 5) * faces.pixels() * (components.rows + 20)) / 30;
-  parallel_blas(pieces.size(), work, [&](Index index) {
+  parallel_blas(pieces.size(), work > least_shared_nanoseconds ? work : 0, [&](Index index) {
     const Rect piece = pieces[index];
     Projection& share = shares[piece.left / part_pixels];
     for (Index pixel = piece.left; pixel < piece.right(); pixel += span) {

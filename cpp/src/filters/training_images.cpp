@@ -6,6 +6,7 @@
 #include "core/statistics.hpp"
 #include "image/placing.hpp"
 #include "linalg/image_rows.hpp"
+#include "linalg/row_kernels.hpp"
 
 namespace corrfilt::filters {
 namespace {
@@ -23,6 +24,10 @@ std::vector<double> shares_of(std::span<const double> weights, Index count) {
   std::vector<double> shares;
   for (const double weight : weights) shares.push_back(weight / total);
   return shares;
+}
+
+double sum_of(const double* values, Index count) {
+  return kernels<linalg::RowKernels>().moments(values, 0, count).sum;
 }
 
 void require_finite(double total, Index image) {
@@ -70,7 +75,7 @@ void TrainingImages::read(Index image, Shape shape, double* out) const {
   }
   Image<double> pixels(own, channels_);
   rows.read(0, 0, rows.pixels(), pixels.row(0));
-  require_finite(sum(pixels.row(0), rows.pixels()), image);
+  require_finite(sum_of(pixels.row(0), rows.pixels()), image);
   std::ranges::copy(recentred(pixels, shape).pixels(), out);
 }
 
@@ -85,7 +90,7 @@ void TrainingImages::read_spectra(Index image, const HalfTransform& transform, C
 
 void TrainingImages::read_under_kernel(Index image, double* out) const {
   read(image, kernel_shape_, out);
-  require_finite(sum(out, channels_ * area(kernel_shape_)), image);
+  require_finite(sum_of(out, channels_ * area(kernel_shape_)), image);
 }
 
 void require_finite_power(double power) {

@@ -6,6 +6,7 @@
 #include "core/statistics.hpp"
 #include "core/threads.hpp"
 #include "image/row_reader.hpp"
+#include "linalg/row_kernels.hpp"
 #include "linalg/small_kernels.hpp"
 
 namespace corrfilt::linalg {
@@ -13,7 +14,7 @@ namespace {
 
 constexpr Index tile = 64;
 /// BLAS's threads often come next, and ours would spin in their way for about this long.
-constexpr double nanoseconds_to_spare = 2e6;
+constexpr double nanoseconds_to_spare = 6e6;
 
 Survey survey(ConstMatrix a) {
   const auto survey_rows = [&](Index top, Index count) {
@@ -78,7 +79,7 @@ void Argument::read(Matrix out) const {
   const RowReader<double> reader(view, Bands::separate);
   for (Index i = 0; i < view.rows; ++i) {
     reader.read(band, i, 0, view.columns, out.row(i));
-    if (std::isfinite(sum(out.row(i), view.columns))) continue;
+    if (std::isfinite(kernels<RowKernels>().moments(out.row(i), 0, view.columns).sum)) continue;
     for (Index j = 0; j < view.columns; ++j) {
       require(std::isfinite(out(i, j)), *this, " is ", out(i, j), " at (", i, ", ", j,
               ") but must be finite");
