@@ -12,7 +12,9 @@ from skimage import data
 
 import corrfilt as cf
 from corrfilt.cli._parser import COMMANDS, parse
+from helpers import ROOT
 from jobs import COINS, cut, with_margin
+from processes import run_python
 
 
 @pytest.fixture
@@ -177,6 +179,28 @@ def test_background_that_holds_the_object_is_named(run):
         "scenes/10.png seems to hold object"
         in run("train examples/coin --background scenes -o new")[1]
     )
+
+
+@pytest.mark.parametrize(
+    "model", sorted((ROOT / "tests/format-1").glob("*.corrfilt")), ids=lambda p: p.stem
+)
+def test_info_describes_every_kind_of_model(command, model):
+    shutil.copy(model, "model")
+    assert command("info model")[0].startswith("model ")
+
+
+def test_a_small_job_loads_only_what_it_needs(run):
+    Image.fromarray(data.coins()).save("a.jpg")
+    Image.fromarray(data.coins()).save("a.tif")
+    code = """
+        import contextlib, io, sys, corrfilt.cli
+        with contextlib.suppress(SystemExit), contextlib.redirect_stdout(io.StringIO()):
+            corrfilt.cli.main({!r}.split())
+        print(sorted({{"numpy", "PIL", "tifffile", "scipy", "json"}} & set(sys.modules)))
+    """
+    assert run_python(code.format("detect --help")) == "[]"
+    assert run_python(code.format("detect model scenes a.jpg a.tif -o found.csv")) == "['numpy']"
+    assert len(set(cf.read_boxes("found.csv").images)) == 3
 
 
 def test_names_stay_text_on_the_terminal(run):

@@ -6,13 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from .. import _core
-from .._classifier import Classifier
-from .._eigenfaces import FaceRecognizer
 from .._images import read_image
 from .._label_tables import format_table
+from .._models import kind_of, load_plain
 from .._recognizer import Recognizer
-from .._signatures import SignatureRecognizer
 from .._types import Array
 from ._paths import check_not_an_image, check_outputs, image_files, write_result
 from ._terminal import count, report, say, with_progress
@@ -45,8 +42,10 @@ def run(options: Namespace) -> int:
 
 def load_classifier(path: Path) -> Recognizer[Any, Any]:
 
-    others: dict[str, Any] = {"eigenfaces": FaceRecognizer, "pulse": SignatureRecognizer}
-    classifier: Recognizer[Any, Any] = others.get(_core.model_kind(path), Classifier)._load(path)
+    kind = kind_of(path)
+    classifier: Recognizer[Any, Any] = load_plain(
+        kind if kind in ("eigenfaces", "pulse") else "classifier", path
+    )
     return classifier
 
 

@@ -2,33 +2,39 @@
 
 from argparse import Namespace
 from collections import Counter
-from pathlib import Path
-from typing import TypeAlias
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-from .. import _core
-from .._detector import Detector
+from .._models import kind_of, load_plain
 from ._terminal import print_table
+
+if TYPE_CHECKING:
+    from .._classifier import Classifier
+    from .._detector import Detector
+    from .._eigenfaces import FaceRecognizer
+    from .._qcf import QuadraticFilter
+    from .._signatures import SignatureRecognizer
 
 _Table: TypeAlias = list[tuple[object, ...]]
 
 
 def run(options: Namespace) -> int:
-    model = options.model
-    others = {
+    describers: dict[str, Callable[[Any], tuple[_Table, _Table]]] = {
+        "detector": _describe_detector,
         "classifier": _describe_classifier,
         "eigenfaces": _describe_eigenfaces,
         "pulse": _describe_signatures,
         "qcf": _describe_qcf,
     }
-    summary, table = others.get(_core.model_kind(model), _describe_detector)(model)
+    kind = kind_of(options.model)
+    summary, table = describers[kind](load_plain(kind, options.model))
     print_table(summary)
     print()
     print_table(table)
     return 0
 
 
-def _describe_detector(model: Path) -> tuple[_Table, _Table]:
-    detector = Detector._load(model)
+def _describe_detector(detector: "Detector") -> tuple[_Table, _Table]:
     summary: _Table = [
         ("model", f"{detector.method_} detector"),
         ("colour", "all bands" if detector.color else "luminance"),
@@ -49,10 +55,7 @@ def _describe_detector(model: Path) -> tuple[_Table, _Table]:
     return summary, [("label", "examples", *fields, "example score"), *rows]
 
 
-def _describe_classifier(model: Path) -> tuple[_Table, _Table]:
-    from .._classifier import Classifier
-
-    classifier = Classifier._load(model)
+def _describe_classifier(classifier: "Classifier") -> tuple[_Table, _Table]:
     settings = dict(classifier.settings_)
     summary: _Table = [
         ("model", "filter classifier"),
@@ -64,10 +67,7 @@ def _describe_classifier(model: Path) -> tuple[_Table, _Table]:
     return summary, [("label", "filters"), *sorted(filters.items())]
 
 
-def _describe_eigenfaces(model: Path) -> tuple[_Table, _Table]:
-    from .._eigenfaces import FaceRecognizer
-
-    faces = FaceRecognizer._load(model)
+def _describe_eigenfaces(faces: "FaceRecognizer") -> tuple[_Table, _Table]:
     summary: _Table = [
         ("model", "eigenfaces"),
         *_describe_images(faces.color, *faces.size_),
@@ -79,10 +79,7 @@ def _describe_eigenfaces(model: Path) -> tuple[_Table, _Table]:
     return summary, [("label", "images"), *sorted(Counter(faces.enrolled_.tolist()).items())]
 
 
-def _describe_signatures(model: Path) -> tuple[_Table, _Table]:
-    from .._signatures import SignatureRecognizer
-
-    pulses = SignatureRecognizer._load(model)
+def _describe_signatures(pulses: "SignatureRecognizer") -> tuple[_Table, _Table]:
     low, high = pulses.data_range_
     source = "learned" if pulses.data_range is None else "given"
     summary: _Table = [
@@ -97,10 +94,7 @@ def _describe_signatures(model: Path) -> tuple[_Table, _Table]:
     return summary, [("label", "images"), *sorted(Counter(pulses.enrolled_.tolist()).items())]
 
 
-def _describe_qcf(model: Path) -> tuple[_Table, _Table]:
-    from .._qcf import QuadraticFilter
-
-    qcf = QuadraticFilter._load(model)
+def _describe_qcf(qcf: "QuadraticFilter") -> tuple[_Table, _Table]:
     summary: _Table = [
         ("model", "quadratic correlation filter"),
         *_describe_images(qcf.color, *qcf.size_),

@@ -375,9 +375,9 @@ def parse(words: list[str]) -> tuple[str, Namespace]:
     if words and not words[0].startswith("-"):
         parser.refuse("command", words[0], COMMANDS)
     if parser.read(words[:1]).version:
-        from .. import __version__
+        from .. import _core
 
-        print(f"corrfilt {__version__}")
+        print(f"corrfilt {_core.version()}")
     else:
         parser.print_help()
     raise SystemExit(0)
