@@ -138,3 +138,21 @@ def test_a_copy_does_not_make_objects_in_the_background_pass_for_false_alarms():
     detector = cf.Detector().fit([coin]).update([coin])
     with pytest.warns(UserWarning, match="seems to hold"):
         assert len(detector.update(background=[data.coins()[90:]]).detect(data.coins())) >= 22
+
+
+def test_objects_in_many_background_images_are_all_set_aside():
+    coin = data.coins()[31:78, 19:70]
+    scene = paste(data.moon()[:100, :100].copy(), coin, 20, 20)
+    detector = cf.Detector().fit([coin])
+    threshold = detector.threshold_
+    with pytest.warns(UserWarning, match="seems to hold"):
+        detector.update(background=[scene] * 70 + [data.moon()[:100, :100]])
+    assert detector.labels_[0].ignored_background == tuple(range(70))
+    assert detector.threshold_ == pytest.approx(threshold)
+
+
+def test_a_new_label_meets_the_background_as_in_a_fit():
+    coin, background = data.coins()[31:78, 19:70], [data.brick()[:330, :330], data.coins()]
+    with pytest.warns(UserWarning, match="image 1 seems to hold"):
+        detector = cf.Detector().fit(FACES[:3], "face").update([coin], "coin", background)
+    assert detector.labels_[1].ignored_background == (1,)

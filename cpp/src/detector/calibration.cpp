@@ -77,6 +77,7 @@ FalseAlarms scan_background(const Pattern& pattern, std::span<const RowReader<fl
         static_cast<double>(std::max<Index>(rows - pattern.size.rows, 0) *
                             std::max<Index>(columns - pattern.size.columns, 0)) /
         1e6;
+    alarms.highest.push_back(found[i].empty() ? 0 : found[i].front().score);
     for (const Detection& detection : found[i]) all.emplace_back(detection, i);
   }
   std::ranges::stable_sort(all, std::greater{},

@@ -14,7 +14,8 @@ struct FalseAlarms {
     Example example;
     std::size_t image;
   };
-  std::vector<Place> places;  ///< Of the highest few.
+  std::vector<Place> places;    ///< Of the highest few.
+  std::vector<double> highest;  ///< The score in each image, or 0 if it has no peak.
 };
 
 /// The part of a label's rate per megapixel that falls to one of its patterns.

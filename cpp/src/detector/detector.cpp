@@ -120,9 +120,7 @@ const Detector::State& Detector::state() const {
 Detector& Detector::fit(std::span<const ImageView> examples, std::span<const std::string> labels,
                         std::span<const ImageView> background, std::span<const ImageView> masks) {
   state_ = std::make_shared<const State>(
-      trained(detector::from_examples(examples, labels, background, {.color = options_.color},
-                                      masks, options_),
-              options_));
+      trained(detector::from_examples(examples, labels, background, masks, {options_}), options_));
   return *this;
 }
 
@@ -131,8 +129,7 @@ Detector& Detector::fit_scenes(std::span<const ImageView> scenes,
                                std::span<const std::vector<std::string>> labels,
                                std::span<const ImageView> background) {
   state_ = std::make_shared<const State>(
-      trained(detector::from_scenes(scenes, boxes, labels, background, {.color = options_.color}),
-              options_));
+      trained(detector::from_scenes(scenes, boxes, labels, background, {options_}), options_));
   return *this;
 }
 
@@ -140,11 +137,9 @@ Detector& Detector::update(std::span<const ImageView> examples, std::span<const 
                            std::span<const ImageView> background,
                            std::span<const ImageView> masks) {
   const detector::Model& model = state().model;
-  state_ = std::make_shared<const State>(
-      detector::updated(model,
-                        detector::from_examples(examples, labels, background,
-                                                {options_.color, &model}, masks, options_),
-                        options_));
+  state_ = std::make_shared<const State>(detector::updated(
+      model, detector::from_examples(examples, labels, background, masks, {options_, &model}),
+      options_));
   return *this;
 }
 
@@ -154,7 +149,7 @@ Detector& Detector::update_scenes(std::span<const ImageView> scenes,
                                   std::span<const ImageView> background) {
   const detector::Model& model = state().model;
   state_ = std::make_shared<const State>(detector::updated(
-      model, detector::from_scenes(scenes, boxes, labels, background, {options_.color, &model}),
+      model, detector::from_scenes(scenes, boxes, labels, background, {options_, &model}),
       options_));
   return *this;
 }

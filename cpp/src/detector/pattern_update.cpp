@@ -1,6 +1,7 @@
 #include "detector/pattern_update.hpp"
 
-#include <set>
+#include <array>
+#include <functional>
 
 #include "detector/calibration.hpp"
 #include "detector/clutter.hpp"
@@ -96,6 +97,29 @@ void repel(Pattern& pattern, FalseAlarms& alarms, std::span<const RowReader<floa
   }
 }
 
+/// What scores so much is taken for the object.
+double stray_score(const Pattern& pattern) {
+  return std::max(pattern.threshold,
+                  (is_on_pixels(pattern) ? 0.999 : stray_share) * pattern.example_score);
+}
+
+void unlearn_alarms(Pattern& pattern, FalseAlarms alarms,
+                    std::span<const RowReader<float>> background, std::uint64_t seed) {
+  if (!pattern.is_cosine()) {
+    add_real_clutter(background, pattern);
+    add_false_alarms(false_alarms_of(alarms, pattern), pattern);
+    recalibrating(pattern, seed, [&] { solve_response(pattern); });
+    alarms = scan_background(pattern, background);
+  } else if (worst_of(alarms) >= pattern.threshold && pattern.scoring == Scoring::scan) {
+    repel(pattern, alarms, background);
+  }
+  pattern.rates = pattern.rates.with_background(alarms.sample);
+  if (worst_of(alarms) < pattern.threshold) return;
+  const double above = std::lerp(worst_of(alarms), pattern.example_score, clearance);
+  const double highest = (is_on_pixels(pattern) ? 1 : highest_share) * pattern.example_score;
+  pattern.threshold = std::max(pattern.threshold, std::min(above, highest));
+}
+
 }  // namespace
 
 double example_score(const Pattern& pattern, const Example& example) {
@@ -130,34 +154,28 @@ void refine(Pattern& pattern, std::span<const Example> examples, std::uint64_t s
   pattern.examples += std::ssize(examples);
 }
 
-std::vector<Index> images_with_object(std::span<const Pattern> patterns,
-                                      std::span<const RowReader<float>> images) {
-  std::set<Index> found;
-  for (const Pattern& pattern : patterns) {
-    const FalseAlarms alarms = images.empty() ? FalseAlarms{} : scan_background(pattern, images);
-    const double least = std::max(
-        pattern.threshold, (is_on_pixels(pattern) ? 0.999 : stray_share) * pattern.example_score);
-    for (std::size_t i = 0; i < alarms.places.size() && alarms.sample.scores[i] >= least; ++i)
-      found.insert(static_cast<Index>(alarms.places[i].image));
+std::vector<Index> unlearn(std::span<Pattern> patterns, std::span<const RowReader<float>> images,
+                           std::uint64_t seed) {
+  if (images.empty()) return {};
+  std::vector<FalseAlarms> alarms;
+  for (const Pattern& pattern : patterns) alarms.push_back(scan_background(pattern, images));
+  std::vector<Index> ignored;
+  std::vector<RowReader<float>> background;
+  for (Index image = 0; image < std::ssize(images); ++image) {
+    bool holds_object = false;
+    for (std::size_t i = 0; i < patterns.size(); ++i)
+      holds_object |= alarms[i].highest[image] >= stray_score(patterns[i]);
+    if (holds_object) {
+      ignored.push_back(image);
+    } else {
+      background.push_back(images[image]);
+    }
   }
-  return {found.begin(), found.end()};
-}
-
-void unlearn(Pattern& pattern, std::span<const RowReader<float>> background, std::uint64_t seed) {
-  FalseAlarms alarms = scan_background(pattern, background);
-  if (!pattern.is_cosine()) {
-    add_real_clutter(background, pattern);
-    add_false_alarms(false_alarms_of(alarms, pattern), pattern);
-    recalibrating(pattern, seed, [&] { solve_response(pattern); });
-    alarms = scan_background(pattern, background);
-  } else if (worst_of(alarms) >= pattern.threshold && pattern.scoring == Scoring::scan) {
-    repel(pattern, alarms, background);
+  for (std::size_t i = 0; i < patterns.size() && !background.empty(); ++i) {
+    if (!ignored.empty()) alarms[i] = scan_background(patterns[i], background);
+    unlearn_alarms(patterns[i], std::move(alarms[i]), background, seed);
   }
-  pattern.rates = pattern.rates.with_background(alarms.sample);
-  if (worst_of(alarms) < pattern.threshold) return;
-  const double above = std::lerp(worst_of(alarms), pattern.example_score, clearance);
-  const double highest = (is_on_pixels(pattern) ? 1 : highest_share) * pattern.example_score;
-  pattern.threshold = std::max(pattern.threshold, std::min(above, highest));
+  return ignored;
 }
 
 }  // namespace corrfilt::detector

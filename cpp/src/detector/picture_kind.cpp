@@ -21,20 +21,25 @@ bool has_ground_and_ink(const Image<float>& pixels, const Image<float>& mask) {
     if (!is_mask(mask) || mask.pixels()[i] > 0) levels.push_back(pixels.pixels()[i]);
   }
   if (std::ssize(levels) < least_inked_area) return false;
-  std::ranges::sort(levels);
-  const float range = levels.back() - levels.front();
-  const auto ground = static_cast<std::size_t>(ground_share * static_cast<double>(levels.size()));
-  bool has_ground = false;
-  for (std::size_t i = 0; i + ground < levels.size(); ++i)
-    has_ground |= levels[i + ground] - levels[i] <= ground_spread * range;
+  const auto [lowest, highest] = std::ranges::minmax(levels);
+  const float range = highest - lowest;
   float steepest = 0;
   for (Index y = 1; y < pixels.rows(); ++y) {
+    const float* above = pixels.row(y - 1);
+    const float* row = pixels.row(y);
+#pragma omp simd reduction(max : steepest)
     for (Index x = 1; x < pixels.columns(); ++x) {
-      steepest = std::max({steepest, std::abs(pixels(y, x) - pixels(y, x - 1)),
-                           std::abs(pixels(y, x) - pixels(y - 1, x))});
+      const float step = std::max(std::abs(row[x] - row[x - 1]), std::abs(row[x] - above[x]));
+      steepest = steepest > step ? steepest : step;
     }
   }
-  return has_ground && steepest >= ink_step * range;
+  if (steepest < ink_step * range) return false;
+  std::ranges::sort(levels);
+  const auto ground = static_cast<std::size_t>(ground_share * static_cast<double>(levels.size()));
+  for (std::size_t i = 0; i + ground < levels.size(); ++i) {
+    if (levels[i + ground] - levels[i] <= ground_spread * range) return true;
+  }
+  return false;
 }
 
 }  // namespace

@@ -11,6 +11,8 @@ namespace {
 /// A part reaches so many cells from its example, or so many of the object's sides if that is more.
 constexpr Index reach_cells = 128;
 constexpr Index reach_sides = 3;
+/// No box that is found in a part reaches so many of those sides past it.
+constexpr Index most_growth = 3;
 constexpr Index most_peaks = 60;
 /// A box of a few pixels may be off by so many.
 constexpr double slack = 2;
@@ -63,15 +65,19 @@ SceneResults try_in_scenes(std::span<const Pattern> patterns, std::span<const Ex
     SceneResults& result = parts[i];
     result.hits = {0};
     result.others.megapixels = static_cast<double>(area(part.shape())) / 1e6;
+    std::vector<Box> near;
+    const Rect reached = part.grown(std::max(size.rows, size.columns) * most_growth);
+    std::ranges::copy_if(data.boxes[scene], std::back_inserter(near), [&](const Box& other) {
+      return !intersection(enclosing(other).grown(1), reached).empty();
+    });
     const Request request{.precise_boxes = false, .most_peaks = most_peaks};
     for (Detection found : search({pixels, Bands::separate}, request).objects) {
       found.box.x += static_cast<double>(part.left);
       found.box.y += static_cast<double>(part.top);
       if (is_on(found.box, box)) {
         result.hits[0] = std::max(result.hits[0], found.score);
-      } else if (std::ranges::none_of(data.boxes[scene], [&](const Box& other) {
-                   return overlap(found.box, other) > 0;
-                 })) {
+      } else if (std::ranges::none_of(
+                     near, [&](const Box& other) { return overlap(found.box, other) > 0; })) {
         result.others.scores.push_back(found.score);
       }
     }

@@ -78,10 +78,10 @@ class Collector {
   /// If alpha `is_masking`, a new colour model does not take it for a band.
   Collector(std::span<const ImageView> images, Purpose purpose, bool is_masking = false)
       : model_(purpose.updates), is_masking_(is_masking) {
-    data_.image_bands = model_ != nullptr ? model_->image_bands
-                        : !purpose.color  ? 0
-                        : is_masking      ? 3
-                                          : images.front().bands;
+    data_.image_bands = model_ != nullptr        ? model_->image_bands
+                        : !purpose.options.color ? 0
+                        : is_masking             ? 3
+                                                 : images.front().bands;
     require(data_.image_bands <= most_bands, "the images have ", data_.image_bands,
             " bands but a colour model takes at most ", most_bands);
   }
@@ -185,8 +185,9 @@ bool takes_masks(const std::string& label, const Model* model, Method method) {
 }  // namespace
 
 TrainingData from_examples(std::span<const ImageView> examples, std::span<const std::string> labels,
-                           std::span<const ImageView> background, Purpose purpose,
-                           std::span<const ImageView> masks, const DetectorOptions& options) {
+                           std::span<const ImageView> background, std::span<const ImageView> masks,
+                           Purpose purpose) {
+  const DetectorOptions& options = purpose.options;
   require(!examples.empty() || (purpose.updates != nullptr && !background.empty()),
           "examples is empty but must hold at least one image");
   require(labels.empty() || labels.size() == examples.size(), "there are ", labels.size(),

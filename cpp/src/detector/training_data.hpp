@@ -19,14 +19,13 @@ struct TrainingData {
 };
 
 struct Purpose {
-  bool color = false;
+  const DetectorOptions& options;
   const Model* updates = nullptr;  ///< Then background alone will do.
 };
 
 TrainingData from_examples(std::span<const ImageView> examples, std::span<const std::string> labels,
-                           std::span<const ImageView> background, Purpose purpose,
-                           std::span<const ImageView> masks = {},
-                           const DetectorOptions& options = {});
+                           std::span<const ImageView> background, std::span<const ImageView> masks,
+                           Purpose purpose);
 
 TrainingData from_scenes(std::span<const ImageView> scenes, std::span<const std::vector<Box>> boxes,
                          std::span<const std::vector<std::string>> labels,

@@ -3,11 +3,13 @@
 #include <map>
 
 #include "core/errors.hpp"
+#include "core/threads.hpp"
 #include "detector/calibration.hpp"
 #include "detector/masks.hpp"
 #include "detector/mirroring.hpp"
 #include "detector/pattern_update.hpp"
 #include "detector/training.hpp"
+#include "detector/turned_alarms.hpp"
 
 namespace corrfilt::detector {
 namespace {
@@ -50,6 +52,14 @@ Match best_match(const Example& example, std::span<const Pattern> patterns) {
   return best;
 }
 
+std::vector<Match> best_matches(std::span<const Example> examples,
+                                std::span<const Pattern> patterns) {
+  std::vector<Match> matches(examples.size());
+  parallel_for(std::ssize(examples),
+               [&](Index i) { matches[i] = best_match(examples[i], patterns); });
+  return matches;
+}
+
 /// A crop of a spot may have room around it, but a much larger one shows something else.
 void require_spots(const ExampleSet& set, const Pattern& pattern) {
   const Shape window = pattern.kernel.shape();
@@ -63,12 +73,11 @@ void require_spots(const ExampleSet& set, const Pattern& pattern) {
   }
 }
 
-/// Patterns for a set alone, with the same background.
-std::vector<Pattern> learn_apart(ExampleSet set, const TrainingData& data,
-                                 const DetectorOptions& options) {
+/// A model of a set alone, with the same background.
+Model learn_apart(ExampleSet set, const TrainingData& data, const DetectorOptions& options) {
   TrainingData alone = data;
   alone.sets = {std::move(set)};
-  return train(alone, options).patterns;
+  return train(alone, options);
 }
 
 /// Examples refine the cluster that they resemble. Those that it then still misses are another
@@ -78,8 +87,8 @@ void add_views(std::vector<Pattern>& patterns, const ExampleSet& set, const Trai
   const Index clusters = patterns.back().cluster + 1;
   const Index room = (options.mirror ? 2 : 1) * options.clusters.value_or(most_clusters) - clusters;
   std::map<Index, std::vector<Example>> joining;
-  for (const Example& example : set.examples) {
-    const Match match = best_match(example, patterns);
+  for (Index i = 0; const Match& match : best_matches(set.examples, patterns)) {
+    const Example& example = set.examples[i++];
     if (room <= 0 || (match.fits && match.share >= related_share))
       joining[match.cluster].push_back(example);
   }
@@ -87,8 +96,8 @@ void add_views(std::vector<Pattern>& patterns, const ExampleSet& set, const Trai
     if (joining.contains(pattern.cluster)) refine(pattern, joining[pattern.cluster], options.seed);
   }
   std::vector<Example> missed;
-  for (const Example& example : set.examples) {
-    const Match match = best_match(example, patterns);
+  for (Index i = 0; const Match& match : best_matches(set.examples, patterns)) {
+    const Example& example = set.examples[i++];
     if (!match.fits || match.share < std::min(found_share, match.attainable))
       missed.push_back(example);
   }
@@ -104,7 +113,7 @@ void add_views(std::vector<Pattern>& patterns, const ExampleSet& set, const Trai
   options.clusters = must_limit ? std::optional(room) : std::nullopt;
   TrainingData around = data;
   around.scenes.clear();  // Or it might get another kind of pattern than the label has.
-  for (Pattern& pattern : learn_apart(std::move(views), around, options)) {
+  for (Pattern& pattern : learn_apart(std::move(views), around, options).patterns) {
     pattern.cluster += clusters;
     patterns.push_back(std::move(pattern));
   }
@@ -119,8 +128,10 @@ Model updated(Model model, const TrainingData& data, const DetectorOptions& opti
   for (const ExampleSet& set : data.sets) {
     const auto label = std::ranges::find(model.labels, set.label, &Label::name);
     if (label == model.labels.end()) {
-      model.labels.push_back({set.label, set.given, {}, {}});
-      by_label.push_back(learn_apart(set, data, options));
+      Model fresh = learn_apart(set, data, options);
+      note_turned_alarms(fresh, data.background);
+      model.labels.push_back(std::move(fresh.labels.front()));
+      by_label.push_back(std::move(fresh.patterns));
       continue;
     }
     label->examples += set.given;
@@ -137,15 +148,11 @@ Model updated(Model model, const TrainingData& data, const DetectorOptions& opti
 
   model.patterns.clear();
   for (std::size_t label = 0; label < by_label.size(); ++label) {
-    std::vector<Index>& ignored = model.labels[label].ignored_background;
-    ignored =
-        label < known ? images_with_object(by_label[label], data.background) : std::vector<Index>{};
-    std::vector<RowReader<float>> background;
-    for (Index i = 0; i < std::ssize(data.background) && label < known; ++i) {
-      if (!std::ranges::binary_search(ignored, i)) background.push_back(data.background[i]);
-    }
+    // A new label has met the background in its training.
+    if (label < known)
+      model.labels[label].ignored_background =
+          unlearn(by_label[label], data.background, options.seed);
     for (Pattern& pattern : by_label[label]) {
-      if (!background.empty()) unlearn(pattern, background, options.seed);
       pattern.label = label;
       model.patterns.push_back(std::move(pattern));
     }
