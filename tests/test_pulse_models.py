@@ -238,6 +238,18 @@ def test_saved_models_give_their_old_answers():
         )
 
 
+def test_a_large_gallery_is_searched_exactly(rng):
+    images, labels = rng.integers(0, 256, (330, 8, 8), np.uint8), rng.integers(0, 7, 291)
+    model = cf.PulseSignature().fit(images[:291], labels)
+    distances = cdist(model.transform(images[289:]), model.signatures_)
+    found = model.classify(images[289:])
+    np.testing.assert_array_equal(found.nearest, distances.argmin(axis=1))
+    by_class = [distances[:, labels == label].min(axis=1) for label in range(7)]
+    np.testing.assert_allclose(found.class_scores.T, 1 / (1 + np.array(by_class)), rtol=1e-13)
+    others = cdist(model.signatures_, model.signatures_) + np.diag(np.full(291, np.inf))
+    assert model.validation_accuracy_ == np.mean(labels[others.argmin(axis=1)] == labels)
+
+
 def test_the_command_line_trains_and_classifies(command):
     for folder, seed in (("train", 0), ("test", 1)):
         for i, (image, label) in enumerate(zip(*patches(seed), strict=True)):

@@ -9,7 +9,7 @@ target_sources(
   pulse_signature.cpp
   scaling.cpp
   signatures.cpp)
-corrfilt_add_kernels(kernels.cpp)
+corrfilt_add_kernels(gallery_kernels.cpp kernels.cpp)
 
 # A fused multiply-add rounds otherwise than the reference, and one rounding can flip a pulse.
 list(TRANSFORM instruction_sets PREPEND corrfilt_ OUTPUT_VARIABLE kernel_targets)

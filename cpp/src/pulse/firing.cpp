@@ -46,6 +46,7 @@ Image<std::uint8_t> images(const ImageView& image, const Options& options) {
           " pulse images of ", image.shape(), " would take over ", most_pulse_bytes >> 30,
           " GiB; take fewer steps, or the signature or first firing, which store none");
   Image<std::uint8_t> result(image.shape(), options.steps);
+  prefer_huge_pages(result.row(0), result.pixels().size_bytes());
   fire(image, "image", options, {options.data_range},
        [&](Index step, Index y, Index x, std::span<const std::uint8_t> pulses) {
          std::ranges::copy(pulses, result.row(y, step) + x);
@@ -57,6 +58,7 @@ Image<std::int32_t> first_firing(const ImageView& image, const Options& options)
   check(options);
   require_pixels(image, "image");
   Image<std::int32_t> result(image.shape());
+  prefer_huge_pages(result.row(0), result.pixels().size_bytes());
   fire(image, "image", options, {options.data_range},
        [&](Index step, Index y, Index x, std::span<const std::uint8_t> pulses) {
          std::int32_t* firsts = result.row(y) + x;

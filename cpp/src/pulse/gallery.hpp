@@ -18,6 +18,14 @@ struct Gallery {
   std::vector<std::string> classes;
   std::vector<std::size_t> labels;
   Image<double> signatures;
+
+ private:
+  /// Calls visit(query, first, squares) with each query's squared distances from a run of the
+  /// signatures. A query gets its runs in order, and on one thread.
+  template <class Visit>
+  void measure(std::span<const double* const> queries, const Visit& visit) const;
+
+  std::vector<double> blocks_;  ///< The signatures again, as GalleryKernels takes them.
 };
 
 }  // namespace corrfilt::pulse
