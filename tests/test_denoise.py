@@ -309,6 +309,32 @@ def test_a_mask_band_or_few_pixels_do_not_hide_the_noise():
     assert abs(result.noise_variance.mean() - 1) < 0.2
 
 
+@pytest.mark.parametrize("shape", [(900, 5), (3, 200, 4, 6)])
+def test_short_rows_give_what_long_ones_do(shape):
+    longest, last = np.argmax(shape), len(shape) - 1
+    roots = 1 + (np.arange(len(shape)) == longest)
+    seen = np.stack([noisy(ARField(0.8, roots).simulate(shape, i), 0.3, i) for i in (0, 1)])
+    seen[0].flat[::17] = np.nan
+    short = denoise_with_report(seen, None, 0, multiplicity=roots)
+    long = denoise_with_report(
+        seen.swapaxes(1 + longest, -1), None, 0, multiplicity=np.roll(roots, last - longest)
+    )
+    assert_allclose(short.data, long.data.swapaxes(1 + longest, -1), atol=1e-12)
+    assert short.fields[0].multiplicity == tuple(roots)
+    assert short.fields[0].rho[longest] == long.fields[0].rho[-1]
+
+
+@pytest.mark.parametrize("value", [np.nan, np.inf, 1e34])
+@pytest.mark.parametrize("shape", [(100, 90), (300_000,)])
+def test_the_filter_notices_one_odd_sample_anywhere(value, shape, rng):
+    samples = 1e-6 * rng.random(shape, np.float32)
+    samples.flat[samples.size * 7 // 9] = value
+    field = ARField([0.5] * len(shape))
+    result, expected = (field.wiener_filter(x, 1) for x in (samples, samples.astype(float)))
+    assert_array_equal(np.isfinite(result), np.isfinite(samples))
+    assert_allclose(result, expected, atol=1e-5 * abs(expected[np.isfinite(expected)]).max())
+
+
 def test_the_filter_is_the_best_of_those_that_scale_cosine_coefficients():
     field = ARField((0, 0.98), (1, 2))
     clean = field.simulate((4000, 12))

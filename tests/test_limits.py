@@ -46,6 +46,8 @@ PAST_LIMITS = [
     "cf.set_num_threads(1025)",
 ]
 PAST_MEMORY = [
+    "cf.fields.denoise(huge(200_000, 200_000))",
+    "cf.fields.ARField((0.5, 0.5)).wiener_filter(huge(200_000, 200_000), 1)",
     "cf.correlate(huge(10**6, 10**6), small)",
     "cf.match_template(huge(10**6, 10**6), small)",
     "cf.gradient_features(huge(10**6, 10**6))",

@@ -53,12 +53,8 @@ py::tuple moments_of(const ARField& field) {
 }
 
 py::array correlations(const ARField& field, const Numbers& lags) {
-  std::vector<double> values(lags.shape(0));
-  released([&, first = lags.data(), axes = static_cast<std::size_t>(lags.shape(1))] {
-    for (std::size_t i = 0; i < values.size(); ++i)
-      values[i] = field.correlation({first + i * axes, axes});
-  });
-  return to_array(values);
+  const std::span values(lags.data(), lags.size());
+  return to_array(released([&] { return field.correlations(values); }));
 }
 
 py::tuple denoise_array(const py::array& data, std::vector<double> noise_variance,
@@ -81,6 +77,14 @@ void bind_fields(py::module_& module) {
       .def(py::init(&make_field))
       .def_property_readonly("axes", axes_of)
       .def_property_readonly("moments", moments_of)
+      .def_static(
+          "from_intervals",
+          [](const std::vector<double>& intervals, const Extents& multiplicity, double level) {
+            return ARField::from_intervals(intervals, multiplicity, level);
+          })
+      .def("intervals", &ARField::intervals)
+      .def("snr", &ARField::snr)
+      .def("beta", &ARField::beta)
       .def("log_beta", &ARField::log_beta)
       .def("correlation", correlations)
       .def("spectrum",
@@ -106,12 +110,6 @@ void bind_fields(py::module_& module) {
           return handed_over(released([&] { return field.wiener_filter<T>(view, snr); }));
         });
       });
-  module.def("root_for_interval", [](double interval, Index multiplicity, double level) {
-    return Axis::from_interval(interval, multiplicity, level).rho;
-  });
-  module.def("correlation_interval", [](double rho, Index multiplicity, double level) {
-    return Axis{rho, multiplicity}.interval(level);
-  });
   module.def("fit_field", [](const py::array& data, std::optional<double> noise_variance,
                              const Extents& multiplicity, std::optional<double> no_data) {
     return released([&, view = samples_of(data)] {

@@ -21,6 +21,15 @@ TEST_CASE("the error of a first-order signal has a closed form") {
   CHECK_THROWS_AS(ARField({{1, 1}}), std::invalid_argument);
 }
 
+TEST_CASE("a field from intervals has them") {
+  const ARField field = ARField::from_intervals({4, 30}, {2}, 0.5, {.noise_variance = 4});
+  CHECK(std::abs(field.intervals(0.5)[1] - 30) < 1e-9);
+  for (const double value : field.correlations(std::vector<double>{4, 0, 0, -30}))
+    CHECK(std::abs(value - 0.5) < 1e-12);
+  CHECK(field.snr() == 0.25);
+  CHECK_THROWS_AS(ARField::from_intervals({4, 30}, {1, 2, 3}), std::invalid_argument);
+}
+
 TEST_CASE("a noisy field is fitted, and filtered with the error that theory predicts") {
   const ARField field({{0.8, 2}, {0.7, 1}});
   const Extents shape = {389, 411};

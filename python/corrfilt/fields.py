@@ -64,8 +64,9 @@ class ARField:
         It takes `mean`, `variance` and `noise_variance` too.
         """
         axes = _by_axis(intervals, "intervals", multiplicity)
-        rho = [_core.root_for_interval(*axis, _number(level, "level")) for axis in axes]
-        return cls(rho, multiplicity, **moments)
+        lags, roots = [lag for lag, _ in axes], [count for _, count in axes]
+        found = _core.ARField.from_intervals(lags, roots, _number(level, "level"))
+        return cls([rho for rho, _ in found.axes], roots, **moments)
 
     @property
     def rho(self) -> tuple[float, ...]:
@@ -94,12 +95,12 @@ class ARField:
     @property
     def snr(self) -> float:
         """`variance / noise_variance`; infinite if there is no noise."""
-        return self.variance / self.noise_variance if self.noise_variance else math.inf
+        return self._native.snr()
 
     @property
     def beta(self) -> float:
         """The gain on white noise of variance 1 that gives the filtered field a variance of 1."""
-        return math.exp(self.log_beta)
+        return self._native.beta()
 
     @property
     def log_beta(self) -> float:
@@ -108,8 +109,7 @@ class ARField:
 
     def intervals(self, level: float = 1 / math.e) -> tuple[float, ...]:
         """For each axis, the lag at which the size of the correlation falls to `level`."""
-        level = _number(level, "level")
-        return tuple(_core.correlation_interval(*axis, level) for axis in self._native.axes)
+        return tuple(self._native.intervals(_number(level, "level")))
 
     def correlation(self, lags: ArrayLike) -> Any:
         """The correlation coefficient.

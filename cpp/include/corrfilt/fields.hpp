@@ -85,14 +85,28 @@ class ARField {
   explicit ARField(std::initializer_list<Axis> axes, const Moments& moments = {})
       : ARField(std::vector(axes), moments) {}
 
+  /// The field whose correlation falls to `level` at these lags, one for each axis. There is one
+  /// `multiplicity` for all axes, or one for each.
+  static ARField from_intervals(const std::vector<double>& intervals,
+                                const std::vector<Index>& multiplicity = {1},
+                                double level = 1 / std::numbers::e, const Moments& moments = {});
+
   [[nodiscard]] const std::vector<Axis>& axes() const { return axes_; }
   [[nodiscard]] const Moments& moments() const { return moments_; }
 
-  /// The logarithm of the gain that gives white noise of variance 1 that variance again.
+  /// The field's own: infinite if it has no noise.
+  [[nodiscard]] double snr() const;
+  /// For each axis, the lag at which the size of the correlation falls to `level`.
+  [[nodiscard]] std::vector<double> intervals(double level = 1 / std::numbers::e) const;
+
+  /// The gain that gives white noise of variance 1 that variance again, and its logarithm.
+  [[nodiscard]] double beta() const;
   [[nodiscard]] double log_beta() const;
 
   /// The correlation coefficient at one lag for each axis. Lags may be fractional where rho >= 0.
   [[nodiscard]] double correlation(std::span<const double> lags) const;
+  /// The same for many sets of lags, which follow each other.
+  [[nodiscard]] std::vector<double> correlations(std::span<const double> lags) const;
 
   /// The power at the frequencies of a discrete Fourier transform, whose mean over all frequencies
   /// is the variance. `with_noise` adds the noise's.

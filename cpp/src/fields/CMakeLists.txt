@@ -11,6 +11,7 @@ target_sources(
   gaps.cpp
   likelihood.cpp
   local_variance.cpp
+  orientation.cpp
   restoration.cpp
   samples.cpp
   simulation.cpp

@@ -1,6 +1,7 @@
 #include "fields/axis.hpp"
 
 #include <cmath>
+#include <complex>
 #include <limits>
 #include <numeric>
 #include <utility>
@@ -72,7 +73,8 @@ double log_beta(const Axis& axis) {
   return ((2 * m - 1) * (std::log1p(-axis.rho) + std::log1p(axis.rho)) - std::log(total)) / 2;
 }
 
-Correlation::Correlation(const Axis& axis) : rho_(axis.rho), terms_(axis.multiplicity), weights_{} {
+Correlation::Correlation(const Axis& axis)
+    : rho_(axis.rho), log_rho_(std::log(std::abs(rho_))), terms_(axis.multiplicity), weights_{} {
   const Index last = terms_ - 1;
   const double gap = (1 - rho_) * (1 + rho_);
   double factorial = 1;
@@ -94,8 +96,9 @@ double Correlation::polynomial(double lag) const {
 
 double Correlation::operator()(double lag) const {
   if (lag == 0) return 1;
-  const double decay = std::pow(rho_, std::abs(lag));
-  return decay == 0 ? 0 : decay * polynomial(std::abs(lag));
+  const double decay = std::exp(log_rho_ * std::abs(lag));
+  if (decay == 0) return 0;
+  return (rho_ < 0 && std::fmod(lag, 2) != 0 ? -decay : decay) * polynomial(std::abs(lag));
 }
 
 Index Correlation::at_first_lags(Index count, double* out) const {
@@ -133,18 +136,35 @@ double Axis::interval(double level) const {
   return bisect(0, beyond, [&](double lag) { return correlation(lag) > level; });
 }
 
+std::vector<double> quarter_wave(Index length) {
+  // Each angle is a sum of a coarse and a fine one, so few need the C library.
+  const auto fine = static_cast<Index>(std::sqrt(static_cast<double>(length))) + 1;
+  const auto turn = [step = std::numbers::pi / static_cast<double>(2 * length)](Index i) {
+    return std::polar(1.0, step * static_cast<double>(i));
+  };
+  std::vector<std::complex<double>> turns(fine);
+  for (Index i = 0; i < fine; ++i) turns[i] = turn(i);
+  std::vector<double> sines(length + 1);
+  for (Index first = 0; first <= length; first += fine) {
+    const std::complex<double> coarse = turn(first);
+    for (Index i = 0; i < std::min(fine, length + 1 - first); ++i)
+      sines[first + i] = coarse.imag() * turns[i].real() + coarse.real() * turns[i].imag();
+  }
+  return sines;
+}
+
 std::vector<double> spectrum(const Axis& axis, Index count, Index period) {
   const double rho = std::abs(axis.rho);
   const double root_gain = std::exp(2 * log_beta(axis) / static_cast<double>(axis.multiplicity));
-  std::vector<double> power(count, 1.0);
+  const std::vector<double> sines = quarter_wave(period);
+  std::vector<double> power(count);
   for (Index k = 0; k < count; ++k) {
     // Measured from the peak, where 1 + rho^2 - 2 rho cos would cancel.
     const Index from_zero = 2 * std::min(k, period - k);
     const Index from_peak = axis.rho < 0 ? period - from_zero : from_zero;
-    const double sine = std::sin(std::numbers::pi * static_cast<double>(from_peak) /
-                                 static_cast<double>(2 * period));
+    const double sine = sines[from_peak];
     const double one_root = root_gain / ((1 - rho) * (1 - rho) + 4 * rho * sine * sine);
-    for (Index i = 0; i < axis.multiplicity; ++i) power[k] *= one_root;
+    power[k] = whole_power(one_root, axis.multiplicity);
   }
   return power;
 }

@@ -23,6 +23,7 @@ class Correlation {
  public:
   explicit Correlation(const Axis& axis);
 
+  /// The lag must be whole if the root is negative.
   double operator()(double lag) const;
   /// At the lags 0 to count - 1.
   [[nodiscard]] std::vector<double> at_whole_lags(Index count) const;
@@ -34,10 +35,14 @@ class Correlation {
   [[nodiscard]] double polynomial(double lag) const;
 
   double rho_;
+  double log_rho_;  ///< Of its size.
   Index terms_;
   /// Of the products (lag + m - 1) (lag + m - 2) ..., by their number of factors.
   std::array<double, largest_multiplicity> weights_;
 };
+
+/// sin(pi i / (2 length)) for i from 0 to `length`, each to a rounding or two of its own size.
+std::vector<double> quarter_wave(Index length);
 
 /// The spectrum at the frequencies 2 pi k / period, for k from 0 to count - 1.
 std::vector<double> spectrum(const Axis& axis, Index count, Index period);

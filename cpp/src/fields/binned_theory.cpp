@@ -11,12 +11,11 @@ namespace {
 
 /// sin(pi i / (2 length)), round the whole circle.
 std::vector<double> sine_table(Index length) {
-  std::vector<double> sines(4 * length + 1);
+  std::vector<double> sines = quarter_wave(length);
+  sines.resize(4 * length + 1);
   for (Index i = 0; i <= length; ++i) {
-    const double sine =
-        std::sin(std::numbers::pi * static_cast<double>(i) / static_cast<double>(2 * length));
-    sines[i] = sines[2 * length - i] = sine;
-    sines[2 * length + i] = sines[4 * length - i] = -sine;
+    sines[2 * length - i] = sines[i];
+    sines[2 * length + i] = sines[4 * length - i] = -sines[i];
   }
   return sines;
 }

@@ -1,10 +1,10 @@
 #include "fields/cosine_transform.hpp"
 
-#include <cmath>
 #include <cstring>
 #include <limits>
 
 #include "correlation/kernels.hpp"
+#include "fields/axis.hpp"
 #include "fields/kernels.hpp"
 
 namespace corrfilt::fields {
@@ -35,11 +35,10 @@ class CosineTransform<T>::AxisTransform {
         forward_({FftKind::forward, length, batch, 1, stride / 2, 1, stride / 2}),
         backward_({FftKind::backward, length, batch, 1, stride / 2, 1, stride / 2}),
         turns_(stride) {
-    for (Index k = 0; 2 * k <= length; ++k) {
-      const double angle =
-          std::numbers::pi * static_cast<double>(k) / static_cast<double>(2 * length);
-      turns_[2 * k] = turns_[2 * (length - k) + 1] = static_cast<T>(std::cos(angle));
-      turns_[2 * k + 1] = turns_[2 * (length - k)] = static_cast<T>(std::sin(angle));
+    const std::vector<double> sines = quarter_wave(length);
+    for (Index k = 0; k <= length; ++k) {
+      turns_[2 * k] = static_cast<T>(sines[length - k]);
+      turns_[2 * k + 1] = static_cast<T>(sines[k]);
     }
   }
 
@@ -157,26 +156,36 @@ void CosineTransform<T>::along_columns(std::size_t along, T* data, Index start, 
       const auto row = [&](Index k) {
         return corner + (2 * k < length ? 2 * k : 2 * (length - k) - 1) * inner;
       };
+      // Whole squares of rows that lie evenly apart need no copy. This is their step, in pairs.
+      const auto step_at = [&](Index top) -> Index {
+        if (columns % (2 * square) != 0 || top + square > length) return 0;
+        return 2 * (top + square - 1) < length ? inner : 2 * top >= length ? -inner : 0;
+      };
+      const auto fetch_ahead = [&](Index top) {
+        for (Index k = top + rows_ahead; k < std::min(top + rows_ahead + square, length); ++k)
+          prefetch_bytes(row(k), bytes);
+      };
       for (Index top = 0; top < length; top += square) {
-        for (Index k = top; k < std::min(top + square, length); ++k) {
-          if (k + rows_ahead < length) prefetch_bytes(row(k + rows_ahead), bytes);
+        fetch_ahead(top);
+        const Index step = step_at(top);
+        for (Index k = top; k < std::min(top + square, length) && step == 0; ++k) {
           std::memcpy(&rows[(k - top) * width], row(k), bytes);
           if (columns % 2 != 0) rows[(k - top) * width + columns] = 0;
         }
-        transpose(rows.data(), width / 2, square, round_up(pairs, square), lines + 2 * top,
-                  axis.stride / 2);
+        transpose(step != 0 ? row(top) : rows.data(), step != 0 ? step : width / 2, square,
+                  round_up(pairs, square), lines + 2 * top, axis.stride / 2);
       }
       for (Index pair = 0; pair < pairs; pair += axis.batch) {
         work(left + 2 * pair, std::min(axis.batch, pairs - pair), lines + pair * axis.stride,
              &scratch_memory[axis.margin]);
       }
       for (Index top = 0; top < length; top += square) {
-        transpose(lines + 2 * top, axis.stride / 2, round_up(pairs, square), square, rows.data(),
-                  width / 2);
-        for (Index k = top; k < std::min(top + square, length); ++k) {
-          if (k + rows_ahead < length) prefetch_bytes(row(k + rows_ahead), bytes);
+        fetch_ahead(top);
+        const Index step = step_at(top);
+        transpose(lines + 2 * top, axis.stride / 2, round_up(pairs, square), square,
+                  step != 0 ? row(top) : rows.data(), step != 0 ? step : width / 2);
+        for (Index k = top; k < std::min(top + square, length) && step == 0; ++k)
           std::memcpy(row(k), &rows[(k - top) * width], bytes);
-        }
       }
     }
   };

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <limits>
 
 #include "fields/axis.hpp"
 #include "fields/grid.hpp"
@@ -20,6 +21,32 @@ void ARField::require_axes(const char* name, Index count) const {
           " but the field has ", axes_.size());
 }
 
+ARField ARField::from_intervals(const std::vector<double>& intervals,
+                                const std::vector<Index>& multiplicity, double level,
+                                const Moments& moments) {
+  require(multiplicity.size() == 1 || multiplicity.size() == intervals.size(), "multiplicity has ",
+          multiplicity.size(), " values but must have one, or one for each of the ",
+          intervals.size(), " intervals");
+  std::vector<Axis> axes(intervals.size());
+  for (std::size_t k = 0; k < axes.size(); ++k)
+    axes[k] = Axis::from_interval(intervals[k], multiplicity[k % multiplicity.size()], level);
+  return ARField(std::move(axes), moments);
+}
+
+double ARField::snr() const {
+  return moments_.noise_variance > 0 ? moments_.variance / moments_.noise_variance
+                                     : std::numeric_limits<double>::infinity();
+}
+
+std::vector<double> ARField::intervals(double level) const {
+  std::vector<double> lags(axes_.size());
+  std::ranges::transform(axes_, lags.begin(),
+                         [=](const Axis& axis) { return axis.interval(level); });
+  return lags;
+}
+
+double ARField::beta() const { return std::exp(log_beta()); }
+
 double ARField::log_beta() const {
   double total = 0;
   for (const Axis& axis : axes_) total += fields::log_beta(axis);
@@ -28,14 +55,28 @@ double ARField::log_beta() const {
 
 double ARField::correlation(std::span<const double> lags) const {
   require_axes("lags", std::ssize(lags));
-  double product = 1;
-  for (std::size_t k = 0; k < lags.size(); ++k) {
-    require(std::isfinite(lags[k]), "a lag is ", lags[k], " but must be finite");
-    require(axes_[k].rho >= 0 || lags[k] == std::round(lags[k]), "a lag is ", lags[k],
-            " but must be whole where rho is negative");
-    product *= Correlation(axes_[k])(lags[k]);
-  }
-  return product;
+  return correlations(lags).front();
+}
+
+std::vector<double> ARField::correlations(std::span<const double> lags) const {
+  const Index axes = std::ssize(axes_);
+  require(std::ssize(lags) % axes == 0, "there are ", lags.size(),
+          " lags but there must be a multiple of the field's ", axes, " axes");
+  const std::vector<Correlation> along(axes_.begin(), axes_.end());
+  std::vector<double> products(lags.size() / axes, 1.0);
+  const auto multiply = [&](Index first, Index count) {
+    for (Index i = first; i < first + count; ++i) {
+      for (Index k = 0; k < axes; ++k) {
+        const double lag = lags[i * axes + k];
+        require(std::isfinite(lag), "a lag is ", lag, " but must be finite");
+        require(axes_[k].rho >= 0 || lag == std::round(lag), "a lag is ", lag,
+                " but must be whole where rho is negative");
+        products[i] *= along[k](lag);
+      }
+    }
+  };
+  parallel_runs(std::ssize(products), 4096, 8 * static_cast<double>(axes), multiply);
+  return products;
 }
 
 Array<double> ARField::spectrum(const Extents& shape, bool with_noise) const {

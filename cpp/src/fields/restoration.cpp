@@ -1,5 +1,7 @@
 #include "fields/restoration.hpp"
 
+#include <atomic>
+
 #include "core/statistics.hpp"
 #include "fields/axis.hpp"
 #include "fields/band_mixing.hpp"
@@ -12,6 +14,7 @@ namespace corrfilt::fields {
 namespace {
 
 constexpr int rounds_with_gaps = 4;
+constexpr Index pieces_per_look = 32;
 /// A colour camera mixes the noise of its bands, so each component has its own. The detectors of
 /// more bands are taken to be independent.
 constexpr Index most_colours = 3;
@@ -61,7 +64,9 @@ Restoration<T>::Restoration(const ArrayView& data, const DenoiseOptions& options
     channel.shape.erase(channel.shape.begin() + axis);
     channel.strides.erase(channel.strides.begin() + axis);
   }
-  shape_ = channel.shape;
+  orientation_ = Orientation(channel.shape);
+  shape_ = channel.shape = orientation_.exchanged(channel.shape);
+  channel.strides = orientation_.exchanged(channel.strides);
 
   const auto one_for_each = [](auto& values, Index wanted, const char* name, const char* items) {
     if (values.size() == 1) values.resize(wanted, values.front());
@@ -72,6 +77,7 @@ Restoration<T>::Restoration(const ArrayView& data, const DenoiseOptions& options
   one_for_each(options_.noise_variance, count, "noise_variance", " channels");
   for (const Index roots : options_.multiplicity) require_valid({0, roots});
   for (const double noise : options_.noise_variance) require_variance(noise, "noise_variance");
+  options_.multiplicity = orientation_.exchanged(options_.multiplicity);
   multiplicity_ = squeezed(options_.multiplicity, shape_);
 
   for (Index index = 0; index < count; ++index) {
@@ -81,10 +87,11 @@ Restoration<T>::Restoration(const ArrayView& data, const DenoiseOptions& options
 }
 
 template <Real T>
-void Restoration<T>::survey() {
+void Restoration<T>::survey(Index every) {
+  channels_.clear();
   for (Index index = 0; index < std::ssize(views_); ++index) {
     Samples<T> samples(views_[index], options_.no_data);
-    const auto seen = samples.survey();
+    const auto seen = samples.survey(every);
     if (seen.count == 0) continue;
     const double mean = assumed_ ? assumed_->moments().mean : seen.mean;
     const double range =
@@ -100,13 +107,28 @@ void Restoration<T>::survey() {
 
 template <Real T>
 void Restoration<T>::assume(const ARField& field, double snr) {
-  assumed_ = ARField(squeezed(field.axes(), shape_), {field.moments().mean, snr, 1});
+  assumed_ = ARField(squeezed(orientation_.exchanged(field.axes()), shape_),
+                     {field.moments().mean, snr, 1});
+}
+
+template <Real T>
+bool Restoration<T>::filter_hopefully(T* out) {
+  survey(pieces_per_look);
+  if (channels_.empty()) return false;
+  const auto& [index, samples, seen, noise] = channels_.front();
+  if (seen.gaps > 0 || seen.least == seen.greatest) return false;
+  filter(samples, *assumed_, false, samples.levels(), out);
+  std::atomic<bool> is_finite = true;
+  samples.for_each_piece([&](Index start, Index /*count*/) {
+    if (!std::isfinite(out[start])) is_finite = false;
+  });
+  return is_finite;
 }
 
 template <Real T>
 bool Restoration<T>::has_gaps() const {
-  return std::ranges::any_of(
-      channels_, [&](const Channel& channel) { return channel.seen.count < volume(shape_); });
+  return std::ranges::any_of(channels_,
+                             [](const Channel& channel) { return channel.seen.gaps > 0; });
 }
 
 template <Real T>
@@ -192,7 +214,7 @@ std::vector<T*> Restoration<T>::read_filled(T* out) {
         [&](Index start, Index count) { channel.samples.read(start, count, plane + start); });
     const auto share = 1 / static_cast<double>(channels_.size());
     coverage_.noise += share * static_cast<double>(channel.seen.count) / static_cast<double>(size);
-    coverage_.signal += share * (channel.seen.count < size ? fill_gaps(plane, shape) : 1);
+    coverage_.signal += share * (channel.seen.gaps > 0 ? fill_gaps(plane, shape) : 1);
   }
   return planes;
 }
@@ -220,7 +242,7 @@ void Restoration<T>::finish(std::span<T* const> planes) const {
     samples.for_each_piece([&](Index start, Index count) {
       T* values = planes[i] + start;
       restore_levels(samples.levels(), values, count, values);
-      if (channels_[i].seen.count == volume(shape_)) return;
+      if (channels_[i].seen.gaps == 0) return;
       Buffer<T> data(count);
       Buffer<T> given(count);
       samples.read(start, count, data.data());
@@ -238,25 +260,19 @@ ARField Restoration<T>::as_reported(const ARField& field, Levels levels) const {
     if (!options_.multiplicity.empty()) axes[k].multiplicity = options_.multiplicity[k];
     if (shape_[k] > 1) axes[k] = *next++;
   }
-  return ARField(axes, {levels.offset, field.moments().variance / levels.gain / levels.gain,
-                        field.moments().noise_variance / levels.gain / levels.gain});
+  return ARField(orientation_.exchanged(axes),
+                 {levels.offset, field.moments().variance / levels.gain / levels.gain,
+                  field.moments().noise_variance / levels.gain / levels.gain});
 }
 
 template <Real T>
-Denoised<T> Restoration<T>::denoised() {
-  // If there is no room for the result, that shows before any work.
-  Extents shape = shape_;
-  if (options_.channel_axis) shape.insert(shape.begin(), std::ssize(views_));
-  Denoised<T> result = {undefined_array<T>(shape),
-                        {},
-                        std::vector<double>(views_.size()),
-                        std::vector<double>(views_.size())};
+void Restoration<T>::restore(T* out) {
+  if (assumed_ && filter_hopefully(out)) return;
   survey();
   std::erase_if(channels_, [&](const Channel& channel) {
     return !assumed_ &&
            (channel.seen.least == channel.seen.greatest || channel.noise.value_or(1) < least_noise);
   });
-  T* out = result.data.values.data();
   for (Index index = 0; index < std::ssize(views_); ++index) {
     if (std::ranges::count(channels_, index, &Channel::index) > 0) continue;
     const Samples<T> unchanged(views_[index]);
@@ -264,7 +280,7 @@ Denoised<T> Restoration<T>::denoised() {
       unchanged.read_as_given(start, count, out + index * volume(shape_) + start);
     });
   }
-  if (channels_.empty()) return result;
+  if (channels_.empty()) return;
 
   const Channel& first = channels_.front();
   if (channels_.size() > 1 || has_gaps()) {
@@ -278,6 +294,21 @@ Denoised<T> Restoration<T>::denoised() {
     filter(first.samples, fields_.front(), options_.adaptive, first.samples.levels(),
            out + first.index * volume(shape_));
   }
+}
+
+template <Real T>
+Denoised<T> Restoration<T>::denoised() {
+  // If there is no room for the result, that shows before any work.
+  Extents shape = orientation_.exchanged(shape_);
+  if (options_.channel_axis) shape.insert(shape.begin(), std::ssize(views_));
+  Denoised<T> result = {undefined_array<T>(shape),
+                        {},
+                        std::vector<double>(views_.size()),
+                        std::vector<double>(views_.size())};
+  T* out = result.data.values.data();
+  restore(out);
+  for (Index index = 0; index < std::ssize(views_); ++index)
+    orientation_.restore(out + index * volume(shape_));
   if (!assumed_) report(result);
   return result;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "fields/orientation.hpp"
 #include "fields/samples.hpp"
 
 namespace corrfilt::fields {
@@ -35,7 +36,11 @@ class Restoration {
     double signal = 1;
   };
 
-  void survey();
+  /// Of every so many of the data's pieces.
+  void survey(Index every = 1);
+  /// Applies the assumed field's filter after a look at a few samples, and returns whether that
+  /// was enough. A gap, or a value far beyond those, makes the result NaN far and wide.
+  [[nodiscard]] bool filter_hopefully(T* out);
   [[nodiscard]] bool has_gaps() const;
   [[nodiscard]] ARField fit(const Samples<T>& noisy, std::optional<double> noise) const;
   void filter(const Samples<T>& noisy, const ARField& field, bool adaptive, Levels levels,
@@ -50,12 +55,15 @@ class Restoration {
   /// Undoes the levels, and puts no-data back as it was given.
   void finish(std::span<T* const> planes) const;
 
+  /// Writes every channel.
+  void restore(T* out);
   void report(Denoised<T>& result) const;
   /// With the axes of length 1 again, and in the data's own units.
   [[nodiscard]] ARField as_reported(const ARField& field, Levels levels) const;
 
   DenoiseOptions options_;
-  Extents shape_;  ///< Of one channel.
+  Orientation orientation_ = Orientation({1});
+  Extents shape_;  ///< Of one channel. This and all else have their axes in the order of work.
   std::vector<ArrayView> views_;
   std::vector<Channel> channels_;  ///< Those with something to filter.
   Extents multiplicity_;

@@ -1,5 +1,6 @@
 #include "fields/samples.hpp"
 
+#include <atomic>
 #include <cmath>
 #include <limits>
 
@@ -28,8 +29,8 @@ class Pieces {
   [[nodiscard]] Index runs() const { return ceil_div(count_, run_); }
 
   template <class Task>
-  void visit(Index run, const Task& task) const {
-    for (Index piece = run * run_; piece < std::min(count_, (run + 1) * run_); ++piece) {
+  void visit(Index run, Index every, const Task& task) const {
+    for (Index piece = run * run_; piece < std::min(count_, (run + 1) * run_); piece += every) {
       const Index x = piece % across_ * piece_length;
       task(piece / across_ * length_ + x, std::min(piece_length, length_ - x));
     }
@@ -158,22 +159,26 @@ void Samples<T>::read(const Region& region, Index index, T* out) const {
 template <Real T>
 void Samples<T>::for_each_piece(const std::function<void(Index, Index)>& task) const {
   const Pieces pieces(shape());
-  parallel_for(pieces.runs(), [&](Index run) { pieces.visit(run, task); });
+  parallel_for(pieces.runs(), [&](Index run) { pieces.visit(run, 1, task); });
 }
 
 template <Real T>
-auto Samples<T>::survey() const -> Survey {
+auto Samples<T>::survey(Index every) const -> Survey {
   using Range = typename FilterKernels<T>::Range;
   constexpr Range nothing = {0, 0, largest_sample<T>, -largest_sample<T>};
   const Pieces pieces(shape());
   std::vector<Range> ranges(pieces.runs(), nothing);
+  std::atomic<Index> visited = 0;
   parallel_for(pieces.runs(), [&](Index run) {
     Buffer<T> values(piece_length);
     Range range = nothing;
-    pieces.visit(run, [&](Index start, Index count) {
+    Index samples = 0;
+    pieces.visit(run, every, [&](Index start, Index count) {
       read(start, count, values.data());
       kernels<FilterKernels<T>>().survey(values.data(), count, range);
+      samples += count;
     });
+    visited += samples;
     ranges[run] = range;
   });
   Range all = nothing;
@@ -183,7 +188,8 @@ auto Samples<T>::survey() const -> Survey {
   }
   if (all.count == 0) return {};
   const double mean = all.total / static_cast<double>(all.count);
-  return {all.count, std::clamp<double>(mean, all.least, all.greatest), all.least, all.greatest};
+  return {all.count, visited - all.count, std::clamp<double>(mean, all.least, all.greatest),
+          all.least, all.greatest};
 }
 
 template class Samples<float>;

@@ -18,11 +18,13 @@ class Samples {
 
   struct Survey {
     Index count = 0;  ///< Of the samples that are data.
+    Index gaps = 0;   ///< Of those that are not.
     double mean = 0;
     double least = 0;
     double greatest = 0;
   };
-  [[nodiscard]] Survey survey() const;
+  /// Of every so many of the pieces that for_each_piece() visits.
+  [[nodiscard]] Survey survey(Index every = 1) const;
 
   /// What is read from now on is (sample - offset) * gain.
   void set_levels(Levels levels) { levels_ = levels; }

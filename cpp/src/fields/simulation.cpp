@@ -44,15 +44,20 @@ class Cascade {
     }
   }
 
+  /// The room that run() needs.
+  [[nodiscard]] Buffer<double> scratch(Index width) const {
+    return Buffer<double>(2 * stages_ * width);
+  }
+
   /// Filters `width` lines side by side, whose samples lie `stride` apart.
-  void run(double* lines, Index length, Index stride, Index width) const {
-    Buffer<double> white(stages_ * width);
-    Buffer<double> states(stages_ * width);
+  void run(double* lines, Index length, Index stride, Index width, double* scratch) const {
+    double* const white = scratch;
+    double* const states = scratch + stages_ * width;
     const Index start = std::min(length, stages_);
     for (Index t = 0; t < start; ++t) {
       double* row = lines + t * stride;
-      std::copy_n(row, width, &white[t * width]);
       for (Index x = 0; x < width; ++x) {
+        white[t * width + x] = row[x];
         double value = 0;
         for (Index j = 0; j <= t; ++j) value += joining_[t][j] * white[j * width + x];
         states[(stages_ - 1 - t) * width + x] = value;
@@ -67,7 +72,8 @@ class Cascade {
     }
     for (Index t = start; t < length && stride > 1; ++t) {
       double* row = lines + t * stride;
-      if (t + prefetch_rows < length) prefetch_bytes(row + prefetch_rows * stride, 512);
+      if (t + prefetch_rows < length && stride > width)
+        prefetch_bytes(row + prefetch_rows * stride, 512);
       for (Index stage = 0; stage < stages_; ++stage)
         across(row, width, stage == 0 ? beta_ : 1, &states[stage * width]);
     }
@@ -153,13 +159,17 @@ Array<double> ARField::simulate(const Extents& shape, std::uint64_t seed) const 
     const Lines lines(shape, axis);
     const Index strips = ceil_div(lines.inner, run_length / 4);
     const Index width = ceil_div(lines.inner, strips);
-    parallel_for(count / (lines.length * lines.inner) * strips, static_cast<double>(count),
-                 [&](Index i) {
-                   const Index left = i % strips * width;
-                   const Index columns = std::min(width, lines.inner - left);
-                   double* strip = blocks + i / strips * lines.length * lines.inner + left;
-                   cascades[axis].run(strip, lines.length, lines.inner, columns);
-                 });
+    const auto run = [&](Index first, Index many) {
+      Buffer<double> scratch = cascades[axis].scratch(width);
+      for (Index i = first; i < first + many; ++i) {
+        const Index left = i % strips * width;
+        cascades[axis].run(blocks + i / strips * lines.length * lines.inner + left, lines.length,
+                           lines.inner, std::min(width, lines.inner - left), scratch.data());
+      }
+    };
+    parallel_runs(count / (lines.length * lines.inner) * strips,
+                  ceil_div(run_length, lines.length * width),
+                  static_cast<double>(lines.length * width), run);
   };
 
   // The last axes are filtered while their white values are still in cache.
