@@ -38,8 +38,11 @@ std::uint64_t checksum(std::string_view bytes) {
   return hash;
 }
 
+}  // namespace
+
 /// Feeds the CBOR reader, and stops it if it goes too deep. The reader recurses for nested strings
 /// without telling its callbacks, so the stack itself is what is watched.
+/// In an unnamed namespace, GCC would not inline the reader's loop, which then takes twice as long.
 class ShallowInput {
  public:
   using iterator_category = std::input_iterator_tag;
@@ -66,8 +69,6 @@ class ShallowInput {
   std::string_view::iterator place_;
   std::intptr_t first_frame_;
 };
-
-}  // namespace
 
 std::string pack(const Json& document, std::uint32_t version) {
   std::string bytes(sizeof(Header), '\0');
