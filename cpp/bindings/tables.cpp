@@ -25,8 +25,12 @@ struct Column {
   }
 
   const char* add_text(const char* first, const char* last) {
-    const char* end = std::find_if(
-        first, last, [&](char c) { return c == ',' || c == '\r' || c == '\n' || c == '"'; });
+    const bool is_quoted = first != last && *first == '"';
+    if (is_quoted) ++first;
+    const char* end = std::find_if(first, last, [&](char c) {
+      return c == '"' || c == '\r' || c == '\n' || (c == ',' && !is_quoted);
+    });
+    if (is_quoted && (end == last || *end != '"')) return nullptr;
     const std::string_view text(first, end);
     if (!indices.empty() && texts[indices.back()] == text) {
       indices.push_back(indices.back());
@@ -35,11 +39,12 @@ struct Column {
       if (is_new) texts.push_back(text);
       indices.push_back(entry->second);
     }
-    return end;
+    return is_quoted ? end + 1 : end;
   }
 };
 
-/// The columns of rows that have a cell for each, no quotes, and plain numbers. Else None.
+/// The columns of rows that have a cell for each, plain numbers, and no quotes or line ends within
+/// a text. Else None.
 py::object split_rows(std::string_view rows, const std::vector<bool>& is_numeric) {
   std::vector<Column> columns(is_numeric.size());
   const char* const last = rows.data() + rows.size();
@@ -50,7 +55,8 @@ py::object split_rows(std::string_view rows, const std::vector<bool>& is_numeric
       const bool ends_row = i + 1 == columns.size();
       if (ends_row && next != last && *next == '\r') ++next;
       if (ends_row && next == last) break;
-      if (next == last || *next++ != (ends_row ? '\n' : ',')) return py::none();
+      if (next == last || *next != (ends_row ? '\n' : ',')) return py::none();
+      ++next;
     }
   }
   py::list arrays;
