@@ -103,11 +103,12 @@ def commands(options: Namespace) -> Table:
             assert len({row.split(",")[0] for row in ours().splitlines()[1:]}) == count
             return [
                 f"`detect{' --draw' * draws}`, {count:,} .{suffix} of {shape[1]} x {shape[0]}",
-                versus({"corrfilt": ours, "OpenCV": peer}, 5 if count == 1 else 1),
+                versus({"corrfilt": ours, "OpenCV": peer}, 3 if count == 1 else 1),
             ]
 
         for suffix in ("png", "jpg", "tif"):
             yield detect(1, (199, 307), suffix)
+        for suffix in ("png", "jpg"):
             yield detect(1000, (199, 307), suffix)
         yield detect(100, (199, 307), "png", draws=True)
         yield detect(1, (1201, 1601), "png", draws=True)
@@ -115,7 +116,7 @@ def commands(options: Namespace) -> Table:
             crops = written(faces(50, count), "png")
             ours = command("train", crops, "-o", folder / "trained")
             peer = script(OPENCV_MEAN_SCRIPT, crops, folder / "mean.png")
-            cell = versus({"corrfilt": ours, "OpenCV": peer}, 3)
+            cell = versus({"corrfilt": ours, "OpenCV": peer}, 2)
             yield [f"`train` on {count} examples; the script only averages them", cell]
 
 
