@@ -26,8 +26,10 @@ void prefer_huge_pages(void* memory, std::size_t bytes);
 constexpr Index prefetch_rows = 3;
 
 inline void prefetch_bytes(const void* start, Index bytes) {
-  for (Index offset = 0; offset < bytes; offset += 64)
+  for (Index offset = 0; offset < bytes; offset += 64) {
     __builtin_prefetch(static_cast<const char*>(start) + offset);
+    asm volatile("");  // GCC takes a function that only prefetches for idle, and drops its calls.
+  }
 }
 
 /// Working memory, aligned for any vector and for FFTW. Each thread keeps a bounded stock of it,

@@ -48,6 +48,36 @@ inline Vector<T, Lanes> load(const T* from) {
   return value;
 }
 
+/// A whole vector of T from narrower values. GCC 12 would convert them in parts.
+template <class T, class Source>
+inline Vector<T> load_as(const Source* from) {
+  [[maybe_unused]] constexpr bool to_double =
+      std::is_same_v<Source, float> && std::is_same_v<T, double>;
+  [[maybe_unused]] constexpr bool to_float = std::is_integral_v<Source> && std::is_same_v<T, float>;
+  const auto values = load<Source, lanes<T>>(from);
+  [[maybe_unused]] const auto as_floats = [](auto whole) {
+    return __builtin_convertvector(__builtin_bit_cast(Vector<int>, whole), Vector<float>);
+  };
+#if defined(CORRFILT_TARGET_avx512)
+  if constexpr (to_double) return _mm512_maskz_cvtps_pd(0xFF, values);
+  if constexpr (to_float && std::is_same_v<Source, std::uint8_t>)
+    return as_floats(_mm512_maskz_cvtepu8_epi32(0xFFFF, __builtin_bit_cast(__m128i, values)));
+  if constexpr (to_float && std::is_same_v<Source, std::uint16_t>)
+    return as_floats(_mm512_maskz_cvtepu16_epi32(0xFFFF, __builtin_bit_cast(__m256i, values)));
+  if constexpr (to_float && std::is_same_v<Source, std::int16_t>)
+    return as_floats(_mm512_maskz_cvtepi16_epi32(0xFFFF, __builtin_bit_cast(__m256i, values)));
+#elif defined(CORRFILT_TARGET_avx2)
+  if constexpr (to_double) return _mm256_cvtps_pd(values);
+  if constexpr (to_float && std::is_same_v<Source, std::uint8_t>)
+    return as_floats(_mm256_cvtepu8_epi32(_mm_loadu_si64(from)));
+  if constexpr (to_float && std::is_same_v<Source, std::uint16_t>)
+    return as_floats(_mm256_cvtepu16_epi32(__builtin_bit_cast(__m128i, values)));
+  if constexpr (to_float && std::is_same_v<Source, std::int16_t>)
+    return as_floats(_mm256_cvtepi16_epi32(__builtin_bit_cast(__m128i, values)));
+#endif
+  return __builtin_convertvector(values, Vector<T>);
+}
+
 template <class T, class V>
 inline void store(T* to, V value) {
   __builtin_memcpy(to, &value, sizeof value);
@@ -76,6 +106,46 @@ inline void unrolled(Body body) {
   [&]<int... Step>(std::integer_sequence<int, Step...>) {
     (body.template operator()<Step>(), ...);
   }(std::make_integer_sequence<int, Count>{});
+}
+
+/// Lanes Phase, Phase + Step, ... of `Step` vectors, for steps of 1 to 4.
+template <int Step, int Phase, class V>
+inline V every(const V* values) {
+  if constexpr (Step == 4) {
+    constexpr auto fourth = [](int i) { return (4 * i + Phase) % (2 * lanes_of<V>); };
+    return permute<[](int i) { return i < lanes_of<V> / 2 ? i : lanes_of<V> + i; }>(
+        permute<fourth>(values[0], values[1]), permute<fourth>(values[2], values[3]));
+  } else if constexpr (Step == 1) {
+    return values[0];
+  } else {
+    const V most =
+        permute<[](int i) { return (Step * i + Phase) % (2 * lanes_of<V>); }>(values[0], values[1]);
+    if constexpr (Step == 2) return most;
+    return permute<[](int i) {
+      return Step * i + Phase < 2 * lanes_of<V> ? i : Step * i + Phase - lanes_of<V>;
+    }>(most, values[Step - 1]);
+  }
+}
+
+/// Swaps the odd runs of `Run` lanes in `upper` with the even ones in `lower`.
+template <int Run, class V>
+inline void swap_quarters(V& upper, V& lower) {
+  const V a = upper;
+  upper = permute<[](int i) { return (i & Run) != 0 ? lanes_of<V> + i - Run : i; }>(a, lower);
+  lower = permute<[](int i) { return (i & Run) != 0 ? lanes_of<V> + i : i + Run; }>(a, lower);
+}
+
+/// Transposes a square whose elements take `Width` lanes each. Each stage swaps the off-diagonal
+/// quarters of squares twice as large as the last.
+template <int Width, class V>
+inline void transpose_square(V* rows) {
+  constexpr int side = lanes_of<V> / Width;
+  unrolled<__builtin_ctz(side)>([&]<int Stage> {
+    unrolled<side>([&]<int Row> {
+      if constexpr ((Row >> Stage) % 2 == 0)
+        swap_quarters<Width << Stage>(rows[Row], rows[Row + (1 << Stage)]);
+    });
+  });
 }
 
 template <class V>

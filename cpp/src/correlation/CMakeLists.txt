@@ -1,5 +1,6 @@
 target_sources(
   corrfilt PRIVATE
+  block_pair.cpp
   correlate.cpp
   cross_power.cpp
   exact_windows.cpp
@@ -9,6 +10,7 @@ target_sources(
   match_template.cpp
   normalizer.cpp
   overhang.cpp
+  paired_rows.cpp
   phase_spectrum.cpp
   plane_bank.cpp
   quiet_windows.cpp
@@ -20,4 +22,5 @@ target_sources(
   tiling.cpp
   window_mask.cpp
   window_statistics.cpp)
-corrfilt_add_kernels(kernels.cpp mask_kernels.cpp plane_kernels.cpp)
+corrfilt_add_kernels(kernels.cpp mask_kernels.cpp peak_kernels.cpp plane_kernels.cpp
+                     window_kernels.cpp)

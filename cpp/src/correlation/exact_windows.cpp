@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "core/buffer.hpp"
+#include "correlation/window_kernels.hpp"
 
 namespace corrfilt {
 
@@ -51,22 +52,46 @@ bool ExactWindows<T>::is_gap(Index y, Index x) {
 }
 
 template <Real T>
-bool ExactWindows<T>::has_gap(Index y, Index x) {
-  if (!gaps_)
-    gaps_.emplace(tile_.pixels(), [this](Index row, Index column) { return is_gap(row, column); });
-  return gaps_->any({y, x, window_.rows, window_.columns});
-}
-
-template <Real T>
-void ExactWindows<T>::mark_gaps(Index y, T* values) {
-  for (Index x = 0; x < tile_.positions().columns; ++x) {
-    if (has_gap(y, x)) values[x] = std::numeric_limits<T>::quiet_NaN();
+void ExactWindows<T>::find_gaps_for(Index y) {
+  const Index count = tile_.positions().columns;
+  if (rows_searched_ == 0) {
+    last_gaps_ = Buffer<std::int32_t>(count, -1);
+    line_ = Buffer<T>(tile_.row_length());
+  }
+  const auto next_gap = kernels<WindowKernels<T>>().next_gap;
+  const Index length = tile_.row_length();
+  for (; rows_searched_ < y + window_.rows; ++rows_searched_) {
+    for (Index channel = 0; channel < tile_.channels(); ++channel) {
+      const T* row = tile_.row(channel, rows_searched_, line_.data());
+      const T level = tile_.level(channel);
+      Index marked = 0;
+      for (Index x = next_gap(row, level, 0, length); x < length;
+           x = next_gap(row, level, x, length)) {
+        const Index first = std::clamp(x - window_.columns + 1, marked, count);
+        do {
+          ++x;
+        } while (x < length && !(std::abs(row[x] - level) <= largest_pixel<T>));
+        marked = std::min(x, count);
+        std::fill(last_gaps_.data() + first, last_gaps_.data() + marked, rows_searched_);
+      }
+    }
   }
 }
 
 template <Real T>
+void ExactWindows<T>::mark_gaps(Index y, T* values) {
+  find_gaps_for(y);
+  const std::int32_t* last_gaps = last_gaps_.data();
+  const auto top = static_cast<std::int32_t>(y);
+  const Index count = tile_.positions().columns;
+#pragma omp simd
+  for (Index x = 0; x < count; ++x)
+    values[x] = last_gaps[x] >= top ? std::numeric_limits<T>::quiet_NaN() : values[x];
+}
+
+template <Real T>
 T ExactWindows<T>::smallest_step() const {
-  const auto& table = kernels<CorrelationKernels<T>>();
+  const auto& table = kernels<WindowKernels<T>>();
   const Rect& visible = tile_.visible();
   Buffer<T> scratch(2 * tile_.row_length());
   T step = largest_pixel<T>;

@@ -14,10 +14,14 @@ class ExactWindows {
  public:
   ExactWindows(const Tile<T>& tile, Shape window) : tile_(tile), window_(window) {}
 
-  /// Puts NaN in a row of results wherever the window holds no-data.
+  /// Puts NaN in a row of results wherever the window holds no-data. Rows must come in order.
   void mark_gaps(Index y, T* values);
 
-  [[nodiscard]] bool has_gap(Index y, Index x);
+  /// For rows in the same order.
+  [[nodiscard]] bool has_gap(Index y, Index x) {
+    find_gaps_for(y);
+    return last_gaps_[x] >= y;
+  }
 
   /// Whether a pixel of the tile is no-data.
   [[nodiscard]] bool is_gap(Index y, Index x);
@@ -42,10 +46,14 @@ class ExactWindows {
     Image<std::uint32_t> above_left_;
   };
 
+  void find_gaps_for(Index y);
+
   const Tile<T>& tile_;
   Shape window_;
   std::optional<Image<T>> pixels_;
-  std::optional<Counts> gaps_;
+  Index rows_searched_ = 0;
+  Buffer<std::int32_t> last_gaps_;  ///< For each column of windows, its last row with no-data.
+  Buffer<T> line_;
   std::optional<Counts> steps_across_;
   std::optional<Counts> steps_down_;
 };

@@ -18,9 +18,12 @@ constexpr Index most_recent_values = Index{8} << 20;
 template <Real T>
 FilterSpectra<T>::FilterSpectra(const std::vector<Image<T>>& kernels, Shape transform)
     : transform_(transform),
+      lines_(is_block(transform) ? transform.rows : transform.columns),
+      length_(area(transform) / lines_),
+      size_(std::ssize(kernels)),
       channels_(kernels.front().bands()),
-      values_(start(std::ssize(kernels) * channels_, 0)) {
-  const Index planes = std::ssize(kernels) * channels_;
+      values_(start(size_ * channels_, 0)) {
+  const Index planes = size_ * channels_;
   parallel_for(planes, 0.5 * static_cast<double>(planes * area(transform)), [&](Index plane) {
     transform_plane(kernels[plane / channels_], plane % channels_, plane);
   });
@@ -28,11 +31,15 @@ FilterSpectra<T>::FilterSpectra(const std::vector<Image<T>>& kernels, Shape tran
 
 template <Real T>
 void FilterSpectra<T>::transform_plane(const Image<T>& kernel, Index channel, Index plane) {
-  const Index height = transform_.rows;
-  const Index width = transform_.columns;
+  // A block's kernel is transposed, so that here lines are always columns.
+  const bool turned = is_block(transform_);
+  const Shape shape = turned ? Shape{kernel.columns(), kernel.rows()} : kernel.shape();
+  const Shape steps = turned ? Shape{1, kernel.columns()} : Shape{kernel.columns(), 1};
+  const Index height = length_;
+  const Index width = lines_;
   const Index row_stride = complex_stride(width);
   const Index column_stride = complex_stride(height);
-  const Index rows = round_up(kernel.rows(), fft_batch);
+  const Index rows = round_up(shape.rows, fft_batch);
   const T scale = 1 / static_cast<T>(area(transform_));
 
   Buffer<T> row_spectra(rows * row_stride);
@@ -40,16 +47,16 @@ void FilterSpectra<T>::transform_plane(const Image<T>& kernel, Index channel, In
   parallel_for(rows / fft_batch, 0.7 * static_cast<double>(rows * width), [&](Index batch) {
     Buffer<T> lines(fft_batch * row_stride, 0);
     const Index top = batch * fft_batch;
-    for (Index y = top; y < std::min(top + fft_batch, kernel.rows()); ++y) {
-      const T* values = kernel.row(y, channel);
+    for (Index y = top; y < std::min(top + fft_batch, shape.rows); ++y) {
+      const T* values = kernel.row(0, channel) + y * steps.rows;
       T* line = &lines[(y - top) * row_stride];
-      for (Index x = 0; x < kernel.columns(); ++x) line[2 * x] = values[x] * scale;
+      for (Index x = 0; x < shape.columns; ++x) line[2 * x] = values[x * steps.columns] * scale;
     }
     along_rows(lines.data(), &row_spectra[top * row_stride]);
   });
 
   const Fft<T> along_columns = row_transform<T>(FftKind::forward, height);
-  const Partition strips(whole({1, stored_columns()}), {1, 4 * fft_batch});
+  const Partition strips(whole({1, stored_lines()}), {1, 4 * fft_batch});
   parallel_for(strips.size(), 0.3 * static_cast<double>(area(transform_)), [&](Index strip) {
     Buffer<T> lines(fft_batch * column_stride, 0);
     for (Index x = strips[strip].left; x < strips[strip].right(); x += fft_batch) {
@@ -62,6 +69,32 @@ void FilterSpectra<T>::transform_plane(const Image<T>& kernel, Index channel, In
       }
     }
   });
+}
+
+template <Real T>
+void FilterSpectra<T>::multiply(Index filter, const Part& part, T* out) const {
+  const Index stride = complex_stride(length_);
+  const auto multiply_lines = [&](Index first, Index end, bool mirrored) {
+    if (first >= end) return;
+    const Index offset = (first - part.line) * stride;
+    kernels<CorrelationKernels<T>>().multiply(
+        {.spectrum = part.values + offset,
+         .spectrum_stride = part.channel_stride,
+         .filter =
+             &values_[start(filter * channels_ + part.channel, mirrored ? lines_ - first : first)],
+         .filter_stride = start(1, 0),
+         .channels = part.channels,
+         .lines = end - first,
+         .length = length_,
+         .line_stride = stride,
+         .mirrored = mirrored,
+         .add = part.channel > 0},
+        out + offset);
+  };
+  const Index end = part.line + part.lines;
+  const Index first_mirrored = std::clamp(lines_ / 2 + 1, part.line, end);
+  multiply_lines(part.line, first_mirrored, false);
+  multiply_lines(first_mirrored, end, true);
 }
 
 template <Real T>

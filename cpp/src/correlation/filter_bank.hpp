@@ -19,29 +19,50 @@ Fft<T> row_transform(FftKind kind, Index length) {
   return Fft<T>({kind, length, fft_batch, 1, distance, 1, distance});
 }
 
-/// Kernels transformed for one shape of tile and scaled for the way back. They are real, so half of
-/// the columns suffice. Each column is stored as a row, with its first value again at the end.
+/// Transforms `count` columns of a complex array, which become rows. Strides are in T.
+template <Real T>
+Fft<T> columns_to_rows(FftKind kind, Index length, Index count, Index in_stride, Index out_stride) {
+  return Fft<T>({kind, length, count, in_stride / 2, 1, 1, out_stride / 2});
+}
+
+/// Kernels transformed for one shape of transform and scaled for the way back. A line of a spectrum
+/// is a row if that shape is_block(), and else a column; lines lie complex_stride() apart. Kernels
+/// are real, so half of the lines suffice.
 template <Real T>
 class FilterSpectra {
  public:
   FilterSpectra(const std::vector<Image<T>>& kernels, Shape transform);
 
   [[nodiscard]] Shape transform() const { return transform_; }
-  [[nodiscard]] const T* column(Index filter, Index channel, Index x) const {
-    return &values_[start(filter * channels_ + channel, x)];
-  }
-  [[nodiscard]] Index channel_stride() const { return start(1, 0); }
+  [[nodiscard]] Index size() const { return size_; }
+
+  /// A part of an image's spectra.
+  struct Part {
+    const T* values;
+    Index channel = 0;
+    Index channels = 1;
+    Index channel_stride = 0;
+    Index line = 0;
+    Index lines;
+  };
+
+  /// Writes its products with a filter, summed over the channels. Unless it starts with channel 0,
+  /// they add to what `out` holds.
+  void multiply(Index filter, const Part& part, T* out) const;
 
  private:
-  [[nodiscard]] Index stored_columns() const { return transform_.columns / 2 + fft_batch; }
-  [[nodiscard]] Index start(Index plane, Index x) const {
-    return (plane * stored_columns() + x) * complex_stride(transform_.rows);
+  [[nodiscard]] Index stored_lines() const { return lines_ / 2 + fft_batch; }
+  [[nodiscard]] Index start(Index plane, Index line) const {
+    return (plane * stored_lines() + line) * complex_stride(length_);
   }
   void transform_plane(const Image<T>& kernel, Index channel, Index plane);
 
   Shape transform_;
+  Index lines_;
+  Index length_;
+  Index size_;
   Index channels_;
-  Buffer<T> values_;
+  Buffer<T> values_;  ///< Each line has its first value again at the end.
 };
 
 /// Kernels that scan together. They have the same channels but may differ in shape; a position is

@@ -5,8 +5,8 @@
 #include "core/buffer.hpp"
 #include "core/errors.hpp"
 #include "core/threads.hpp"
-#include "correlation/kernels.hpp"
 #include "correlation/parabola.hpp"
+#include "correlation/peak_kernels.hpp"
 #include "correlation/point_grid.hpp"
 #include "image/row_reader.hpp"
 
@@ -50,8 +50,8 @@ Findings search_strip(const RowReader<T>& plane, const Rect& strip, const PeakOp
     const T* above = line(y - 1);
     const T* row = line(y);
     const T* below = line(y + 1);
-    const Index hits = kernels<CorrelationKernels<T>>().local_maxima(above, row, below, count, bar,
-                                                                     0, maxima.data());
+    const Index hits =
+        kernels<PeakKernels<T>>().local_maxima(above, row, below, count, bar, 0, maxima.data());
     for (const Index x : std::span(maxima.data(), hits)) {
       if (row[x] < options.threshold) continue;
       if (row[x] == std::max({above[x - 1], above[x], above[x + 1], row[x - 1], row[x + 1],

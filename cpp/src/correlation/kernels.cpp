@@ -72,27 +72,6 @@ void split_pair(const T* pairs, const T* addends, Index count, T* const* rows) {
   }
 }
 
-/// Swaps the odd runs of `Run` lanes in `upper` with the even ones in `lower`.
-template <int Run, class V>
-inline void swap_quarters(V& upper, V& lower) {
-  const V a = upper;
-  upper = permute<[](int i) { return (i & Run) != 0 ? lanes_of<V> + i - Run : i; }>(a, lower);
-  lower = permute<[](int i) { return (i & Run) != 0 ? lanes_of<V> + i : i + Run; }>(a, lower);
-}
-
-/// Transposes a square whose elements take `Width` lanes each. Each stage swaps the off-diagonal
-/// quarters of squares twice as large as the last.
-template <int Width, class V>
-inline void transpose_square(V* rows) {
-  constexpr int side = lanes_of<V> / Width;
-  unrolled<__builtin_ctz(side)>([&]<int Stage> {
-    unrolled<side>([&]<int Row> {
-      if constexpr ((Row >> Stage) % 2 == 0)
-        swap_quarters<Width << Stage>(rows[Row], rows[Row + (1 << Stage)]);
-    });
-  });
-}
-
 template <class T>
 [[gnu::flatten]] void transpose(const T* in, Index in_stride, Index rows, Index columns, T* out,
                                 Index out_stride) {
@@ -124,39 +103,33 @@ inline Vector<T> add_product(Vector<T> total, const T* spectrum, const T* filter
          value * real;
 }
 
-template <class T, bool Mirrored, bool Add>
-void multiply_as(const T* spectrum, const T* filter, Index count, T* out) {
-  for (Index x = 0; x < 2 * count; x += lanes<T>) {
-    store(out + x,
-          add_product<T, Mirrored>(Add ? load(out + x) : -Vector<T>{}, spectrum, filter, count, x));
-  }
-}
-
-template <class T, bool Mirrored>
-void multiply_channels_as(ChannelColumns<T> columns, Index count, T* out) {
-  for (Index x = 0; x < 2 * count; x += lanes<T>) {
-    Vector<T> total{};
-    for (Index channel = 0; channel < columns.channels; ++channel) {
-      const T* filter = columns.filter + channel * columns.filter_stride;
-      __builtin_prefetch(filter + columns.filter_ahead + x, 0, 2);
-      total = add_product<T, Mirrored>(total, columns.spectrum + channel * columns.spectrum_stride,
-                                       filter, count, x);
+template <class T, bool Mirrored, bool Single>
+void multiply_as(const SpectralLines<T> job, T* out) {
+  // A large bank streams from memory, and is fetched this many lines ahead.
+  constexpr Index ahead = 8;
+  const Index channels = Single ? 1 : job.channels;
+  const Index filter_step = Mirrored ? -job.line_stride : job.line_stride;
+  for (Index line = 0; line < job.lines; ++line, out += job.line_stride) {
+    for (Index x = 0; x < 2 * job.length; x += lanes<T>) {
+      Vector<T> total = job.add ? load(out + x) : -Vector<T>{};
+      for (Index channel = 0; channel < channels; ++channel) {
+        const T* filter = job.filter + line * filter_step + channel * job.filter_stride;
+        if constexpr (!Mirrored) __builtin_prefetch(filter + ahead * filter_step + x, 0, 2);
+        total = add_product<T, Mirrored>(
+            total, job.spectrum + line * job.line_stride + channel * job.spectrum_stride, filter,
+            job.length, x);
+      }
+      store(out + x, total);
     }
-    store(out + x, total);
   }
 }
 
 template <class T>
-void multiply_channels(const ChannelColumns<T>& columns, Index count, bool mirrored, T* out) {
-  (mirrored ? multiply_channels_as<T, true> : multiply_channels_as<T, false>)(columns, count, out);
-}
-
-template <class T>
-void multiply(const T* spectrum, const T* filter, Index count, bool mirrored, bool add, T* out) {
+void multiply(const SpectralLines<T>& job, T* out) {
   constexpr decltype(&multiply_as<T, false, false>) variants[2][2] = {
       {multiply_as<T, false, false>, multiply_as<T, false, true>},
       {multiply_as<T, true, false>, multiply_as<T, true, true>}};
-  variants[mirrored][add](spectrum, filter, count, out);
+  variants[job.mirrored][job.channels == 1](job, out);
 }
 
 template <class T>
@@ -230,234 +203,6 @@ void correlate_directly(const T* pixels, Index stride, const T* kernel, Index ke
   for (; y < rows; ++y) direct_rows<T, 1>(job, pixels + y * stride, out + y * count);
 }
 
-template <class Sum, class T>
-inline Vector<Sum> load_as(const T* pixels) {
-#ifdef CORRFILT_TARGET_avx512
-  // GCC 12 would convert the two halves apart.
-  if constexpr (sizeof(T) < sizeof(Sum))
-    return _mm512_maskz_cvtps_pd(0xFF, _mm256_loadu_ps(pixels));
-#elif defined(CORRFILT_TARGET_avx2)
-  if constexpr (sizeof(T) < sizeof(Sum)) return _mm256_cvtps_pd(_mm_loadu_ps(pixels));
-#endif
-  return __builtin_convertvector(load<T, lanes<Sum>>(pixels), Vector<Sum>);
-}
-
-template <class T, class Sum, bool Gaps>
-struct Deviation {
-  explicit Deviation(const Slide<T>& step)
-      : level(step.level), scale(step.scale), shift(level * scale) {}
-
-  Vector<Sum> operator()(const T* pixels) const {
-    const Vector<Sum> value = load_as<Sum>(pixels);
-    const Vector<Sum> deviation = value * scale - shift;
-    if constexpr (!Gaps) return deviation;
-    return absolute(value - level) <= Sum{largest_pixel<T>} ? deviation : Vector<Sum>{};
-  }
-
-  Sum level;
-  Sum scale;
-  Sum shift;
-};
-
-template <class T, class Sum>
-[[gnu::flatten]] void fill_sums(const Slide<T>& job) {
-  const Slide<T> step = job;
-  const Deviation<T, Sum, true> deviation(step);
-  Sum* const sums = static_cast<Sum*>(step.column_sums);
-  for (Index x = 0; x < step.length; x += lanes<Sum>) {
-    Vector<Sum> sum = load(sums + x);
-    Vector<Sum> squares = load(sums + step.length + x);
-    unrolled<lanes<Sum>>([&]<int Row> {
-      const Vector<Sum> entering = deviation(step.entering[Row] + x);
-      sum += entering;
-      squares += entering * entering;
-    });
-    store(sums + x, sum);
-    store(sums + step.length + x, squares);
-  }
-}
-
-/// Sums along a row would take a chain of shuffles each. So squares of column sums are transposed,
-/// which puts a row in each lane, and running totals along all of those rows are plain additions.
-template <class T, class Sum, bool Gaps>
-[[gnu::flatten]] void slide_as(const Slide<T> step, const WindowRows<T> out) {
-  constexpr int n = lanes<Sum>;
-  using Sums = Vector<Sum>;
-  using Results = Vector<T, n>;
-  const Deviation<T, Sum, Gaps> deviation(step);
-  Sum* const sums = static_cast<Sum*>(step.column_sums);
-  // Entry x of the ring totals the columns up to x.
-  const auto ring = [&](Index x) {
-    return static_cast<Sum*>(out.ring) + (x & (out.ring_size - 1)) * 2 * n;
-  };
-  store(ring(-1), Sums{});
-  store(ring(-1) + n, Sums{});
-  Sums totals[2] = {};
-  Sums row_shares;
-  for (int i = 0; i < n; ++i) row_shares[i] = static_cast<Sum>(out.row_shares[i]);
-
-  const auto total_columns = [&](Index x) {
-    Sums block[2][n] = {};
-    if (x < step.length) {
-      Sums sum = load(sums + x);
-      Sums squares = load(sums + step.length + x);
-      unrolled<n>([&]<int Row> {
-        const Sums entering = deviation(step.entering[Row] + x);
-        const Sums leaving = deviation(step.leaving[Row] + x);
-        block[0][Row] = sum += entering - leaving;
-        block[1][Row] = squares += (entering - leaving) * (entering + leaving);
-      });
-      store(sums + x, sum);
-      store(sums + step.length + x, squares);
-    }
-    Sum* const entries = ring(x);
-    unrolled<2>([&]<int Kind> {
-      transpose_square<1>(block[Kind]);
-      unrolled<n>(
-          [&]<int I> { store(entries + (2 * I + Kind) * n, totals[Kind] += block[Kind][I]); });
-    });
-  };
-
-  Index totalled = 0;
-  for (Index x = 0; x < out.count; x += n) {
-    for (; totalled < x + n + out.width - 1; totalled += n) total_columns(totalled);
-    Results energies[n];
-    Results means[n];
-    unrolled<n>([&]<int I> {
-      const Sum* const before = ring(x + I - 1);
-      const Sum* const last = ring(x + I + out.width - 1);
-      const Sums sum = load(last) - load(before);
-      const Sums mean = sum * (row_shares * static_cast<Sum>(out.column_shares[x + I]));
-      energies[I] =
-          __builtin_convertvector(load(last + n) - load(before + n) - sum * mean, Results);
-      if (out.means != nullptr) means[I] = __builtin_convertvector(mean, Results);
-    });
-    transpose_square<1>(energies);
-    unrolled<n>([&]<int Row> {
-      T* const to = out.energies + Row * out.count + x;
-      store(to, out.add ? energies[Row] + load<T, n>(to) : energies[Row]);
-    });
-    if (out.means == nullptr) continue;
-    transpose_square<1>(means);
-    unrolled<n>([&]<int Row> { store(out.means + Row * out.count + x, means[Row]); });
-  }
-}
-
-template <class T, class Sum>
-void slide(const Slide<T>& step, const WindowRows<T>& out) {
-  (step.has_gaps ? slide_as<T, Sum, true> : slide_as<T, Sum, false>)(step, out);
-}
-
-template <class T>
-bool divide(const Division<T>& division, Index count, T* out) {
-  const Division<T> step = division;
-  const Vector<T> one = splat(T{1});
-  Vector<T> least = splat(step.quiet_below);
-  for (Index x = 0; x < count; x += lanes<T>) {
-    const Vector<T> energy = load(step.energies + x) + step.floor;
-    const Vector<T> ratio = load(step.correlations + x) * step.scale * inverse_root(energy);
-    least = smaller(energy, least);
-    store(out + x, smaller(larger(ratio, -one), one));
-  }
-  if (at_least(least, splat(step.quiet_below)) == (1U << lanes<T>)-1) return false;
-
-  Vector<T> total{};
-  for (Index x = 0; x < count; x += lanes<T>) {
-    const Vector<T> energy = load(step.energies + x) + step.floor;
-    Vector<T> score =
-        energy < step.quiet_below ? splat(static_cast<T>(__builtin_nan(""))) : load(out + x);
-    score = energy < step.flat_below ? Vector<T>{} : score;
-    total += score;
-    store(out + x, score);
-  }
-  return __builtin_isnan(sum_of_lanes(total));
-}
-
-template <class T>
-void subtract_products(const T* a, const T* b, T factor, Index count, T* values) {
-  for (Index x = 0; x < count; x += lanes<T>) {
-    store(values + x, load(values + x) - load(a + x) * factor * load(b + x));
-  }
-}
-
-template <class T>
-void discount(const T* seen_energies, T least, Index count, T* coefficients) {
-  for (Index x = 0; x < count; x += lanes<T>) {
-    const Vector<T> seen = load(seen_energies + x);
-    const Vector<T> value = load(coefficients + x);
-    // This is rescale_coefficient(value / sqrt(seen), sqrt(seen * caution)), simplified.
-    const Vector<T> caution = (1 + seen) / 2;
-    const Vector<T> unexplained = larger(Vector<T>{}, seen - value * value);
-    const Vector<T> score = value * inverse_root(unexplained / (seen * caution) + value * value);
-    store(coefficients + x, seen > least ? score : value * 0);
-  }
-}
-
-template <class T>
-T smallest_step(const T* a, const T* b, Index count, T step) {
-  const auto lowered = [](auto least, auto difference) {
-    const auto size = absolute(difference);
-    return size > 0 ? smaller(size, least) : least;
-  };
-  Vector<T> least = splat(step);
-  if (count < lanes<T>) {
-    for (Index x = 0; x < count; ++x) least = lowered(least, splat(a[x] - b[x]));
-  } else {
-    const Index last = count - lanes<T>;
-    for (Index x = 0; x < last; x += lanes<T>) least = lowered(least, load(a + x) - load(b + x));
-    least = lowered(least, load(a + last) - load(b + last));
-  }
-  return reduce(least, smaller<Vector<T>>);
-}
-
-template <class T>
-[[gnu::flatten]] Summary summarize(const T* values, Index count, double scale) {
-  constexpr int chains = 4;
-  constexpr Index n = lanes<double>;
-  constexpr double nothing = -__builtin_inf();
-  Vector<double> highest[chains];
-  Vector<double> squares[chains] = {};
-  unrolled<chains>([&]<int I> { highest[I] = splat(nothing); });
-  const auto take = [&](auto value, auto& most, auto& total) {
-    most = larger(value, most);
-    total += larger((value * scale) * (value * scale), decltype(value){});
-  };
-  Index x = 0;
-  for (; x + chains * n <= count; x += chains * n) {
-    unrolled<chains>(
-        [&]<int I> { take(load_as<double>(values + x + I * n), highest[I], squares[I]); });
-  }
-  Summary summary = {reduce(larger(larger(highest[0], highest[1]), larger(highest[2], highest[3])),
-                            larger<Vector<double>>),
-                     sum_of_lanes((squares[0] + squares[1]) + (squares[2] + squares[3]))};
-  for (; x < count; ++x) take(static_cast<double>(values[x]), summary.highest, summary.squares);
-  return summary;
-}
-
-template <class T>
-[[gnu::flatten]] Index local_maxima(const T* above, const T* row, const T* below, Index count,
-                                    T bar, T slack, int* columns) {
-  Index found = 0;
-  for (Index x = 0; x < count; x += lanes<T>) {
-    const Vector<T> value = load(row + x);
-    unsigned hits = at_least(value, splat(bar));
-    if (hits == 0) continue;
-    // Starting from the value itself makes NaN neighbours drop out.
-    Vector<T> highest = value;
-    Vector<T> lowest = value;
-    const T* const neighbours[] = {above - 1, above,     above + 1, row - 1,
-                                   row + 1,   below - 1, below,     below + 1};
-    unrolled<8>([&]<int I> {
-      highest = larger(load(neighbours[I] + x), highest);
-      lowest = smaller(load(neighbours[I] + x), lowest);
-    });
-    hits &= at_least(value + slack, highest) & ~at_least(lowest + slack, value);
-    for (; hits != 0; hits &= hits - 1)
-      columns[found++] = static_cast<int>(x) + __builtin_ctz(hits);
-  }
-  return found;
-}
-
 template <class T>
 constexpr CorrelationKernels<T> table_of = {
     .centre = centre<T>,
@@ -465,16 +210,7 @@ constexpr CorrelationKernels<T> table_of = {
     .split_pair = split_pair<T>,
     .transpose = transpose<T>,
     .multiply = multiply<T>,
-    .multiply_channels = multiply_channels<T>,
     .correlate_directly = correlate_directly<T>,
-    .slide = {lanes<T>, fill_sums<T, T>, slide<T, T>},
-    .slide_in_double = {lanes<double>, fill_sums<T, double>, slide<T, double>},
-    .divide = divide<T>,
-    .subtract_products = subtract_products<T>,
-    .discount = discount<T>,
-    .smallest_step = smallest_step<T>,
-    .summarize = summarize<T>,
-    .local_maxima = local_maxima<T>,
 };
 
 }  // namespace

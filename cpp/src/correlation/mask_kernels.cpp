@@ -23,8 +23,21 @@ void multiply(const float* a, const float* b, Index count, float* out) {
   for (Index x = 0; x < count; x += lanes<float>) store(out + x, load(a + x) * load(b + x));
 }
 
+bool divide_by_roots(const double* variances, double least, Index count, double* values) {
+  Index quiet = 0;
+#pragma omp simd reduction(+ : quiet)
+  for (Index x = 0; x < count; ++x) {
+    const double ratio = values[x] / __builtin_sqrt(variances[x]);
+    values[x] = smaller(1.0, larger(-1.0, ratio));
+    quiet += variances[x] < least ? 1 : 0;
+  }
+  return quiet > 0;
+}
+
 }  // namespace
 
-void load_kernels(MaskKernels& table, ThisTarget) { table = {sum_differences, multiply}; }
+void load_kernels(MaskKernels& table, ThisTarget) {
+  table = {sum_differences, multiply, divide_by_roots};
+}
 
 }  // namespace corrfilt

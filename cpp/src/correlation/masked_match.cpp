@@ -4,6 +4,7 @@
 
 #include "core/errors.hpp"
 #include "core/threads.hpp"
+#include "correlation/mask_kernels.hpp"
 #include "correlation/quiet_windows.hpp"
 #include "correlation/scan.hpp"
 #include "image/standardize.hpp"
@@ -138,12 +139,16 @@ class MaskedMatcher {
           match(RowReader<double>(pixels, Bands::separate), again, scores, again.columns);
         });
     for (Index y = 0; y < block.rows; ++y) {
-      for (Index x = 0, i = y * block.columns; x < block.columns; ++x, ++i) {
-        out[y * stride + x] =
-            static_cast<T>(variances[i] < quiet_variance<double>
-                               ? quiet.coefficient(y, x)
-                               : std::clamp(covariances[i] / std::sqrt(variances[i]), -1.0, 1.0));
+      const double* variance = &variances[y * block.columns];
+      double* scores = &covariances[y * block.columns];
+      if (kernels<MaskKernels>().divide_by_roots(variance, quiet_variance<double>, block.columns,
+                                                 scores)) {
+        for (Index x = 0; x < block.columns; ++x) {
+          if (variance[x] < quiet_variance<double>) scores[x] = quiet.coefficient(y, x);
+        }
       }
+      std::transform(scores, scores + block.columns, out + y * stride,
+                     [](double score) { return static_cast<T>(score); });
     }
   }
 

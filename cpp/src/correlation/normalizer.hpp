@@ -40,7 +40,7 @@ class Normalizer final : public RowSink<T> {
  private:
   void settle_quiet_windows(Index y, T* scores);
 
-  const CorrelationKernels<T>& table_ = kernels<CorrelationKernels<T>>();
+  const WindowKernels<T>& table_ = kernels<WindowKernels<T>>();
   const Tile<T>& tile_;
   Normalization<T> how_;
   const Image<T>& kernel_;

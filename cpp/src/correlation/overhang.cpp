@@ -12,25 +12,26 @@ constexpr double least_visible_energy = 0.4;
 double discounted(double coefficient, double seen_energy) {
   std::array<double, row_padding> energies = {seen_energy};
   std::array<double, row_padding> scores = {coefficient};
-  kernels<CorrelationKernels<double>>().discount(energies.data(), least_visible_energy, row_padding,
-                                                 scores.data());
+  kernels<WindowKernels<double>>().discount(energies.data(), least_visible_energy, row_padding,
+                                            scores.data());
   return scores[0];
 }
 
 template <Real T>
 KernelParts<T>::KernelParts(const Image<T>& kernel, const Image<T>& mask)
-    : above_left_({kernel.rows() + 1, kernel.columns() + 1}, kernel.bands() + 1, 0.0) {
+    : above_left_({kernel.rows() + 1, kernel.columns() + 1}, kernel.bands() + 2, 0.0) {
   if (!mask.pixels().empty()) mask_.emplace(mask);
   const Index squares = kernel.bands();
   for (Index y = 0; y < kernel.rows(); ++y) {
-    std::vector<double> in_row(squares + 1);
+    std::vector<double> in_row(squares + 2);
     for (Index x = 0; x < kernel.columns(); ++x) {
       for (Index channel = 0; channel < squares; ++channel) {
         const double value = kernel(y, x, channel);
         in_row[channel] += value;
         in_row[squares] += value * value;
       }
-      for (Index plane = 0; plane <= squares; ++plane) {
+      in_row[squares + 1] += !mask_ || mask(y, x) > 0 ? 1 : 0;
+      for (Index plane = 0; plane < above_left_.bands(); ++plane) {
         above_left_(y + 1, x + 1, plane) = above_left_(y, x + 1, plane) + in_row[plane];
       }
     }
@@ -38,21 +39,42 @@ KernelParts<T>::KernelParts(const Image<T>& kernel, const Image<T>& mask)
 }
 
 template <Real T>
-double KernelParts<T>::measure(const Rect& part, T* sums, Index stride) const {
+void KernelParts<T>::measure(const Rect& visible, Index count, T* sums, Index stride,
+                             T* energies) const {
+  const Index width = above_left_.columns() - 1;
+  const Index top = std::clamp<Index>(visible.top, 0, above_left_.rows() - 1);
+  const Index bottom = std::clamp<Index>(visible.bottom(), top, above_left_.rows() - 1);
+  Buffer<double> lines(2 * count);
+  double* totals = lines.data();
+  double* squared_sums = totals + count;
   const auto total = [&](Index plane) {
-    const double* top = above_left_.row(part.top, plane);
-    const double* bottom = above_left_.row(part.bottom(), plane);
-    return bottom[part.right()] - bottom[part.left] - top[part.right()] + top[part.left];
+    const double* above = above_left_.row(top, plane);
+    const double* below = above_left_.row(bottom, plane);
+    // What lies left of an edge, which is at column `edge - x` of window x.
+    const auto add_left_of = [&](Index edge, double sign) {
+      const Index first = std::clamp<Index>(edge - width, 0, count);
+      const Index end = std::clamp<Index>(edge, 0, count);
+      const double all = sign * (below[width] - above[width]);
+      for (Index x = 0; x < first; ++x) totals[x] += all;
+      for (Index x = first; x < end; ++x) totals[x] += sign * (below[edge - x] - above[edge - x]);
+    };
+    std::fill_n(totals, count, 0.0);
+    add_left_of(visible.right(), 1);
+    add_left_of(visible.left, -1);
   };
-  const Index channels = above_left_.bands() - 1;
-  double squared_sums = 0;
+  const Index channels = above_left_.bands() - 2;
+  std::fill_n(squared_sums, count, 0.0);
   for (Index channel = 0; channel < channels; ++channel) {
-    const double sum = total(channel);
-    sums[channel * stride] = static_cast<T>(sum);
-    squared_sums += sum * sum;
+    total(channel);
+    for (Index x = 0; x < count; ++x) {
+      sums[channel * stride + x] = static_cast<T>(totals[x]);
+      squared_sums[x] += totals[x] * totals[x];
+    }
   }
-  const Index count = mask_ ? std::max<Index>(mask_->count(part), 1) : area(part.shape());
-  return total(channels) - squared_sums / static_cast<double>(count);
+  total(channels + 1);
+  for (Index x = 0; x < count; ++x) squared_sums[x] /= std::max(totals[x], 1.0);
+  total(channels);
+  for (Index x = 0; x < count; ++x) energies[x] = static_cast<T>(totals[x] - squared_sums[x]);
 }
 
 template <Real T>
@@ -72,18 +94,23 @@ void Overhang<T>::move_to(Index y) {
       intersection({0, 0, window_.rows, 1}, {visible_.top - y, 0, visible_.rows, 1});
   if (seen_rows == seen_rows_) return;
   seen_rows_ = seen_rows;
-  for (Index x = 0; x < count_; ++x) {
-    const Rect part = intersection(whole(window_), visible_.moved(-y, -x));
-    energies_[x] = part.empty() ? 0 : static_cast<T>(parts_.measure(part, &sums_[x], count_));
-    if (part.columns < window_.columns) continue;
-    // The following windows are seen alike, until the far edge cuts them.
-    const Index end = std::min(count_, visible_.right() - window_.columns + 1);
-    std::fill(&energies_[x], energies_.data() + end, energies_[x]);
-    for (Index channel = 0; channel < channels_; ++channel) {
-      T* sums = &sums_[channel * count_];
-      std::fill(sums + x, sums + end, sums[x]);
-    }
-    x = end - 1;
+  const auto measure = [&](Index first, Index end) {
+    parts_.measure(visible_.moved(-y, -first), end - first, &sums_[first], count_,
+                   &energies_[first]);
+  };
+  // The windows between those that the two edges cut are seen alike.
+  const Index alike = visible_.left;
+  const Index cut = std::min(count_, visible_.right() - window_.columns + 1);
+  if (cut - alike < 2 * row_padding) {
+    measure(0, count_);
+    return;
+  }
+  measure(0, alike + 1);
+  if (cut < count_) measure(cut, count_);
+  std::fill(&energies_[alike], energies_.data() + cut, energies_[alike]);
+  for (Index channel = 0; channel < channels_; ++channel) {
+    T* sums = &sums_[channel * count_];
+    std::fill(sums + alike, sums + cut, sums[alike]);
   }
 }
 

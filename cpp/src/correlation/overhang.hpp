@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/geometry.hpp"
-#include "correlation/kernels.hpp"
+#include "correlation/window_kernels.hpp"
 #include "correlation/window_mask.hpp"
 
 namespace corrfilt {
@@ -30,11 +30,12 @@ class KernelParts {
   /// Null if there is none.
   [[nodiscard]] const WindowMask<T>* mask() const { return mask_ ? &*mask_ : nullptr; }
 
-  /// Writes each channel's sum `stride` apart, and returns the part's energy less its means.
-  double measure(const Rect& part, T* sums, Index stride) const;
+  /// For `count` windows in a row, the first of which sees `visible`, and each further one a column
+  /// more to the right. Writes each channel's sums `stride` apart, and the energies less the means.
+  void measure(const Rect& visible, Index count, T* sums, Index stride, T* energies) const;
 
  private:
-  Image<double> above_left_;  ///< A plane for each channel, then one for all squares.
+  Image<double> above_left_;  ///< Planes for each channel, all squares, and the pixels that count.
   std::optional<WindowMask<T>> mask_;
 };
 
@@ -59,7 +60,7 @@ class Overhang {
   template <class Visit>
   void for_each_overhanging(Visit visit) const;
 
-  const CorrelationKernels<T>& table_ = kernels<CorrelationKernels<T>>();
+  const WindowKernels<T>& table_ = kernels<WindowKernels<T>>();
   const KernelParts<T>& parts_;
   Shape window_;
   Index channels_;

@@ -3,14 +3,26 @@
 #include <array>
 #include <limits>
 #include <optional>
+#include <stdexcept>
+#include <tuple>
 
 #include "core/threads.hpp"
+#include "correlation/block_pair.hpp"
 #include "correlation/exact_windows.hpp"
 #include "correlation/plane_kernels.hpp"
 #include "correlation/tile_pair.hpp"
 
 namespace corrfilt {
 namespace {
+
+std::vector<Rect> wanted_of(const Partition& all,
+                            const std::function<bool(const Rect&)>& is_wanted) {
+  std::vector<Rect> pieces;
+  for (Index index = 0; index < all.size(); ++index) {
+    if (!is_wanted || is_wanted(all[index])) pieces.push_back(all[index]);
+  }
+  return pieces;
+}
 
 /// What the tile's level adds to each of its correlations.
 template <Real T>
@@ -43,8 +55,11 @@ class TileSinks final : public RowSink<T> {
   }
 
   void take(Index y, T* values) override {
-    if constexpr (std::is_same_v<T, float>)
+    if constexpr (std::is_same_v<T, float>) {
       kernels<PlaneKernels>().add_magnitudes(values, signs_[filter_], count_, &totals_[y * count_]);
+    } else {
+      throw std::logic_error("magnitudes are summed in float only");
+    }
     if (filter_ + 1 == std::ssize(signs_)) next_->take(y, &totals_[y * count_]);
   }
 
@@ -122,11 +137,7 @@ void scan(const RowReader<T>& image, const FilterBank<T>& bank, const Rect& posi
   const Shape window = bank.window();
   const Tiling tiling =
       options.tiling ? *options.tiling : choose_tiling(workload(bank, positions.shape(), options));
-  const Partition all(positions, tiling.tile);
-  std::vector<Rect> pieces;
-  for (Index index = 0; index < all.size(); ++index) {
-    if (!options.is_wanted || options.is_wanted(all[index])) pieces.push_back(all[index]);
-  }
+  const std::vector<Rect> pieces = wanted_of({positions, tiling.tile}, options.is_wanted);
   const auto tile_at = [&](Index index) {
     // Plain direct sums gain nothing from a level, and without one they are exact more often.
     const bool centred = options.normalized || !tiling.is_direct();
@@ -143,25 +154,41 @@ void scan(const RowReader<T>& image, const FilterBank<T>& bank, const Rect& posi
   }
 
   const auto spectra = bank.spectra(tiling.transform);
-  const TileTransforms<T> transforms(tiling.transform);
-  parallel_for(ceil_div(std::ssize(pieces), 2), tiling.nanoseconds, [&](Index pair_index) {
-    std::vector<Tile<T>> tiles;
-    tiles.reserve(2);
-    tiles.push_back(tile_at(2 * pair_index));
-    if (2 * pair_index + 1 < std::ssize(pieces)) tiles.push_back(tile_at(2 * pair_index + 1));
-    TilePair<T> pair(tiles, transforms, bank.size() > 1);
-    std::array<TileSinks<T>, 2> owners = {TileSinks<T>(tiles.front(), options.signs, make_sink),
-                                          TileSinks<T>(tiles.back(), options.signs, make_sink)};
-    for (Index filter = 0; filter < bank.size(); ++filter) {
-      std::array<RowSink<T>*, 2> sinks{};
-      std::array<T, 2> addends{};
-      for (std::size_t i = 0; i < tiles.size(); ++i) {
-        sinks[i] = owners[i].for_filter(filter);
-        if (!options.normalized) addends[i] = level_response(tiles[i], bank, filter);
+  const auto scan_pairs = [&]<class Pair>(const typename Pair::Transforms& transforms) {
+    parallel_for(ceil_div(std::ssize(pieces), 2), tiling.nanoseconds, [&](Index index) {
+      std::vector<Tile<T>> tiles;
+      tiles.reserve(2);
+      tiles.push_back(tile_at(2 * index));
+      if (2 * index + 1 < std::ssize(pieces)) tiles.push_back(tile_at(2 * index + 1));
+      PairedRows<T> rows(tiles);
+      Pair pair(rows, transforms, *spectra);
+      std::array<TileSinks<T>, 2> owners = {TileSinks<T>(tiles.front(), options.signs, make_sink),
+                                            TileSinks<T>(tiles.back(), options.signs, make_sink)};
+      for (Index filter = 0; filter < bank.size(); ++filter) {
+        typename PairedRows<T>::Outlets outlets{};
+        for (std::size_t i = 0; i < tiles.size(); ++i) {
+          outlets.sinks[i] = owners[i].for_filter(filter);
+          if (!options.normalized) outlets.addends[i] = level_response(tiles[i], bank, filter);
+        }
+        pair.correlate(filter, outlets);
       }
-      pair.correlate(*spectra, filter, addends, sinks);
-    }
-  });
+    });
+  };
+  if (is_block(tiling.transform)) {
+    scan_pairs.template operator()<BlockPair<T>>(
+        {tiling.transform, whole(tiling.tile).grown(options.rim).shape(), window});
+  } else {
+    scan_pairs.template operator()<TilePair<T>>(typename TilePair<T>::Transforms(tiling.transform));
+  }
+}
+
+PiecewiseScan plan_pieces(const FilterBank<float>& bank, const Rect& positions,
+                          const Workload& work, const std::function<bool(const Rect&)>& is_wanted) {
+  const Tiling tiling = choose_tiling(work);
+  std::vector<Rect> pieces =
+      wanted_of({positions, {tiling.tile.rows, 2 * tiling.tile.columns}}, is_wanted);
+  if (!pieces.empty() && !tiling.is_direct()) std::ignore = bank.spectra(tiling.transform);
+  return {tiling, std::move(pieces)};
 }
 
 template <Real T>

@@ -28,6 +28,7 @@ Workload workload(const FilterBank<T>& bank, Shape positions, const ScanOptions&
   return {
       .positions = positions,
       .window = {bank.window().rows + 2 * options.rim, bank.window().columns + 2 * options.rim},
+      .rim = options.rim,
       .channels = bank.channels(),
       .filters = bank.size(),
       .value_bytes = sizeof(T),
@@ -46,6 +47,16 @@ using SinkFactory = std::function<std::unique_ptr<RowSink<T>>(const Tile<T>& til
 template <Real T>
 void scan(const RowReader<T>& image, const FilterBank<T>& bank, const Rect& positions,
           const ScanOptions& options, const SinkFactory<T>& make_sink);
+
+/// How to scan an image that is made as it is needed, so that it never leaves the cache.
+struct PiecewiseScan {
+  Tiling tiling;
+  std::vector<Rect> pieces;  ///< The positions of one pair of tiles each.
+};
+
+/// Also makes the bank's spectra, which each thread would otherwise do for itself.
+PiecewiseScan plan_pieces(const FilterBank<float>& bank, const Rect& positions,
+                          const Workload& work, const std::function<bool(const Rect&)>& is_wanted);
 
 /// Writes plain correlations to `out`, one plane of positions per filter, with NaN for no-data.
 /// With `signs`, it is one plane, as ScanOptions has it.

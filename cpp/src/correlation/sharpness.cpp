@@ -4,7 +4,7 @@
 #include "core/buffer.hpp"
 #include "core/errors.hpp"
 #include "core/threads.hpp"
-#include "correlation/kernels.hpp"
+#include "correlation/peak_kernels.hpp"
 #include "image/row_reader.hpp"
 
 namespace corrfilt {
@@ -36,7 +36,7 @@ Overview overview_as(const ImageView& plane, double scale) {
     Buffer<T> scratch(plane.columns);
     Overview part;
     for (Index y = strips[index].top; y < strips[index].bottom(); ++y) {
-      const Summary row = kernels<CorrelationKernels<T>>().summarize(
+      const Summary row = kernels<PeakKernels<T>>().summarize(
           reader.view(0, y, 0, plane.columns, scratch.data()), plane.columns, scale);
       part.squares += row.squares;
       if (row.highest > part.highest) part = {{y, 0, 1, 1}, row.highest, scale, part.squares};

@@ -7,7 +7,9 @@
 namespace corrfilt {
 namespace {
 
-constexpr Index most_kept_bytes = 200 << 10;
+constexpr Index most_kept_bytes = 300 << 10;
+/// Converting so many pixels takes about as long as fetching one from memory.
+constexpr Index prefetched_pixels = 3072;
 
 }  // namespace
 
@@ -81,10 +83,13 @@ void Tile<T>::keep_rows() {
 
 template <Real T>
 void Tile<T>::prefetch(Index channel, Index y) const {
-  const Index ahead = y + prefetch_rows;
-  if (ahead < visible_.top || ahead >= visible_.bottom() || kept_.data() != nullptr) return;
-  image_->prefetch(channel, positions_.top + ahead, positions_.left + visible_.left,
-                   visible_.columns);
+  if (kept_.data() != nullptr || visible_.empty()) return;
+  const Index ahead = y + ceil_div(prefetched_pixels, visible_.columns);
+  for (Index row = y == visible_.top ? y + 1 : ahead; row <= ahead; ++row) {
+    if (row < visible_.top || row >= visible_.bottom()) return;
+    image_->prefetch(channel, positions_.top + row, positions_.left + visible_.left,
+                     visible_.columns);
+  }
 }
 
 template <Real T>

@@ -19,8 +19,8 @@ WindowStatistics<T>::WindowStatistics(const Tile<T>& tile, Shape window, T scale
     : tile_(tile),
       window_(window),
       scale_(scale),
-      kernel_(exacting ? kernels<CorrelationKernels<T>>().slide_in_double
-                       : kernels<CorrelationKernels<T>>().slide),
+      kernel_(exacting ? kernels<WindowKernels<T>>().slide_in_double
+                       : kernels<WindowKernels<T>>().slide),
       count_(round_up(tile.positions().columns, row_padding)),
       length_(tile.row_length()),
       ring_size_(static_cast<Index>(

@@ -4,6 +4,7 @@
 
 #include "core/buffer.hpp"
 #include "correlation/tile.hpp"
+#include "correlation/window_kernels.hpp"
 #include "correlation/window_mask.hpp"
 
 namespace corrfilt {
@@ -36,7 +37,7 @@ class WindowStatistics {
   const Tile<T>& tile_;
   Shape window_;
   T scale_;
-  const typename CorrelationKernels<T>::Sliding& kernel_;
+  const typename WindowKernels<T>::Sliding& kernel_;
   Index count_;
   Index length_;
   Index ring_size_;

@@ -166,9 +166,7 @@ void Aligner::refine(const RowReader<float>& scene, Detection& detection) const 
     if (result.correlation < hopeless_correlation) break;
   }
   const bool placed = result.correlation >= reliable_correlation;
-  // Rounding keeps a copy at 11 from being reported at 10.9999999, which int() would make 10.
-  const auto rounded = [](double place) { return std::round(100 * place) / 100; };
-  if (placed) detection.box = {rounded(box.x), rounded(box.y), box.width, box.height};
+  if (placed) detection.box = {reported(box.x), reported(box.y), box.width, box.height};
   if (pattern_.scoring == Scoring::scan) return;
 
   // A drawing may be all outline. Its edge can be compared only if it lies on whole pixels.

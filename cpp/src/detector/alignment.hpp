@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <optional>
 #include <vector>
 
@@ -23,6 +24,9 @@ struct AlignmentLevel {
 /// Coarsest first; none for an object too small or plain to align.
 std::vector<AlignmentLevel> alignment_levels(const Pattern& pattern, Index coarsest,
                                              AppearanceFit::Freedom freedom = {});
+
+/// A place, size or angle as it is reported: int() would make 10 of a copy at 10.9999999.
+inline double reported(double value) { return std::round(100 * value) / 100; }
 
 /// The final score of a pattern that does not keep the scan's.
 double aligned_score(const Pattern& pattern, const AppearanceFit::Result& result);

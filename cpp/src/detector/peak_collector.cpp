@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "correlation/parabola.hpp"
+#include "correlation/peak_kernels.hpp"
 
 namespace corrfilt::detector {
 namespace {
@@ -44,7 +45,7 @@ void PeakCollector::search_row(Index y) {
   const float* above = line(y - 1);
   const float* row = line(y);
   const float* below = line(y + 1);
-  const Index count = kernels<CorrelationKernels<float>>().local_maxima(
+  const Index count = kernels<PeakKernels<float>>().local_maxima(
       above, row, below, count_, std::min(runner_up_bar_, least_sample_share * bar_),
       rounding_slack, columns_.data());
   for (const Index x : std::span(columns_.data(), count)) {

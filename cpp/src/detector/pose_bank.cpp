@@ -314,18 +314,14 @@ std::vector<Proposal> PoseBank::scan(const RowReader<float>& scene, const Search
     work.making_cost =
         (is_gradients_ ? 1 : 0.3) * gradient_cost(group.cell) * real(scene.channels());
     work.making_margin = 2 * halo_of(pattern_);
-    const Tiling tiling = choose_tiling(work);
-    const Partition blocks(positions, {tiling.tile.rows, 2 * tiling.tile.columns});
-    std::vector<Rect> open;
-    for (Index i = 0; i < blocks.size(); ++i) {
-      const Rect centres = blocks[i].moved(window.rows / 2, window.columns / 2).grown(2);
-      if (area.is_open(Pose{{}, 0, real(group.cell)}.bounds(centres))) open.push_back(blocks[i]);
-    }
-    // Asking now has the spectra made once, and not once per thread.
-    if (!open.empty() && !tiling.is_direct()) std::ignore = bank.spectra(tiling.transform);
-    std::vector<std::vector<Proposal>> parts(open.size());
-    parallel_for(std::ssize(open), tiling.nanoseconds, [&](Index i) {
-      parts[i] = scan_block(group, bank, tiling, scene, open[i], static_cast<float>(bar));
+    const PiecewiseScan plan = plan_pieces(bank, positions, work, [&](const Rect& piece) {
+      const Rect centres = piece.moved(window.rows / 2, window.columns / 2).grown(2);
+      return area.is_open(Pose{{}, 0, real(group.cell)}.bounds(centres));
+    });
+    std::vector<std::vector<Proposal>> parts(plan.pieces.size());
+    parallel_for(std::ssize(parts), plan.tiling.nanoseconds, [&](Index i) {
+      parts[i] =
+          scan_block(group, bank, plan.tiling, scene, plan.pieces[i], static_cast<float>(bar));
     });
     for (const auto& some : parts) found.insert(found.end(), some.begin(), some.end());
   }

@@ -17,6 +17,7 @@ constexpr double settled_step = 0.02;
 /// The least share of its final correlation that a fit has at the start, and later.
 constexpr double least_first_share = 0.7;
 constexpr double least_later_share = 0.88;
+constexpr double unreachable = 2;  // As a bar for a correlation.
 constexpr double least_seen_share = 0.3;
 /// Fewer pixels would fit almost anything.
 constexpr double least_seen_pixels = 16;
@@ -98,7 +99,7 @@ PoseFit::Result PoseFit::operator()(const RowReader<float>& scene, const Pose& s
     const double radius = std::hypot(shape.rows, shape.columns) / 4;
     for (int step = 0; step < most_steps; ++step) {
       const AppearanceFit::Result fit =
-          compare(level, sampler, scene.shape(), result.pose, is_last ? bar : 2);
+          compare(level, sampler, scene.shape(), result.pose, is_last ? bar : unreachable);
       result.fit = fit;
       const bool waits = patient && (step > 0 || &level == levels_.data());
       if (fit.correlation < std::max(waits ? 0 : least, hopeless_correlation)) return result;

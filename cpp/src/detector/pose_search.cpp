@@ -8,6 +8,7 @@
 #include "detector/pose_climb.hpp"
 #include "detector/pose_fit.hpp"
 #include "detector/pose_rates.hpp"
+#include "detector/scanner.hpp"
 #include "detector/turning_scan.hpp"
 
 namespace corrfilt::detector {
@@ -17,16 +18,12 @@ constexpr std::size_t most_kept_searches = 3;
 constexpr double most_kept_bytes = 256e6;
 /// Peaks are thinned out piece by piece, since a low threshold gives very many.
 constexpr Shape largest_piece = {2560, 2560};
-/// A scene must be this share of an object's size along each axis.
-constexpr double least_scene_share = 0.8;
 
 /// A list of all peaks does not refine those that clutter beats so often in a megapixel.
 constexpr double common_rate = 200;
 /// A coarse peak on intensities that scores so much may be a copy.
 constexpr double promising_score = 0.8;
 constexpr double copy_correlation = 0.95;
-/// A turning scan's scores are final, but its neighbours place a peak between the steps.
-constexpr double least_neighbour_share = 0.7;
 
 double real(Index count) { return static_cast<double>(count); }
 double rounded(double value, double steps) { return std::round(value * steps) / steps; }
@@ -74,6 +71,7 @@ class PoseSearch::PatternSearch {
   [[nodiscard]] double scan_bar(double score) const {
     // A drawing's worst pixel fails it long before its correlation does.
     if (pattern_.scoring == Scoring::exact && score > 0) score = std::sqrt(score);
+    // A turning scan's scores are final, but its neighbours place a peak between the steps.
     return score * (filter_.can_scan() ? filter_.least_share() : least_neighbour_share);
   }
 
@@ -91,8 +89,7 @@ class PoseSearch::PatternSearch {
                             std::clamp(centre.y, 0.0, real(shape.rows) - 0.5)};
       const bool is_outside = std::hypot(inside.x - centre.x, inside.y - centre.y) > slack;
       centre = inside;
-      return is_outside || real(shape.rows) < least_scene_share * real(extent.rows - 1) ||
-             real(shape.columns) < least_scene_share * real(extent.columns - 1) ||
+      return is_outside || !has_room_for(shape, {extent.rows - 1, extent.columns - 1}) ||
              !area.is_open(box_of(pose, pattern_.size));
     });
     return thinning(bar)(proposals, part, scan_bar(bar));
@@ -121,13 +118,12 @@ class PoseSearch::PatternSearch {
     } else {
       lead = climbed(scene, lead, bar, request.precise_boxes);
     }
-    // Rounding keeps a copy at 11 from being reported at 10.9999999, which int() would make 10.
     const Box found = box_of(lead.pose, pattern_.size);
-    candidate.object = {{rounded(found.x, 100), rounded(found.y, 100), rounded(found.width, 100),
-                         rounded(found.height, 100)},
-                        lead.score,
-                        pattern_.label,
-                        grid_.angles.limited(rounded(lead.pose.angle, 100)) + 0.0};
+    candidate.object = {
+        {reported(found.x), reported(found.y), reported(found.width), reported(found.height)},
+        lead.score,
+        pattern_.label,
+        grid_.angles.limited(reported(lead.pose.angle)) + 0.0};
   }
 
  private:

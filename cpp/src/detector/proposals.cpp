@@ -14,8 +14,6 @@ namespace {
 constexpr double drift = 1.6;
 /// The right pose keeps at least this share of the score at a wrong one.
 constexpr double rival_share = 0.78;
-/// A neighbour's score counts as at least this share of a peak's.
-constexpr double least_neighbour_share = 0.7;
 constexpr Index batch = 256;
 
 Index steps_within(const Axis& axis, double tolerance) {

@@ -26,6 +26,9 @@ class Proposer {
   [[nodiscard]] virtual Index margin() const = 0;
 };
 
+/// In placing a peak between the steps, a neighbour's score counts as at least this share of it.
+constexpr double least_neighbour_share = 0.7;
+
 /// A proposal that none near it outshines, at the pose between the steps where its top lies.
 struct Lead {
   Pose pose;

@@ -1,10 +1,11 @@
 #include "detector/response.hpp"
 
-#include <array>
 #include <cmath>
+#include <limits>
 
 #include "core/statistics.hpp"
 #include "core/threads.hpp"
+#include "correlation/window_statistics.hpp"
 #include "image/resampling.hpp"
 #include "quadratic/pencil.hpp"
 
@@ -16,63 +17,61 @@ constexpr Shape largest_block = {560, 640};
 /// one the scene shows.
 constexpr Index own_reach = 7;
 /// A response of so many times its surround's deviation scores 0.71.
-constexpr double surround_unit = 16;
+constexpr float surround_unit = 16;
 /// These shares of a block's deviation keep the transform's rounding from scoring where it is flat.
 constexpr double surround_floor = 1e-5;
 constexpr double window_floor = 1e-3;
 
 bool is_data(float value) { return std::abs(value) <= largest_pixel<float>; }
 
-/// Sums of some function of a plane over a box, for each row of places in turn. What lies outside
-/// the plane counts as zero.
-template <class Term>
-class BoxSums {
+/// Sums over the squares around some places of a plane, for each row of places in turn. What lies
+/// outside the plane counts as zero.
+class SquareSums {
  public:
-  /// `box` is that of the first place, and there are `count` places in a row.
-  BoxSums(const Image<float>& plane, Index band, const Rect& box, Index count, Term term)
-      : plane_(plane),
-        band_(band),
-        box_(box),
-        term_(term),
-        columns_(plane.columns()),
-        running_(count + box.columns + 1),
-        sums_(count) {
-    for (Index y = box.top; y < box.bottom() - 1; ++y) add(y, 1);
+  SquareSums(const RowReader<float>& plane, const Rect& places, Index reach)
+      : side_{2 * reach + 1, 2 * reach + 1},
+        tile_(plane, places.moved(-reach, -reach), side_, Outside::level, false),
+        statistics_(tile_, side_, 1, true, true),
+        widths_(places.columns) {
+    for (Index x = 0; x < places.columns; ++x)
+      widths_[x] = static_cast<float>(seen(tile_.visible().top, x).columns);
   }
 
-  const std::vector<double>& next_row() {
-    add(box_.bottom() - 1, 1);
-    for (Index i = 0; i + 1 < std::ssize(running_); ++i) {
-      const Index x = box_.left + i;
-      running_[i + 1] = running_[i] + (x >= 0 && x < plane_.columns() ? columns_[x] : 0);
-    }
-    for (Index i = 0; i < std::ssize(sums_); ++i)
-      sums_[i] = running_[i + box_.columns] - running_[i];
-    add(box_.top++, -1);
-    return sums_;
+  /// Without a band 1, that counts the places that lie in the plane.
+  void write(Index y, Index band, float* sums) {
+    if (band == 0) statistics_.move_to(y);
+    const auto height = static_cast<float>(seen(y, tile_.visible().left).rows);
+    const float* widths = widths_.data();
+    const Index count = tile_.positions().columns;
+    for (Index x = 0; x < count; ++x) sums[x] = height * widths[x];
+    if (band >= tile_.channels()) return;
+    const float* means = statistics_.means(band);
+    for (Index x = 0; x < count; ++x) sums[x] *= means[x];
   }
 
  private:
-  void add(Index y, double weight) {
-    if (y < 0 || y >= plane_.rows()) return;
-    const float* row = plane_.row(y, band_);
-    double* columns = columns_.data();
-    for (Index x = 0; x < plane_.columns(); ++x)
-      columns[x] += weight * term_(is_data(row[x]) ? row[x] : 0.0, is_data(row[x]));
+  [[nodiscard]] Rect seen(Index y, Index x) const {
+    return intersection(whole(side_).moved(y, x), tile_.visible());
   }
 
-  const Image<float>& plane_;
-  Index band_;
-  Rect box_;
-  Term term_;
-  std::vector<double> columns_;
-  std::vector<double> running_;
-  std::vector<double> sums_;
+  Shape side_;
+  Tile<float> tile_;
+  WindowStatistics<float> statistics_;
+  Buffer<float> widths_;
 };
 
-constexpr auto plain = [](double value, bool) { return value; };
-constexpr auto squared = [](double value, bool) { return value * value; };
-constexpr auto counted = [](double, bool is_there) { return is_there ? 1.0 : 0.0; };
+/// The squares of a response, 0 where it has no data. If it has such gaps, a second band is 0 there
+/// and 1 elsewhere.
+Image<float> squares_of(const Image<float>& response, float scale) {
+  const Index count = area(response.shape());
+  const float* values = response.row(0);
+  Image<float> planes(response.shape(), all_finite(response) ? 1 : 2);
+  float* squares = planes.row(0);
+  for (Index i = 0; i < count; ++i)
+    squares[i] = is_data(values[i]) ? (scale * values[i]) * (scale * values[i]) : 0;
+  if (planes.bands() > 1) std::transform(values, values + count, planes.row(0, 1), is_data);
+  return planes;
+}
 
 /// Takes a typical value from each band, and returns the mean square of what is left.
 double centre(Image<float>& pixels) {
@@ -105,8 +104,9 @@ std::vector<Image<float>> filters_of(const Pattern& pattern) {
   return kernels;
 }
 
-double score_of(double response, double square) {
-  return response / std::sqrt(response * response + square + 1e-300);
+template <Real T>
+T score_of(T response, T square) {
+  return response / std::sqrt(response * response + square + std::numeric_limits<T>::min());
 }
 
 }  // namespace
@@ -132,22 +132,24 @@ void ResponseScanner::scan_block(const RowReader<float>& scene, const Rect& posi
   const bool by_surround = pattern_->normalization == ScoreScale::surround;
   const Rect region = intersection(block.grown(by_surround ? surround_reach : 0), positions);
   Image<float> pixels = shrink(scene, pattern_->cell, covered(region, bank_.window()));
-  const double power = centre(pixels);
+  const double deviation = std::sqrt(centre(pixels));
+  const float scale = unit_scale(static_cast<float>(deviation));
+  const double power = (scale * deviation) * (scale * deviation);
   Image<float> response(region.shape());
   correlate_into<float>({pixels, Bands::separate}, bank_, whole(region.shape()), response.row(0),
                         signs_);
 
   const Rect own = intersection(block, positions).moved(-region.top, -region.left);
   const Index inset = region.left + own.left - block.left;
-  std::vector<double> squares(own.columns);
+  Buffer<float> squares(own.columns);
   // Past the edge the pixels only repeat, so an object counts by the share of it that is seen.
   const auto seen = [cell = static_cast<double>(pattern_->cell)](Index place, Index places,
                                                                  Index side) {
     const double length = static_cast<double>(side) / cell;
     const auto room = static_cast<double>(std::min(place, places - 1 - place));
-    return std::min(0.5 + (room + 0.5) / length, 1.0);
+    return static_cast<float>(std::min(0.5 + (room + 0.5) / length, 1.0));
   };
-  std::vector<double> shares(own.columns);
+  Buffer<float> shares(own.columns);
   for (Index x = 0; x < own.columns; ++x)
     shares[x] = seen(region.left + own.left + x - positions.left, positions.columns,
                      pattern_->size.columns);
@@ -157,56 +159,53 @@ void ResponseScanner::scan_block(const RowReader<float>& scene, const Rect& posi
       float* scores = sink.place(y, scratch.data());
       std::fill_n(scores, round_up(block.columns, row_padding), 0.0F);
       if (const Index line = block.top + y - region.top; line >= own.top && line < own.bottom()) {
-        find_squares();
+        find_squares(line - own.top, squares.data());
         const float* values = response.row(line) + own.left;
-        const double share =
-            seen(block.top + y - positions.top, positions.rows, pattern_->size.rows);
+        const float share =
+            scale * seen(block.top + y - positions.top, positions.rows, pattern_->size.rows);
+#pragma omp simd
         for (Index x = 0; x < own.columns; ++x)
-          scores[inset + x] =
-              static_cast<float>(score_of(values[x] * share * shares[x], squares[x]));
+          scores[inset + x] = score_of(values[x] * share * shares[x], squares[x]);
       }
       sink.take(y, scores);
     }
   };
 
   if (by_surround) {
-    const auto around = [&](Index reach, auto term) {
-      return BoxSums(response, 0, Rect{own.top, own.left, 1, 1}.grown(reach), own.columns, term);
-    };
-    std::array energies = {around(surround_reach, squared), around(own_reach, squared)};
-    std::array counts = {around(surround_reach, counted), around(own_reach, counted)};
-    constexpr double per_cell = 1.0 / ((2 * surround_reach + 1) * (2 * surround_reach + 1));
-    const double least = surround_floor * surround_floor * power;
-    emit([&] {
-      const double* energy = energies[0].next_row().data();
-      const double* own_energy = energies[1].next_row().data();
-      const double* count = counts[0].next_row().data();
-      const double* own_count = counts[1].next_row().data();
+    const Image<float> planes = squares_of(response, scale);
+    const RowReader<float> reader(planes, Bands::separate);
+    SquareSums wide(reader, own, surround_reach);
+    SquareSums near(reader, own, own_reach);
+    constexpr float per_cell = 1.0F / ((2 * surround_reach + 1) * (2 * surround_reach + 1));
+    const auto least = static_cast<float>(surround_floor * surround_floor * power);
+    Buffer<float> lines(3 * own.columns);
+    float* own_energy = lines.data();
+    float* count = own_energy + own.columns;
+    float* own_count = count + own.columns;
+    emit([&](Index y, float* out) {
+      wide.write(y, 0, out);
+      wide.write(y, 1, count);
+      near.write(y, 0, own_energy);
+      near.write(y, 1, own_count);
+#pragma omp simd
       for (Index x = 0; x < own.columns; ++x) {
-        const double unseen = 1 - count[x] * per_cell;
-        const double mean =
-            (energy[x] - unseen * own_energy[x]) / (count[x] - unseen * own_count[x]);
-        squares[x] = surround_unit * surround_unit * (std::max(mean, 0.0) + least);
+        const float unseen = 1 - count[x] * per_cell;
+        const float mean = (out[x] - unseen * own_energy[x]) / (count[x] - unseen * own_count[x]);
+        out[x] = surround_unit * surround_unit * (std::max(mean, 0.0F) + least);
       }
     });
     return;
   }
-  const Rect box = whole(bank_.window()).moved(own.top, own.left);
-  const auto size = static_cast<double>(area(bank_.window()));
-  std::vector<BoxSums<std::remove_const_t<decltype(plain)>>> totals;
-  std::vector<BoxSums<std::remove_const_t<decltype(squared)>>> energies;
-  for (Index band = 0; band < pixels.bands(); ++band) {
-    totals.emplace_back(pixels, band, box, own.columns, plain);
-    energies.emplace_back(pixels, band, box, own.columns, squared);
-  }
-  emit([&] {
-    std::ranges::fill(squares, window_floor * window_floor * power * size);
-    for (Index band = 0; band < pixels.bands(); ++band) {
-      const std::vector<double>& total = totals[band].next_row();
-      const std::vector<double>& energy = energies[band].next_row();
-      for (Index x = 0; x < own.columns; ++x)
-        squares[x] += std::max(energy[x] - total[x] * total[x] / size, 0.0);
-    }
+  const RowReader<float> reader(pixels, Bands::separate);
+  Tile<float> tile(reader, own, bank_.window(), Outside::level, false);
+  tile.has_gaps = true;
+  WindowStatistics<float> statistics(tile, bank_.window(), scale, true, false);
+  const auto least = static_cast<float>(window_floor * window_floor * power *
+                                        static_cast<double>(area(bank_.window())));
+  emit([&](Index y, float* out) {
+    statistics.move_to(y);
+    const float* energies = statistics.energies();
+    for (Index x = 0; x < own.columns; ++x) out[x] = least + std::max(energies[x], 0.0F);
   });
 }
 
@@ -216,7 +215,7 @@ double window_score(const Pattern& pattern, const Image<float>& window) {
   double response = 0;
   for (std::size_t i = 0; i < filters.size(); ++i)
     response += signs[i] * std::abs(dot(filters[i], window));
-  return score_of(response, 1);
+  return score_of(response, 1.0);
 }
 
 }  // namespace corrfilt::detector

@@ -2,7 +2,6 @@
 
 #include <map>
 #include <mutex>
-#include <tuple>
 
 #include "core/threads.hpp"
 #include "correlation/normalizer.hpp"
@@ -12,9 +11,6 @@
 
 namespace corrfilt::detector {
 namespace {
-
-/// A scene must be this share of an object's size along each axis.
-constexpr double least_scene_share = 0.8;
 
 Rect bounding(const Rect& a, const Rect& b) {
   if (a.empty() || b.empty()) return a.empty() ? b : a;
@@ -62,11 +58,7 @@ Scanner::Scanner(std::span<const Pattern> patterns) : patterns_(patterns) {
 
 Rect Scanner::positions(Shape scene, std::size_t pattern) const {
   const Pattern& object = patterns_[pattern];
-  if (static_cast<double>(scene.rows) < least_scene_share * static_cast<double>(object.size.rows) ||
-      static_cast<double>(scene.columns) <
-          least_scene_share * static_cast<double>(object.size.columns)) {
-    return {};
-  }
+  if (!has_room_for(scene, object.size)) return {};
   return whole(cell_grid(scene, object.cell))
       .moved(-(object.kernel.rows() / 2), -(object.kernel.columns() / 2));
 }
@@ -126,26 +118,25 @@ void Scanner::scan_group(const Group& group, const RowReader<float>& scene, cons
     scan_features(scene, {}, all);
     return;
   }
-  // Each pair of tiles makes its own features, which then never leave its core's cache.
   Workload work = workload(group.bank, all.shape(), options);
   work.making_cost =
       (pooled ? pooled_cost(group.features, group.cell) : 0.3 * gradient_cost(group.cell)) *
       static_cast<double>(scene.channels());
   work.making_margin = pooled ? 2 * pooled_halo(group.features, group.cell) : 0;
-  const Tiling tiling = choose_tiling(work);
-  options.tiling = tiling;
-  const Partition blocks(all, {tiling.tile.rows, 2 * tiling.tile.columns});
-  // Asking now has the spectra made once, and not once per thread.
-  if (!tiling.is_direct()) std::ignore = group.bank.spectra(tiling.transform);
-  parallel_for(blocks.size(), tiling.nanoseconds, [&](Index index) {
-    if (!is_open(blocks[index])) return;
-    const Rect cells = intersection(covered(blocks[index].grown(rim), group.bank.window()),
-                                    whole(cell_grid(scene.shape(), group.cell)));
+  const PiecewiseScan plan = plan_pieces(group.bank, all, work, is_open);
+  const Tiling& tiling = options.tiling.emplace(plan.tiling);
+  parallel_for(std::ssize(plan.pieces), tiling.nanoseconds, [&](Index index) {
+    const Rect& piece = plan.pieces[index];
+    Rect cells = covered(piece.grown(rim), group.bank.window());
+    // With the padding of the last tile's rows there, it reads them in place.
+    const Index last_tile = piece.columns > tiling.tile.columns ? tiling.tile.columns : 0;
+    cells.columns = last_tile + round_up(cells.columns - last_tile, row_padding);
+    cells = intersection(cells, whole(cell_grid(scene.shape(), group.cell)));
     if (pooled) {
       scan_features({PooledMap(group.features, scene, group.cell, cells).view(), Bands::separate},
-                    cells, blocks[index]);
+                    cells, piece);
     } else {
-      scan_features({shrink(scene, group.cell, cells), Bands::separate}, cells, blocks[index]);
+      scan_features({shrink(scene, group.cell, cells), Bands::separate}, cells, piece);
     }
   });
 }

@@ -19,6 +19,11 @@ struct ScanPeak {
   double column;
 };
 
+/// Whether a scene shows enough of an object of this size, along each axis, to be searched for it.
+inline bool has_room_for(Shape scene, Shape object) {
+  return 5 * scene.rows >= 4 * object.rows && 5 * scene.columns >= 4 * object.columns;
+}
+
 /// How many cells past a pattern's window a pixel can matter to its score.
 Index halo_of(const Pattern& pattern);
 

@@ -15,8 +15,6 @@ class Search final : public Finder {
   /// The patterns must outlive the search.
   explicit Search(std::span<const Pattern> patterns);
 
-  using Request = detector::Request;
-
   [[nodiscard]] Index margin() const override;
   [[nodiscard]] std::vector<Candidate> candidates(const RowReader<float>& scene,
                                                   const SearchArea& area,

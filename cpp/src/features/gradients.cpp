@@ -67,6 +67,7 @@ void GradientMap::pool_edges(const RowReader<float>& image, const Rect& strip) {
   const Index ring = pool + 2;
   ShrunkRows pixels(image, cell_ / pool, centre(strip.left - 1) - 1, count + 2);
   Buffer<float> lines(bands * ring * line_length);
+  Buffer<const float*> band_rows(bands * ring);
   Buffer<float> pending(bands * orientations_ * stride, 0);
   Buffer<float> finished(orientations_ * stride, 0);
   Buffer<float> totals(stride_ + 2 * row_padding);
@@ -75,14 +76,16 @@ void GradientMap::pool_edges(const RowReader<float>& image, const Rect& strip) {
   Index fetched = first;
   for (Index y = strip.top - 1; y < strip.bottom(); ++y) {
     for (Index band = 0; band < bands; ++band) {
-      std::array<const float*, largest_pool + 2> rows{};
-      for (Index i = 0; i < ring; ++i) {
+      const float** rows = &band_rows[band * ring];
+      // The last two rows of a step are the first two of the next.
+      const Index known = fetched - (centre(y) - 1);
+      std::copy_n(rows + pool, known, rows);
+      for (Index i = known; i < ring; ++i) {
         const Index line = centre(y) - 1 + i;
-        float* values = &lines[(band * ring + (line - first) % ring) * line_length];
-        if (line >= fetched) pixels.read(band, line, values);
-        rows[i] = values;
+        rows[i] =
+            pixels.view(band, line, &lines[(band * ring + (line - first) % ring) * line_length]);
       }
-      table.pool_down(rows.data(), count, stride, band > 0, &pending[band * orientations_ * stride],
+      table.pool_down(rows, count, stride, band > 0, &pending[band * orientations_ * stride],
                       finished.data());
     }
     fetched = centre(y) - 1 + ring;

@@ -69,24 +69,6 @@ template <int Pool>
   }
 }
 
-/// Elements Phase, Phase + Pool, ... of Pool vectors.
-template <int Pool, int Phase>
-inline Floats every(const Floats* values) {
-  if constexpr (Pool == 4) {
-    constexpr auto fourth = [](int i) { return (4 * i + Phase) % (2 * n); };
-    return permute<[](int i) { return i < n / 2 ? i : n + i; }>(
-        permute<fourth>(values[0], values[1]), permute<fourth>(values[2], values[3]));
-  } else if constexpr (Pool == 1) {
-    return values[0];
-  } else {
-    const Floats most =
-        permute<[](int i) { return (Pool * i + Phase) % (2 * n); }>(values[0], values[1]);
-    if constexpr (Pool == 2) return most;
-    return permute<[](int i) { return Pool * i + Phase < 2 * n ? i : Pool * i + Phase - n; }>(
-        most, values[Pool - 1]);
-  }
-}
-
 inline Floats one_further(Floats these, Floats next) {
   return permute<[](int i) { return i + 1; }>(these, next);
 }

@@ -17,36 +17,64 @@ template <Index Block, class Body>
   body.template operator()<Block>(count - Block);
 }
 
-template <class Source, Index Bands, class T>
-void convert(const void* pixels, Index count, T* out) {
-  const auto block = [=]<Index Length>(Index x) {
-    const Source* __restrict from = static_cast<const Source*>(pixels) + x * Bands;
-    T* __restrict to = out + x;
-#pragma omp simd
-    for (Index i = 0; i < Length; ++i) {
-      if constexpr (Bands == 1) {
-        to[i] = static_cast<T>(from[i]);
-      } else {
-        to[i] = static_cast<T>(luminance_weights[0]) * static_cast<T>(from[i * Bands]) +
-                static_cast<T>(luminance_weights[1]) * static_cast<T>(from[i * Bands + 1]) +
-                static_cast<T>(luminance_weights[2]) * static_cast<T>(from[i * Bands + 2]);
-      }
-    }
-  };
-  if (count >= 64) {
-    in_blocks<64>(count, block);
+template <class Work, int Count, class Source>
+inline void widen(const Source* from, Vector<Work>* out) {
+  if constexpr (vector_bytes > 16 && (sizeof(Work) == 4 || sizeof(Source) >= 4)) {
+    unrolled<Count>([&]<int I> { out[I] = load_as<Work>(from + I * lanes<Work>); });
   } else {
-    in_blocks<16>(count, block);
+    // Given a loop, compilers unpack whole vectors of narrow values.
+    Work values[Count * lanes<Work>];
+#pragma omp simd
+    for (Index i = 0; i < Count * lanes<Work>; ++i) values[i] = static_cast<Work>(from[i]);
+    unrolled<Count>([&]<int I> { out[I] = load(values + I * lanes<Work>); });
   }
 }
 
+template <class Source, int Step, bool Luminance, class T>
+[[gnu::flatten]] void convert(const void* pixels, Index count, const Levels& wanted, T* out) {
+  constexpr bool is_wide = std::is_same_v<Source, double>;
+  using Work = std::conditional_t<is_wide, double, T>;
+  const Levels levels = wanted;
+  const auto value_of = [&](auto band) {
+    auto value = band.template operator()<0>();
+    if constexpr (Luminance) {
+      value = static_cast<Work>(luminance_weights[0]) * value +
+              static_cast<Work>(luminance_weights[1]) * band.template operator()<1>() +
+              static_cast<Work>(luminance_weights[2]) * band.template operator()<2>();
+    }
+    if constexpr (is_wide) value = (value - levels.offset) * levels.gain;
+    return value;
+  };
+  const auto block = [&]<Index Length>(Index x) {
+    const Source* from = static_cast<const Source*>(pixels) + x * Step;
+    if constexpr (Length == 1) {
+      out[x] = static_cast<T>(value_of([&]<int Band> { return static_cast<Work>(from[Band]); }));
+    } else {
+      constexpr int n = lanes<Work>;
+      Vector<Work> values[Step * Length / n];
+      widen<Work, Step * Length / n>(from, values);
+      unrolled<Length / n>([&]<int I> {
+        const auto value = value_of([&]<int Band> { return every<Step, Band>(values + I * Step); });
+        store(out + x + I * n, __builtin_convertvector(value, Vector<T, n>));
+      });
+    }
+  };
+  // Vectors take in whole steps, and the last pixel may be shorter than one.
+  const Index whole = count - (Step > (Luminance ? 3 : 1) ? 1 : 0);
+  in_blocks<row_padding>(whole, block);
+  if (whole < count && count > 0) block.template operator()<1>(whole);
+}
+
 template <class Source, class T>
-constexpr typename PixelKernels<T>::Layouts layouts = {convert<Source, 1, T>, convert<Source, 3, T>,
-                                                       convert<Source, 4, T>};
+constexpr typename PixelKernels<T>::Layouts layouts = {
+    {convert<Source, 1, false, T>, convert<Source, 2, false, T>, convert<Source, 3, false, T>,
+     convert<Source, 4, false, T>},
+    {nullptr, nullptr, convert<Source, 3, true, T>, convert<Source, 4, true, T>}};
 
 template <class T>
 constexpr PixelKernels<T> pixel_kernels = {layouts<std::uint8_t, T>, layouts<std::uint16_t, T>,
-                                           layouts<std::int16_t, T>, layouts<float, T>};
+                                           layouts<std::int16_t, T>, layouts<float, T>,
+                                           layouts<double, T>};
 
 template <Index Value>
 struct Constant {

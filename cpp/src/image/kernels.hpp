@@ -9,21 +9,33 @@ namespace corrfilt {
 /// Rec. 601.
 constexpr double luminance_weights[3] = {0.299, 0.587, 0.114};
 
-/// Conversions of packed, aligned rows. They touch exactly `count` pixels.
+/// Maps each pixel to (pixel - offset) * gain before it is rounded to the type that is read.
+struct Levels {
+  double offset = 0;
+  double gain = 1;
+
+  bool operator==(const Levels&) const = default;
+};
+
+/// Conversions of aligned rows. They read nothing past the last value that they need.
 template <class T>
 struct PixelKernels {
-  using Convert = void (*)(const void* pixels, Index count, T* out);
+  /// Only those from float64 heed the levels.
+  using Convert = void (*)(const void* pixels, Index count, const Levels& levels, T* out);
 
+  static constexpr Index longest_step = 4;
+
+  /// By the step from one pixel to the next, less 1.
   struct Layouts {
-    Convert grey;
-    Convert rgb;
-    Convert rgba;
+    Convert band[longest_step];
+    Convert luminance[longest_step];  ///< Of three values in a row.
   };
 
   Layouts from_uint8;
   Layouts from_uint16;
   Layouts from_int16;
   Layouts from_float32;
+  Layouts from_float64;
 };
 
 struct ResamplingKernels {

@@ -16,7 +16,12 @@ class ShrunkRows {
 
   void read(Index channel, Index y, float* out);
 
+  /// The same values: the image's own memory if that already holds them, or else `scratch`.
+  const float* view(Index channel, Index y, float* scratch);
+
  private:
+  const float* image_row(Index channel, Index y, float* scratch) const;
+
   const RowReader<float>& image_;
   Index factor_;
   Index left_;

@@ -88,6 +88,7 @@ typename PixelKernels<T>::Layouts packed_layouts(PixelType type) {
     case PixelType::uint16: return table.from_uint16;
     case PixelType::int16: return table.from_int16;
     case PixelType::float32: return table.from_float32;
+    case PixelType::float64: return table.from_float64;
     default: return {};
   }
 }
@@ -114,18 +115,20 @@ template <Real T>
 RowReader<T>::RowReader(const ImageView& image, Bands bands, Levels levels)
     : image_(image), levels_(levels), luminance_(bands == Bands::luminance && image.bands > 1) {
   const Index size = with_type(image.type, [](auto value) { return Index{sizeof value}; });
-  const bool aligned =
-      ((reinterpret_cast<std::intptr_t>(image.data) | image.row_stride | image.band_stride) &
-       (size - 1)) == 0;
-  if (image.byte_swapped || !aligned || levels != Levels{}) return;
+  const bool aligned = ((reinterpret_cast<std::intptr_t>(image.data) | image.row_stride |
+                         image.column_stride | image.band_stride) &
+                        (size - 1)) == 0;
+  const Index step = image.column_stride / size;
+  if (image.byte_swapped || !aligned || step < 1 || step > PixelKernels<T>::longest_step ||
+      (levels != Levels{} && image.type != PixelType::float64))
+    return;
 
   const auto layouts = packed_layouts<T>(image.type);
-  if (!luminance_ && image.column_stride == size) {
-    in_place_ = image.type == pixel_type_of<T>();
-    packed_ = layouts.grey;
-  } else if (luminance_ && image.band_stride == size && (image.bands == 3 || image.bands == 4) &&
-             image.column_stride == image.bands * size) {
-    packed_ = image.bands == 3 ? layouts.rgb : layouts.rgba;
+  if (!luminance_) {
+    in_place_ = step == 1 && image.type == pixel_type_of<T>() && levels == Levels{};
+    packed_ = layouts.band[step - 1];
+  } else if (image.band_stride == size && (image.bands == 3 || image.bands == 4)) {
+    packed_ = layouts.luminance[step - 1];
   }
 }
 
@@ -135,7 +138,7 @@ void RowReader<T>::read(Index channel, Index y, Index x, Index count, T* out) co
   if (in_place_) {
     std::memcpy(out, first, count * sizeof(T));
   } else if (packed_ != nullptr) {
-    packed_(first, count, out);
+    packed_(first, count, levels_, out);
   } else {
     with_type(image_.type, [&]<class Source>(Source) {
       (image_.byte_swapped

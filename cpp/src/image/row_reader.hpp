@@ -9,14 +9,6 @@
 
 namespace corrfilt {
 
-/// Maps each pixel to (pixel - offset) * gain before it is rounded to the type that is read.
-struct Levels {
-  double offset = 0;
-  double gain = 1;
-
-  bool operator==(const Levels&) const = default;
-};
-
 /// Reads any view as rows of T, with one channel for luminance or one for each band.
 template <Real T>
 class RowReader {
