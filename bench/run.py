@@ -13,6 +13,8 @@ PARTS = {
     "match_template": "speed_of_scans",
     "detect": "speed_of_scans",
     "others": "speed_of_scans",
+    "odd_inputs": "odd_scans",
+    "threads": "odd_scans",
     "designs": "speed_of_training",
     "register": "registering",
     "training": "speed_of_training",

@@ -36,16 +36,20 @@ def seconds(run: Callable[[], object]) -> float:
 
 
 def versus(
-    contenders: Contenders, rounds: int = 7, settle: float = SETTLING_SECONDS, repeats: int = 1
+    contenders: Contenders,
+    rounds: int = 7,
+    settle: float = SETTLING_SECONDS,
+    repeats: int = 1,
+    named: bool = True,
 ) -> str:
     """A table cell: our milliseconds, the fastest peer's, and the ratio.
 
-    Our call does the peers' job `repeats` times.
+    Our call does the peers' job `repeats` times. The fastest of several peers is `named`.
     """
     times = race(contenders, rounds, settle)
     ours = times.pop("corrfilt") / repeats
     peer = min(times, key=times.__getitem__)
-    name = f" ({peer})" if len(times) > 1 else ""
+    name = f" ({peer})" if named and len(times) > 1 else ""
     return f"{milliseconds(ours)} / {milliseconds(times[peer])}{name} **{times[peer] / ours:.1f}x**"
 
 
