@@ -36,6 +36,7 @@ of them assume about images, boxes and errors. The signatures use these types:
 | `Name` | A label: a string or an integer |
 | `Shape` | `(rows, columns)` |
 
+Other type names are unions, which the parameter's description spells out.
 The models other than `Detector` also have scikit-learn's methods, such as `score` and `get_params`.
 """
 
@@ -126,6 +127,16 @@ def own_bases(kind: type) -> list[type]:
     return [base for base in reversed(kind.__mro__) if is_ours(base)]
 
 
+def with_type_arguments(text: str, kind: type) -> str:
+    """A method from a generic base returns the type that this class has given that base."""
+    for base in own_bases(kind):
+        for generic in vars(base).get("__orig_bases__", ()):
+            variables = getattr(get_origin(generic), "__parameters__", ())
+            for variable, argument in zip(variables, get_args(generic), strict=False):
+                text = text.replace(f"-> {variable.__name__}\n", f"-> {argument.__name__}\n")
+    return text
+
+
 def record_fields(kind: type) -> dict[str, str]:
     """The text under each field of a dataclass or a named tuple."""
     is_dataclass = dataclasses.is_dataclass(kind)
@@ -157,15 +168,14 @@ def class_section(path: str, kind: type) -> Iterator[str]:
         if isinstance(item, property | cached_property):
             attributes.append(entry(name, item.__doc__ or ""))
     if attributes:
+        title = "Attributes:" if is_record else "Properties:"
         takes_keywords = is_record and inspect.getfullargspec(kind).kwonlyargs
-        yield (
-            "Keyword arguments, which are also its attributes:" if takes_keywords else "Attributes:"
-        )
+        yield ("Keyword arguments, which are also its attributes:" if takes_keywords else title)
         yield "\n".join(attributes)
     for name in sorted(public, key=lambda name: (not name.startswith("fit"), name)):
         if inspect.isfunction(method := getattr(public[name], "__func__", public[name])):
             yield f"#### `{kind.__name__}.{name}`"
-            yield signature(name, method)
+            yield with_type_arguments(signature(name, method), kind)
             yield from described(method)
 
 
