@@ -47,11 +47,12 @@ class PlaneBank {
     Fft<float> rows;
   };
 
-  /// The spectra of `real` * gain + i `imaginary` * -gain.
+  /// The spectra of `real` * gain + i `imaginary` * -gain, laid out for the kernels.
   void transform(const Image<float>& real, const Image<float>* imaginary, float gain,
                  float* spectra) const;
-  /// `plane` has room for two.
-  void correlate(const float* image, Index pair, float* plane) const;
+  /// So many images with one pair of filters. `planes` has room for one more, plane_step() apart.
+  void correlate(const float* images, Index count, Index pair, float* planes) const;
+  [[nodiscard]] Index plane_step() const;
 
   Shape shape_;
   Index channels_;

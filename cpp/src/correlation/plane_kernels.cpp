@@ -29,26 +29,49 @@ struct Products {
 };
 
 /// Combines the real lanes into out[0] and the imaginary ones into out[1].
-template <class Combine>
+template <int Distance = 2, class Combine>
 void reduce_pairs(V pairs, Combine combine, float* out) {
-  out[0] = reduce<2>(pairs, combine);
-  out[1] = reduce<2>(swapped(pairs), combine);
+  if constexpr (Distance == n) {
+    out[0] = pairs[0];
+    out[1] = pairs[1];
+  } else {
+    const V partners = permute<[](int i) { return i ^ Distance; }>(pairs, pairs);
+    reduce_pairs<2 * Distance>(combine(pairs, partners), combine, out);
+  }
 }
 
 /// Each modulus twice.
 V moduli(V pairs) { return square_root(pairs * pairs + swapped(pairs * pairs)); }
 
-void multiply(const float* image, const float* filter, Index channels, Index count, float* out) {
-  for (Index x = 0; x < 2 * count && channels == 1; x += n) {
-    Products product;
-    product.add(load(image + x), load(filter + x));
-    store(out + x, product.total());
+/// Several images at once share the loads of the filter, which would otherwise set the pace.
+template <int Images>
+void multiply_some(const float* images, const float* filter, Index channels, Index count,
+                   float* out, Index out_step) {
+  constexpr Index run = 2 * PlaneKernels::channel_run;
+  const Index length = 2 * count * channels;
+  for (Index x = 0; x < 2 * count; x += n) {
+    Products products[Images];
+    Index at = x / run * run * channels + x % run;
+    for (Index channel = 0; channel < channels; ++channel, at += run) {
+      const V weights = load(filter + at);
+      unrolled<Images>([&]<int I> { products[I].add(load(images + I * length + at), weights); });
+    }
+    unrolled<Images>([&]<int I> { store(out + I * out_step + x, products[I].total()); });
   }
-  for (Index x = 0; x < 2 * count && channels > 1; x += n) {
-    Products products;
-    for (Index at = x; at < 2 * count * channels; at += 2 * count)
-      products.add(load(image + at), load(filter + at));
-    store(out + x, products.total());
+}
+
+[[gnu::flatten]] void multiply(const float* images, Index image_count, const float* filter,
+                               Index channels, Index count, float* out, Index out_step) {
+  const Index length = 2 * count * channels;
+  Index i = 0;
+  for (; i + 4 <= image_count; i += 4)
+    multiply_some<4>(images + i * length, filter, channels, count, out + i * out_step, out_step);
+  for (; i < image_count; ++i) {
+    if (channels == 1) {
+      multiply_some<1>(images + i * length, filter, 1, count, out + i * out_step, out_step);
+    } else {
+      multiply_some<1>(images + i * length, filter, channels, count, out + i * out_step, out_step);
+    }
   }
 }
 

@@ -7,9 +7,13 @@ namespace corrfilt {
 /// Loops over whole planes in float. Complex numbers are pairs. A count is of pairs, and a multiple
 /// of 8 unless said otherwise.
 struct PlaneKernels {
-  /// out[i] = the sum over channels of image[i] * conj(filter[i]), with the channels end to end.
-  void (*multiply)(const float* image, const float* filter, Index channels, Index count,
-                   float* out);
+  static constexpr Index channel_run = 8;
+
+  /// For so many images, end to end: out[i] = the sum over channels of image[i] * conj(filter[i]).
+  /// The channels take turns, `channel_run` pairs at a time. The results lie `out_step` floats
+  /// apart.
+  void (*multiply)(const float* images, Index image_count, const float* filter, Index channels,
+                   Index count, float* out, Index out_step);
   /// The largest real part and the largest imaginary part.
   void (*highest_pair)(const float* values, Index count, float* out);
 
