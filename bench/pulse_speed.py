@@ -9,6 +9,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from sklearn.neighbors import KNeighborsClassifier
 
 import corrfilt as cf
 from classifying import MISSING, sets
@@ -86,6 +87,26 @@ def pulse_speed(options: Namespace) -> Table:
                 assert abs(peer() - ours()).mean() < 1e-4
                 cells.append(versus({"corrfilt": ours, "NumPy": peer}, rounds=5))
             yield [name, *cells]
+
+
+def pulse_search(_: Namespace) -> Table:
+    """The peer gets our signatures, and its time includes them."""
+    yield ["`predict` on 2,000 of 16 x 16", "ms / scikit-learn's nearest neighbour"]
+    rng = np.random.default_rng(0)
+    tests = rng.integers(0, 256, (2000, 16, 16), np.uint8)
+
+    def row(count: int) -> list[str]:
+        images, labels = rng.integers(0, 256, (count, 16, 16), np.uint8), np.arange(count) % 50
+        model = cf.PulseSignature().fit(images, labels)
+        peer = KNeighborsClassifier(1, algorithm="brute").fit(model.signatures_, labels)
+        ways = {
+            "corrfilt": lambda: model.predict(tests),
+            "scikit-learn": lambda: peer.predict(model.transform(tests)),
+        }
+        assert np.array_equal(*(way() for way in ways.values()))
+        return [f"among {count:,}", versus(ways, 5)]
+
+    yield from map(row, (200, 2000, 20_000))
 
 
 def pulse_memory(_: Namespace) -> Table:

@@ -179,13 +179,15 @@ def filter_speed(options: Namespace) -> Table:
         power = plain._cosine_power(mirrored_out(noisy)[0].shape)
         gains = (power / (1 + power)).astype(noisy.dtype)
 
-        def with_scipy() -> Array:
+        def with_scipy(workers: int = -1) -> Array:
             padded, inside = mirrored_out(noisy)
-            coefficients = fft.dctn(padded, workers=-1)
+            coefficients = fft.dctn(padded, workers=workers)
             coefficients *= gains
-            return fft.idctn(coefficients, workers=-1, overwrite_x=True)[inside]
+            return fft.idctn(coefficients, workers=workers, overwrite_x=True)[inside]
 
         ways = {"corrfilt": lambda: field.wiener_filter(noisy, 1), "SciPy": with_scipy}
+        if noisy.size < 100_000:
+            ways["SciPy, one worker"] = lambda: with_scipy(1)
         assert abs(ways["corrfilt"]() - with_scipy()).max() < 1e-4
         return versus(ways, 5)
 
@@ -215,9 +217,14 @@ def denoise_speed(options: Namespace) -> Table:
                 return list(pool.map(signal.wiener, np.moveaxis(noisy, -1, 0)))
 
         axis = -1 if noisy.ndim == 3 else None
-        return versus({"corrfilt": lambda: denoise(noisy, None, axis), "SciPy": with_scipy}, 5)
+        ways = {"corrfilt": lambda: denoise(noisy, None, axis), "SciPy": with_scipy}
+        if noisy.size < 100_000:
+            # Its workers slow SciPy down on small images.
+            ways["SciPy, one worker"] = lambda: signal.wiener(noisy)
+        return versus(ways, 5)
 
-    for size in [(2048, 2048), (1009, 1511), (1080, 1920, True), (512, 512), (100, 130)]:
+    sizes = [(2048, 2048), (1009, 1511), (1080, 1920, True), (512, 512), (199, 307), (100, 130)]
+    for size in sizes:
         noisy = photograph(*size)
         cells = [cell(noisy.astype(dtype)) for dtype in (np.float32, np.float64)]
         yield [" x ".join(map(str, noisy.shape)), *cells]

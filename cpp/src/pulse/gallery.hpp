@@ -2,6 +2,7 @@
 
 #include <corrfilt/pulse.hpp>
 
+#include "core/buffer.hpp"
 #include "core/calibration.hpp"
 
 namespace corrfilt::pulse {
@@ -20,12 +21,14 @@ struct Gallery {
   Image<double> signatures;
 
  private:
-  /// Calls visit(query, first, squares) with each query's squared distances from a run of the
-  /// signatures. A query gets its runs in order, and on one thread.
+  /// Calls visit(query, members, squares) with each query's squared distances from some members of
+  /// one class. All calls for one query are on one thread.
   template <class Visit>
   void measure(std::span<const double* const> queries, const Visit& visit) const;
 
-  std::vector<double> blocks_;  ///< The signatures again, as GalleryKernels takes them.
+  std::vector<std::size_t> by_class_;  ///< The signatures' indices, class after class.
+  std::vector<Index> class_ends_;
+  Buffer<double> blocks_;  ///< The signatures in that order, as GalleryKernels takes them.
 };
 
 }  // namespace corrfilt::pulse
