@@ -36,6 +36,9 @@ constexpr double most_by_chance = 6.5;
 constexpr double most_in_a_run = 1.65;
 constexpr Index run_length = 64;
 
+/// The samples around a tile's own that it needs.
+Index halo_of(Index levels, std::size_t axes) { return (Index{1} << levels) + (axes == 1 ? 3 : 0); }
+
 /// Works on a tile as on one long row. Near its edges that mixes up rows, within the halo.
 class HaarFilter {
  public:
@@ -77,15 +80,23 @@ class HaarFilter {
     }
     const auto& table = kernels<HaarKernels>();
     const Index step = steps_[axis] << level;
+    // The lowest band goes on to the next level. The others need less of the halo, the finer they
+    // are.
+    const bool is_trimmed = is_lowest && steps_.size() > 1;
+    const Index halo = halo_of(levels_, steps_.size());
+    const Index first = is_trimmed ? (halo - (Index{2} << level)) * steps_.front() : 0;
+    const Index end = is_trimmed ? size_ - (halo - 1) * steps_.front() : size_;
+    const Index needed = std::min(count - step, end) - first;
     Buffer<float> high_estimate = buffer();
+    float* const high = &high_estimate[margin + first];
     {
       Buffer<float> high_noisy = buffer();
       table.split(noisy, &high_noisy[margin], step, count - step);
       table.split(estimate, &high_estimate[margin], step, count - step);
-      refine(&high_noisy[margin], &high_estimate[margin], count - step, level, axis + 1, false);
+      refine(&high_noisy[margin + first], high, needed, level, axis + 1, false);
     }
     refine(noisy, estimate, count - step, level, axis + 1, is_lowest);
-    table.merge(estimate, &high_estimate[margin], step, count - step);
+    table.merge(estimate + first, high, step, needed);
   }
 
   void shrink(const float* noisy, float* estimate, Index count, Index level) const {
@@ -166,37 +177,52 @@ double unevenness(const T* filtered, const Samples<T>& original) {
   // Runs of a cache line cost little more than single samples.
   const Index across = ceil_div(shape.back(), row_padding);
   const Index runs = volume(shape) / shape.back() * across;
-  // The least of the axes': a long correlation leaves so few modes along one that chance rules.
-  std::optional<double> kurtosis;
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    const Lines lines(shape, axis);
+  struct Powers {
+    Index length;  ///< Of the axis,
+    Index step;    ///< and from one sample to the next along it.
+    double count = 0;
     double squares = 0;
     double fourths = 0;
-    double count = 0;
-    for (Index i = 0; i < std::min(runs, kurtosis_runs); ++i) {
-      const Index run = runs <= kurtosis_runs ? i : spread_index(i, runs);
-      const Index x = run % across * row_padding;
-      const Index first = run / across * shape.back() + x;
-      const Index left = lines.length - 2 - first / lines.inner % lines.length;
-      const Index length = std::min(
-          {row_padding, shape.back() - x, lines.inner == 1 || left <= 0 ? left : row_padding});
-      if (length <= 0) continue;
-      std::array<T, row_padding> given;
-      original.read(first, length, given.data());
+  };
+  std::vector<Powers> axes;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis)
+    axes.push_back({shape[axis], Lines(shape, axis).inner});
+  for (Index i = 0; i < std::min(runs, kurtosis_runs); ++i) {
+    const Index run = runs <= kurtosis_runs ? i : spread_index(i, runs);
+    const Index x = run % across * row_padding;
+    const Index first = run / across * shape.back() + x;
+    const Index in_row = std::min(row_padding, shape.back() - x);
+    std::array<T, row_padding> given;
+    original.read(first, in_row, given.data());
+    for (Powers& axis : axes) {
+      const Index left = axis.length - 2 - (axis.step == 1 ? x : first / axis.step % axis.length);
+      const Index length = axis.step == 1 || left <= 0 ? std::min(in_row, left) : in_row;
       const T* here = filtered + first;
-      const T* there = here + 2 * lines.inner;
-#pragma omp simd reduction(+ : squares, fourths, count) simdlen(4)
+      const Index ahead = 2 * axis.step;
+      T count = 0;
+      T squares = 0;
+      double fourths = 0;
+#pragma omp simd reduction(+ : count, squares, fourths) simdlen(4)
       for (Index k = 0; k < length; ++k) {
         // Adding 0 times a gap makes the difference NaN.
-        const double difference = there[k] - here[k] + 0 * given[k];
-        const double square = std::isnan(difference) ? 0 : difference * difference;
+        const T difference = here[k + ahead] - here[k] + 0 * given[k];
+        const T square = std::isnan(difference) ? 0 : difference * difference;
+        count += std::isnan(difference) ? T{0} : T{1};
         squares += square;
-        fourths += square * square;
-        count += std::isnan(difference) ? 0 : 1;
+        fourths += static_cast<double>(square) * square;
       }
+      axis.count += count;
+      axis.squares += squares;
+      axis.fourths += fourths;
     }
-    if (fourths > 0)
-      kurtosis = std::min(kurtosis.value_or(INFINITY), count * fourths / squares / squares);
+  }
+  // The least of the axes': a long correlation leaves so few modes along one that chance rules.
+  std::optional<double> kurtosis;
+  for (const Powers& axis : axes) {
+    if (axis.fourths > 0) {
+      kurtosis = std::min(kurtosis.value_or(INFINITY),
+                          axis.count * axis.fourths / axis.squares / axis.squares);
+    }
   }
   return std::clamp((kurtosis.value_or(0) - even_kurtosis) / (uneven_kurtosis - even_kurtosis), 0.0,
                     1.0);
@@ -210,7 +236,7 @@ void adapt_to_local_variance(const Samples<T>& noisy, const Samples<T>& first,
   if (share == 0 && !keep_first(noisy, first, noise_variance, levels, out)) return;
   if (shape.size() > schemes.size()) return;
   const Scheme scheme = schemes[shape.size() - 1];
-  const Index halo = (Index{1} << scheme.levels) + (shape.size() == 1 ? 3 : 0);
+  const Index halo = halo_of(scheme.levels, shape.size());
   Extents kept;
   Extents padded;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
