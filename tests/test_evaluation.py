@@ -86,6 +86,15 @@ def test_a_crowded_scene_is_matched_as_by_trying_every_pair(rng):
     np.testing.assert_allclose(result.curve[:, 2], np.cumsum(hits) / 400)
 
 
+def test_turned_detections_agree_with_the_reference(rng):
+    boxes, truth = rng.uniform([0, 0, 10, 10], [60, 60, 50, 50], (2, 30, 4))
+    found = replace(detections(*boxes), angles=rng.uniform(-180, 180, 30))
+    for least in (0.2, 0.35, 0.5):
+        native, expected = (m.evaluate(found, truth, min_overlap=least) for m in (cf, cf.reference))
+        assert 0 < native.hits < 30
+        np.testing.assert_allclose(native.curve, expected.curve)
+
+
 def test_scenes_are_kept_apart():
     assert cf.evaluate([detections(A), detections(A), detections()], [[A], [B], []]).hits == 1
     assert cf.evaluate(detections(), []).f1 == 1

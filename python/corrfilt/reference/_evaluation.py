@@ -33,7 +33,8 @@ def evaluate(
     for detections, boxes in scenes:
         unclaimed = list(np.asarray(boxes, float))
         for i in np.argsort(-detections.scores, kind="stable"):
-            fits = [_fit(detections.boxes[i], box, rule, min_overlap) for box in unclaimed]
+            box, angle = detections.boxes[i], detections.angles[i]
+            fits = [_fit(box, angle, true, rule, min_overlap) for true in unclaimed]
             scores.append(detections.scores[i])
             is_hit.append(max(fits, default=-1) >= 0)
             if is_hit[-1]:
@@ -55,14 +56,31 @@ def evaluate(
     )
 
 
-def _fit(found: Floats, true: Floats, rule: str, min_overlap: float) -> float:
+def _fit(found: Floats, angle: float, true: Floats, rule: str, min_overlap: float) -> float:
     """Not negative for a hit, and the larger the better."""
     (corner, size), (true_corner, true_size) = found.reshape(2, 2), true.reshape(2, 2)
     if rule == "overlap":
-        ends = np.minimum(corner + size, true_corner + true_size)
-        shared = (ends - np.maximum(corner, true_corner)).clip(0).prod()
+        shared = _shared_area(found, angle, true)
         return float(shared / (size.prod() + true_size.prod() - shared) - min_overlap)
     if abs(size[0] - true_size[0]) > true_size[0] / 4:
         return -1
     apart = (corner + size / 2 - true_corner - true_size / 2) / true_size
     return float(0.25**2 - apart @ apart)
+
+
+def _shared_area(found: Floats, angle: float, true: Floats) -> float:
+    """The turned box's outline is cut along each side of the true one. Points are x + iy."""
+    x, y, width, height = found
+    corners = np.array([-1, 1, 1, -1]) * width / 2 + 1j * np.array([-1, -1, 1, 1]) * height / 2
+    outline = complex(x + width / 2, y + height / 2) + corners * np.exp(-1j * np.radians(angle))
+    first, last = complex(*true[:2]), complex(*(true[:2] + true[2:]))
+    for point, inward in (first, 1), (first, 1j), (last, -1), (last, -1j):
+        depths, kept = ((outline - point) / inward).real, []
+        for i in range(len(outline)):
+            if (depths[i - 1] < 0) != (depths[i] < 0):
+                share = depths[i] / (depths[i] - depths[i - 1])
+                kept.append(outline[i] + share * (outline[i - 1] - outline[i]))
+            if depths[i] >= 0:
+                kept.append(outline[i])
+        outline = np.array(kept)
+    return float(abs((outline.conj() * np.roll(outline, -1)).imag.sum()) / 2)
