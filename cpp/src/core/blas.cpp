@@ -1,6 +1,7 @@
 #include "core/blas.hpp"
 
 #include <cmath>
+#include <numeric>
 
 #include "core/blas_threads.hpp"
 #include "core/lapack_routines.hpp"
@@ -135,7 +136,8 @@ Index pivoted_cholesky(Matrix a, double tolerance, Index* order) {
   const Index block = n < 1024 ? 32 : 64;
   Buffer<double> left(n);
   Buffer<double> above(block);
-  for (Index i = 0; i < n; ++i) left[order[i] = i] = a(i, i);
+  std::iota(order, order + n, 0);
+  for (Index i = 0; i < n; ++i) left[i] = a(i, i);
   for (Index top = 0; top < n; top += block) {
     const Index rows = std::min(block, n - top);
     for (Index j = top; j < top + rows; ++j) {

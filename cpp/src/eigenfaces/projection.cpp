@@ -8,7 +8,7 @@
 namespace corrfilt::eigenfaces {
 namespace {
 
-/// Less work than this finds the components in one core's cache, if it stays there.
+/// Less work is quicker on one thread, which has the components in its cache.
 constexpr double least_shared_nanoseconds = 80e3;
 
 /// How many of so many images, and of their pixels, to multiply by the components at a time.
@@ -36,9 +36,9 @@ void leave_outside(Projection& all) {
 Projection project(const FaceSpace& space, const Faces& faces) {
   const Index count = faces.count();
   const ConstMatrix components = matrix_of(space.components);
-  // Threads share out the images, or the pixels of a few.
   const double work =
       static_cast<double>((count + 5) * faces.pixels() * (components.rows + 20)) / 30;
+  // Threads share out the images, or the pixels of a few.
   const bool are_few = count < images_at_once && faces.pixels() >= 2048;
   const Index parts = are_few && work > least_shared_nanoseconds ? blas_workers() : 1;
   const Shape block_shape = block_for(

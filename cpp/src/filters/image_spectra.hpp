@@ -21,6 +21,7 @@ class ImageSpectra : public TrainingImages {
   [[nodiscard]] const HalfTransform& transform() const { return power_.transform(); }
   /// The values of one image: its channels, transform().stride() apart.
   [[nodiscard]] Index length() const { return channels() * transform().stride(); }
+  /// These, spread(), combination() and pixels_under_kernel() need Kept::each.
   Complex* operator[](Index image) { return &values_[image * length()]; }
   const Complex* operator[](Index image) const { return &values_[image * length()]; }
 
