@@ -70,14 +70,14 @@ def update_row(side: int, count: int) -> list[str]:
     row.append(
         settled({"corrfilt": partial(first.predict, chips[:STREAM]), "NumPy": numpy_predict})
     )
-    for size in (1, 3, 10):
+    for size in (1, 10):
         calls = {"corrfilt": partial(update, size), **solvers(update(size))}
-        row.append(settled(calls))
+        row.append(settled(calls, 2))
     model = fresh()
     each = statistics.mean(
         seconds(partial(model.partial_fit, chips[i : i + 1], flags[i])) for i in range(STREAM)
     )
-    peer = min(race(solvers(model), 2).values())
+    peer = min(race(solvers(model), 1).values())
     return [*row, f"{milliseconds(each)} / {milliseconds(peer)} **{peer / each:.1f}x**"]
 
 
@@ -87,7 +87,6 @@ def qcf_updates(_: Namespace) -> Table:
         "`fit`",
         f"`predict` {STREAM:,}",
         "`partial_fit`, 1 chip",
-        "3 chips",
         "10 chips",
         f"mean of {STREAM:,} single chips",
     ]

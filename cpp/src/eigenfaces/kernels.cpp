@@ -39,7 +39,7 @@ void search(const GalleryRun& run, const Sought& sought) {
       const V floor = own_label == static_cast<double>(label) ? splat(sought.least_own) : V{};
       double* by_class = sought.by_class + label * sought.row_step + x;
       V of_class = load(by_class);
-      do {
+      for (; j < run.end && static_cast<Index>(run.labels[j]) == label; ++j) {
         V square = larger(load(products) + run.squares[j] + own_square, V{});
         square = square < floor ? splat(__builtin_inf()) : square;
         of_class = smaller(square, of_class);
@@ -47,7 +47,7 @@ void search(const GalleryRun& run, const Sought& sought) {
         least = smaller(square, least);
         place += 1;
         products += run.row_step;
-      } while (++j < run.end && static_cast<Index>(run.labels[j]) == label);
+      }
       store(by_class, of_class);
     }
     store(sought.least + x, least);

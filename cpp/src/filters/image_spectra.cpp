@@ -40,12 +40,12 @@ ImageSpectra::ImageSpectra(std::span<const ImageView> images, const Setting& set
 
 CrossSpectrum ImageSpectra::sum_of_powers(const MakeSpectra& make) const {
   const Index groups = group_count(*this);
-  std::vector<std::optional<CrossSpectrum>> powers(groups);
+  std::vector<std::unique_ptr<CrossSpectrum>> powers(groups);
   parallel_for(groups, 4.0 * static_cast<double>(size() * length()), [&](Index group) {
-    CrossSpectrum& power = powers[group].emplace(transform(), channels());
+    powers[group] = std::make_unique<CrossSpectrum>(transform(), channels());
     Buffer<Complex> scratch(length());
     for (Index i = group * size() / groups; i < (group + 1) * size() / groups; ++i) {
-      power.add(make(group, i, scratch.data()), shares()[i]);
+      powers[group]->add(make(group, i, scratch.data()), shares()[i]);
       if (i % 64 == 63) poll_interrupt();
     }
   });
