@@ -190,8 +190,6 @@ def test_info_describes_every_kind_of_model(command, model):
 
 
 def test_a_small_job_loads_only_what_it_needs(run):
-    Image.fromarray(data.coins()).save("a.jpg")
-    Image.fromarray(data.coins()).save("a.tif")
     code = """
         import contextlib, io, sys, corrfilt.cli
         with contextlib.suppress(SystemExit), contextlib.redirect_stdout(io.StringIO()):
@@ -199,8 +197,8 @@ def test_a_small_job_loads_only_what_it_needs(run):
         print(sorted({{"numpy", "PIL", "tifffile", "scipy", "json"}} & set(sys.modules)))
     """
     assert run_python(code.format("detect --help")) == "[]"
-    assert run_python(code.format("detect model scenes a.jpg a.tif -o found.csv")) == "['numpy']"
-    assert len(set(cf.read_boxes("found.csv").images)) == 3
+    assert run_python(code.format("detect model scenes -o found.csv")) == "['PIL', 'numpy']"
+    assert len(cf.read_boxes("found.csv")) == 24
 
 
 def test_names_stay_text_on_the_terminal(run):

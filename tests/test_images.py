@@ -8,7 +8,6 @@ from numpy.testing import assert_array_equal
 from PIL import Image, ImageOps
 
 import corrfilt as cf
-from corrfilt._plain_pictures import plain_pixels
 
 
 @pytest.fixture
@@ -63,48 +62,17 @@ def test_photographs_are_turned_upright(tmp_path):
 
 
 @pytest.mark.parametrize("mode", ["L", "RGB", "CMYK"])
-@pytest.mark.parametrize("options", [{}, {"progressive": True}, {"subsampling": 0}])
-def test_a_jpeg_is_read_as_pillow_reads_it(tmp_path, rng, mode, options):
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_a_jpeg_is_turned_as_pillow_turns_it(tmp_path, rng, mode, orientation):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
     picture = Image.fromarray(rng.integers(0, 256, (37, 51, 3), np.uint8)).convert(mode)
-    picture.save(tmp_path / "a.jpg", **options)
+    picture.save(tmp_path / "a.jpg", exif=exif)
     with Image.open(tmp_path / "a.jpg") as saved:
         assert_array_equal(
-            cf.read_image(tmp_path / "a.jpg"), saved.convert(mode.replace("CMYK", "RGB"))
+            cf.read_image(tmp_path / "a.jpg"),
+            ImageOps.exif_transpose(saved).convert(mode.replace("CMYK", "RGB")),
         )
-
-
-@pytest.mark.parametrize("compression", [None, "lzw", "zlib", "packbits"])
-@pytest.mark.parametrize("dtype", ["u1", "u2", "i2", "f4"])
-@pytest.mark.parametrize("shape", [(7, 9), (1, 5), (7, 1, 3)])
-def test_a_plain_tiff_is_read_alike_whole_and_in_parts(tmp_path, rng, compression, dtype, shape):
-    pixels, file = rng.uniform(0, 250, shape).astype(dtype), tmp_path / "a.tif"
-    options = {"compression": compression, "predictor": compression == "zlib", "rowsperstrip": 3}
-    tifffile.imwrite(file, pixels, metadata=None, photometric="rgb" if shape[2:] else 1, **options)
-    assert_array_equal(plain_pixels(file), pixels, strict=True)
-    assert_array_equal(cf.open_image(file)[:], pixels, strict=True)
-    file.write_bytes(file.read_bytes()[: -pixels.nbytes // 7])
-    if compression is None:
-        with pytest.raises(ValueError, match="cut short"):
-            cf.read_image(file)
-
-
-@pytest.mark.parametrize(
-    "options",
-    [
-        {"photometric": "miniswhite"},
-        {"bitspersample": 4},
-        {"extratags": [(274, "H", 1, 6)]},
-        {"data": np.zeros((2, 5, 6), "u1")},
-        {"data": np.zeros((2, 5, 6), "u1"), "imagej": True, "truncate": True},
-    ],
-)
-def test_a_tiff_that_needs_more_than_decoding_is_not_plain(tmp_path, options):
-    tifffile.imwrite(
-        tmp_path / "a.tif",
-        **{"data": np.eye(6, dtype="u1"), "metadata": None if "imagej" not in options else {}}
-        | options,
-    )
-    assert plain_pixels(tmp_path / "a.tif") is None
 
 
 def test_other_files_are_named(tmp_path):

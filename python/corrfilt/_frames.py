@@ -12,7 +12,6 @@ from ._arrays import as_array, as_count, as_images
 from ._images import SUFFIXES, TIFF_SUFFIXES, read_image, read_npy
 from ._lazy_arrays import in_memory, is_lazy
 from ._listing import ErrorHandler, list_files
-from ._plain_pictures import is_plain_tiff
 from ._reading import raising, reading
 from ._types import Array, FilePath
 
@@ -118,8 +117,7 @@ def is_video(file: Path) -> bool:
 
 
 def is_read_in_parts(file: Path) -> bool:
-    suffix = file.suffix.lower()
-    return suffix == ".npy" or (suffix in TIFF_SUFFIXES and not is_plain_tiff(file))
+    return file.suffix.lower() in (*TIFF_SUFFIXES, ".npy")
 
 
 def has_frames(file: Path) -> bool:
@@ -149,7 +147,7 @@ def _pictures(file: Path) -> Iterator[tuple[float | None, Callable[[], Any]]]:
         from ._video import decode_video
 
         yield from decode_video(file)
-    elif suffix in TIFF_SUFFIXES and is_read_in_parts(file):
+    elif suffix in TIFF_SUFFIXES:
         from ._tiff import open_tiff
 
         contents = open_tiff(file)

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from ._plain_pictures import plain_pixels
 from ._reading import reading
 from ._types import Array, FilePath
 
@@ -34,8 +33,6 @@ def read_image(path: FilePath) -> Array:
     with reading(file):
         if suffix == ".npy":
             return _one_image(read_npy(file))
-        if (pixels := plain_pixels(file)) is not None:
-            return with_grey_as_rgb(pixels)
         return _read_tiff(file) if suffix in TIFF_SUFFIXES else _read_picture(file)
 
 
@@ -58,7 +55,7 @@ def _read_tiff(file: Path) -> Array:
 
 
 def _read_picture(file: Path) -> Array:
-    from PIL import Image, ImageOps
+    from PIL import Image
 
     # Large scenes are what corrfilt is for. Pillow still refuses those past twice its limit.
     with (
@@ -69,8 +66,8 @@ def _read_picture(file: Path) -> Array:
             # To look for EXIF that comes after the pixels, Pillow would decode them too.
             exif = picture.getexif() if "exif" in picture.info else {}
             return upright(with_grey_as_rgb(pixels), exif.get(ORIENTATION_TAG, 1))
-        ImageOps.exif_transpose(picture, in_place=True)
-        return pixels_of(picture)
+        pixels = pixels_of(picture)
+        return upright(pixels, picture.getexif().get(ORIENTATION_TAG, 1))
 
 
 def pixels_of(picture: Any) -> Array:
@@ -83,12 +80,14 @@ def pixels_of(picture: Any) -> Array:
 
 def _deep_pixels(file: Path, picture: Any) -> Array | None:
     """Of the formats whose colours Pillow would cut to 8 bits."""
-    import imagecodecs
-
     if picture.format == "PNG":
-        return np.asarray(imagecodecs.png_decode(file.read_bytes()))
+        from imagecodecs import png_decode
+
+        return np.asarray(png_decode(file.read_bytes()))
     if picture.format == "JPEG2000" and picture.mode in ("LA", "RGB", "RGBA"):
-        return np.asarray(imagecodecs.jpeg2k_decode(file.read_bytes()))
+        from imagecodecs import jpeg2k_decode
+
+        return np.asarray(jpeg2k_decode(file.read_bytes()))
     if picture.format == "PPM" and picture.mode == "RGB":
         decoder, _, offset, arguments = picture.tile[0]
         if decoder != "raw" and (white := arguments[-1]) > 255:
