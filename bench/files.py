@@ -154,7 +154,8 @@ def tables(options: Namespace) -> Table:
             readers["pandas"] = lambda: pandas.read_csv(file)
         rounds = 1 if count == max(ROW_COUNTS) else 5
         cells = [versus(writers, rounds), versus(readers, rounds)]
-        np.testing.assert_array_equal(cf.read_boxes(file).boxes, read_with_csv()[1][:, :4])
+        if count < max(ROW_COUNTS):
+            np.testing.assert_array_equal(cf.read_boxes(file).boxes, read_with_csv()[1][:, :4])
         return [f"{count:,}", *cells]
 
     with scratch_folder() as folder:

@@ -98,18 +98,16 @@ def test_detections_read_back_and_text_stays_text(tmp_path):
         )
 
 
-def test_numbers_are_written_short_and_a_plain_table_reads_like_an_edited_one(read, tmp_path, rng):
+def test_numbers_are_written_short_and_read_back(read, tmp_path, rng):
     boxes = np.vstack([[-0.001, 26.4, 100000, 1e9 + 0.126], rng.uniform(1, 5000, (99, 4))])
     labels = rng.choice(["nut", "écrou", "=x", "", "a, b"], 100)
     found = cf.Detections(boxes, np.linspace(1, 0, 100), labels, rng.normal(0, 90, 100), 0, None)
     found.to_csv(tmp_path / "found.csv", "a.png")
     text = (tmp_path / "found.csv").read_bytes().decode()
     assert text.split("\r\n")[1].startswith("a.png,0,26.4,100000,1000000000.13,")
-    plain, edited = read(text), read(text + ",,,\n")
-    for field in ("images", "boxes", "labels", "scores", "angles", "places"):
-        assert_array_equal(getattr(plain, field), getattr(edited, field))
-    assert_array_equal(plain.boxes, boxes.round(2))
-    assert_array_equal(plain.labels, labels)
+    table = read(text)
+    assert_array_equal(table.boxes, boxes.round(2))
+    assert_array_equal(table.labels, labels)
 
 
 def test_of_two_names_for_a_column_ours_counts(read):

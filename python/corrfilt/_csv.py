@@ -3,16 +3,15 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterator, Sequence
-from itertools import chain, islice
+from collections.abc import Callable, Sequence
+from itertools import chain, compress, islice
 from pathlib import Path
 from typing import TypeAlias, TypeVar
 
 import numpy as np
 
-from . import _core
 from ._csv_numbers import numbers_in
-from ._csv_text import text_of
+from ._csv_text import text_of, trimmed
 from ._distinct import map_text
 from ._types import Array, FilePath
 
@@ -43,10 +42,6 @@ def read_table(path: FilePath, parse: Callable[[str], Parsed]) -> Parsed:
 
 def _undecorated(cell: str) -> str:
     return _DECORATION.sub("", cell).lower()
-
-
-def _trimmed(cell: str) -> str:
-    return cell.rstrip("\0").strip()
 
 
 def _column_names(cells: list[str]) -> list[str]:
@@ -82,73 +77,62 @@ class Sheet:
         for name in chain(texts, *numbers):
             if self.names.count(name) > 1:
                 raise ValueError(f"line {self._header_line}: more than one column is the {name}")
-        texts = [name for name in texts if name in self.names]
-        numbers = [group for group in numbers if set(group) <= set(self.names)]
-        return self._plain_columns(texts, numbers) or self._any_columns(texts, numbers)
+        lines, flat = self._rows()
+        kept = self._holds_data(flat)
 
-    def _plain_columns(
-        self, texts: Sequence[str], numbers: Sequence[Sequence[str]]
-    ) -> Columns | None:
-        """Long tables come from programs, and need none of the care that the others do."""
-        numeric = list(chain(*numbers))
-        if self.separator != "," or not numeric:
-            return None
-        cells = _core.split_rows(self._body, [name in numeric for name in self.names])
-        if cells is None:
-            return None
-        found = dict(zip(self.names, cells, strict=True))
-        if any(_trimmed(image).lower() in _SUMMARY_ROWS for image in found["image"][0]):
-            return None
-        columns = {name: found[name] for name in numeric}
-        for name in texts:
-            values, indices = found[name]
-            columns[name] = np.array([text_of(_trimmed(x)) for x in values], dtype=str)[indices]
-        return columns | {"line": np.arange(len(columns["image"])) + self._header_line + 1}
-
-    def _any_columns(self, texts: Sequence[str], numbers: Sequence[Sequence[str]]) -> Columns:
-        lines, flat = [], []
-        for line, row in self._rows():
-            lines.append(line)
-            flat += row
-        table = np.array(flat, dtype=object).reshape(-1, len(self.names))
+        def cells(name: str) -> list[str]:
+            column = flat[self.names.index(name) :: len(self.names)]
+            return list(compress(column, kept)) if len(lines) < len(kept) else column
 
         def values(group: Sequence[str]) -> Array:
             def place(index: int) -> str:
-                return f"line {lines[index // len(group)]}: {group[index % len(group)]}"
+                return f"line {lines[index % len(lines)]}: {group[index // len(lines)]}"
 
-            cells = table[:, list(map(self.names.index, group))].ravel().tolist()
-            return numbers_in(cells, self.separator, place).reshape(-1, len(group)).T
+            joined = list(chain.from_iterable(map(cells, group)))
+            return numbers_in(joined, self.separator, place).reshape(len(group), -1)
 
-        columns = {name: map_text(text_of, table[:, self.names.index(name)]) for name in texts}
+        lines = list(compress(lines, kept))
+        columns: Columns = {"line": np.array(lines, dtype=np.int64)}
+        for name in set(texts) & set(self.names):
+            columns[name] = map_text(lambda x: text_of(trimmed(x)), np.array(cells(name), object))
         for group in numbers:
-            columns.update(zip(group, values(group), strict=True))
-        return columns | {"line": np.array(lines, dtype=np.int64)}
+            if set(group) <= set(self.names):
+                columns.update(zip(group, values(group), strict=True))
+        return columns
 
-    def _rows(self) -> Iterator[tuple[int, list[str]]]:
-        """The line number and the cells, one for each column, of each row that holds data."""
-        names, line = self.names, self._header_line
-        width, image = len(names), names.index("image")
-        trim = _trimmed if "\0" in self._body else str.strip
+    def _rows(self) -> tuple[list[int], list[str]]:
+        """Each row's line number, and all the cells, with one in each row for each column."""
+        width, lines, flat = len(self.names), [0], []
         body = io.StringIO(self._body, newline="")
         reader = csv.reader(body, delimiter=self.separator, skipinitialspace=True, strict=True)
         try:
             for row in reader:
-                line = self._header_line + reader.line_num
-                cells = list(map(trim, row))
-                if not any(cells) or self._is_header(cells):
-                    continue
-                if len(cells) != width:
-                    if any(cells[width:]):
-                        raise ValueError(f"line {line}: {len(cells)} cells, but {width} columns")
-                    cells = (cells + [""] * width)[:width]
-                if cells[image].lower() not in _SUMMARY_ROWS:
-                    yield line, cells
+                lines.append(reader.line_num)
+                if len(row) == width:
+                    flat += row
+                elif any(map(trimmed, row[width:])) and not self._is_header(row):
+                    line = self._header_line + lines[-1]
+                    raise ValueError(f"line {line}: {len(row)} cells, but {width} columns")
+                else:
+                    flat += (row + [""] * width)[:width]
         except csv.Error as error:
-            raise ValueError(f"line {line + 1}: its quotes do not pair up ({error})") from None
+            line = self._header_line + lines[-1] + 1
+            raise ValueError(f"line {line}: its quotes do not pair up ({error})") from None
+        return [self._header_line + line for line in lines[1:]], flat
 
-    def _is_header(self, cells: list[str]) -> bool:
+    def _holds_data(self, flat: list[str]) -> list[bool]:
+        """Of each row. Only those with certain words for an image need a closer look."""
+        width = len(self.names)
+        images = flat[self.names.index("image") :: width]
+        words = {"", "image", *_ALIASES, *_SUMMARY_ROWS}
+        doubtful = {image for image in set(images) if _undecorated(image) in words}
+        kept = [True] * len(images)
+        for index in compress(range(len(images)), map(doubtful.__contains__, images)):
+            row = flat[index * width : (index + 1) * width]
+            is_summary = trimmed(images[index]).lower() in _SUMMARY_ROWS
+            kept[index] = any(map(trimmed, row)) and not is_summary and not self._is_header(row)
+        return kept
+
+    def _is_header(self, row: list[str]) -> bool:
         """Tables that were joined end to end repeat it."""
-        first = _undecorated(cells[0])
-        return (first == self.names[0] or first in _ALIASES) and all(
-            map(str.__eq__, _column_names(cells), self.names)
-        )
+        return all(map(str.__eq__, _column_names(row), self.names))

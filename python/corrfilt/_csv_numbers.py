@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ._csv_text import trimmed
 from ._types import Floats
 
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,'\s])\d{3}(?:\1\d{3})*(?:([.,])\d+)?")
@@ -15,8 +16,9 @@ _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 def numbers_in(cells: list[str], separator: str, place: Callable[[int], str]) -> Floats:
     """NaN for an empty cell. `place` names the cell at an index, for errors."""
     text = "".join(cells)
-    if re.search(r"['\s]", text) or ("." in text and "," in text):
-        cells = list(map(_ungrouped, cells))
+    # Each step is skipped if the text has nothing for it, since a table may have millions of cells.
+    if not text.isprintable() or " " in text or "'" in text or ("." in text and "," in text):
+        cells = [_ungrouped(trimmed(cell)) for cell in cells]
     # Only a table's other numbers can tell whether 1,234 is a thousand or one.
     used = [mark for mark in ".," if mark in text]
     marks = {m for m in used if any(m in cell and not _THOUSANDS.fullmatch(cell) for cell in cells)}
@@ -28,11 +30,31 @@ def numbers_in(cells: list[str], separator: str, place: Callable[[int], str]) ->
                     f"{place(index)} is {cell!r}, which may be thousands or decimals; write "
                     "numbers without a thousands separator"
                 )
-    values = np.fromiter(map(_number, cells), np.float64, len(cells))
+    plain = cells
+    if "," in text or not text.isascii() or not all(cells):
+        plain = [cell.replace(",", ".").replace("\N{MINUS SIGN}", "-") or "nan" for cell in cells]
+    try:
+        values = _floats(plain)
+    except ValueError:
+        values = np.array(list(map(_float_or_nan, plain)))
     for index in np.flatnonzero(~np.isfinite(values)).tolist():
         if cells[index]:
             raise ValueError(f"{place(index)} is {cells[index]!r} but must be a number")
     return values
+
+
+def _floats(cells: list[str]) -> Floats:
+    text = "".join(cells)
+    if not text.isascii() or "_" in text:  # Python would take these, which no table means.
+        raise ValueError(text)
+    return np.fromiter(map(float, cells), np.float64, len(cells))
+
+
+def _float_or_nan(cell: str) -> float:
+    try:
+        return float(_floats([cell])[0])
+    except ValueError:
+        return math.nan
 
 
 def _ungrouped(cell: str) -> str:
@@ -40,11 +62,3 @@ def _ungrouped(cell: str) -> str:
     match = _GROUPED.fullmatch(cell)
     is_clear = match and match[1] != match[2] and (match[2] or match[1] not in ".,")
     return cell.replace(match[1], "") if match and is_clear else cell
-
-
-def _number(cell: str) -> float:
-    plain = cell.replace(",", ".").replace("\N{MINUS SIGN}", "-")
-    try:
-        return float(plain) if plain.isascii() and "_" not in plain else math.nan
-    except ValueError:
-        return math.nan

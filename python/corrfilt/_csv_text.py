@@ -34,3 +34,7 @@ def cell_of(value: str | int) -> bytes:
 def text_of(cell: str) -> str:
     """Without that apostrophe."""
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def trimmed(cell: str) -> str:
+    return cell.rstrip("\0").strip()
