@@ -156,3 +156,11 @@ def test_a_new_label_meets_the_background_as_in_a_fit():
     with pytest.warns(UserWarning, match="image 1 seems to hold"):
         detector = cf.Detector().fit(FACES[:3], "face").update([coin], "coin", background)
     assert detector.labels_[1].ignored_background == (1,)
+
+
+def test_many_labels_are_learned_alike_on_any_threads(threads):
+    models = []
+    for count in (1, 2):
+        threads(count)
+        models.append(pickle.dumps(cf.Detector().fit(FACES[:14], np.arange(14) // 2)))
+    assert models[0] == models[1]

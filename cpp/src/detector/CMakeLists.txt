@@ -36,6 +36,7 @@ target_sources(
   search.cpp
   search_area.cpp
   suppression.cpp
+  thresholds.cpp
   training.cpp
   training_data.cpp
   turned_alarms.cpp

@@ -4,6 +4,7 @@
 
 #include "detector/clutter.hpp"
 #include "detector/design.hpp"
+#include "detector/thresholds.hpp"
 
 namespace corrfilt::detector {
 
@@ -50,11 +51,5 @@ bool is_near_miss(double score, const Pattern& pattern);
 /// background sets the rates alone.
 void allow_for_background(Pattern& pattern, const Design::Solution& solution,
                           const PeakSample& background);
-
-/// Sets the model's threshold, and each pattern's gain so that its own threshold maps to that.
-void share_threshold(Model& model);
-
-/// The score that the clutter of all labels together exceeds at this rate per megapixel.
-double threshold_for_rate(const Model& model, double false_alarms);
 
 }  // namespace corrfilt::detector

@@ -3,9 +3,11 @@
 #include <array>
 
 #include "core/errors.hpp"
+#include "core/threads.hpp"
 #include "detector/feature_choice.hpp"
 #include "detector/mirroring.hpp"
 #include "detector/response_training.hpp"
+#include "detector/thresholds.hpp"
 #include "detector/views.hpp"
 
 namespace corrfilt::detector {
@@ -13,6 +15,8 @@ namespace {
 
 constexpr std::array<Index, 7> cluster_ladder = {2, 3, 4, 6, 8, 12, 16};
 constexpr Index most_clusters = 256;
+/// With so many labels for each thread, whole labels are shared out instead of their parts.
+constexpr Index labels_per_thread = 3;
 constexpr int most_idle_rungs = 3;
 /// Fewer examples are worth the time of a trial only if they fall into plain groups.
 constexpr Index least_examples_to_validate = 6;
@@ -169,6 +173,15 @@ std::vector<Pattern> learn_label(const ExampleSet& set, const TrainingData& data
 
 }  // namespace
 
+void set_patterns(Model& model, std::vector<std::vector<Pattern>> by_label) {
+  model.patterns.clear();
+  for (std::size_t label = 0; label < by_label.size(); ++label) {
+    for (Pattern& pattern : by_label[label])
+      model.patterns.emplace_back(std::move(pattern)).label = label;
+  }
+  share_threshold(model);
+}
+
 Model train(const TrainingData& data, const DetectorOptions& options) {
   require(
       options.features != Features::contrast,
@@ -179,14 +192,15 @@ Model train(const TrainingData& data, const DetectorOptions& options) {
   require(options.method != Method::quadratic || (!is_pooled(options.features) && clusters == 1),
           "a quadratic detector works on intensities, and takes no number of clusters");
   Model model{.image_bands = data.image_bands, .labels = {}, .patterns = {}};
-  for (const ExampleSet& set : data.sets) {
-    Label& label = model.labels.emplace_back(Label{set.label, set.given, {}, {}});
-    for (Pattern& pattern : learn_label(set, data, options, label)) {
-      pattern.label = model.labels.size() - 1;
-      model.patterns.push_back(std::move(pattern));
-    }
-  }
-  share_threshold(model);
+  for (const ExampleSet& set : data.sets) model.labels.push_back({set.label, set.given, {}, {}});
+  std::vector<std::vector<Pattern>> by_label(data.sets.size());
+  // Patterns that are no cosines need BLAS, which must not be called from a parallel loop.
+  const bool side_by_side = options.method != Method::quadratic && data.scenes.empty() &&
+                            std::ssize(by_label) >= labels_per_thread * available_threads();
+  parallel_for(std::ssize(by_label), side_by_side ? 1e9 : 0, [&](Index label) {
+    by_label[label] = learn_label(data.sets[label], data, options, model.labels[label]);
+  });
+  set_patterns(model, std::move(by_label));
   return model;
 }
 

@@ -4,7 +4,6 @@
 
 #include "core/errors.hpp"
 #include "core/threads.hpp"
-#include "detector/calibration.hpp"
 #include "detector/masks.hpp"
 #include "detector/mirroring.hpp"
 #include "detector/pattern_update.hpp"
@@ -146,18 +145,12 @@ Model updated(Model model, const TrainingData& data, const DetectorOptions& opti
     }
   }
 
-  model.patterns.clear();
-  for (std::size_t label = 0; label < by_label.size(); ++label) {
-    // A new label has met the background in its training.
-    if (label < known)
-      model.labels[label].ignored_background =
-          unlearn(by_label[label], data.background, options.seed);
-    for (Pattern& pattern : by_label[label]) {
-      pattern.label = label;
-      model.patterns.push_back(std::move(pattern));
-    }
+  // A new label has met the background in its training.
+  for (std::size_t label = 0; label < known; ++label) {
+    model.labels[label].ignored_background =
+        unlearn(by_label[label], data.background, options.seed);
   }
-  share_threshold(model);
+  set_patterns(model, std::move(by_label));
   return model;
 }
 
