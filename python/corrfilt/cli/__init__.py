@@ -4,6 +4,7 @@
 a command has its `run`, which returns the exit status.
 """
 
+import atexit
 import gc
 import io
 import os
@@ -43,6 +44,7 @@ def main(arguments: list[str] | None = None) -> None:
 
 def _import_for_good(name: str) -> ModuleType:
     """Searching modules for garbage, as they load and at exit, would take longer than a scan."""
+    atexit.register(gc.freeze)  # For the decoders, which load later.
     gc.disable()
     try:
         return import_module(name)
