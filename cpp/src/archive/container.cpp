@@ -43,7 +43,7 @@ std::uint64_t checksum(std::string_view bytes) {
 /// Feeds the CBOR reader, and stops it if it goes too deep. The reader recurses for nested strings
 /// without telling its callbacks, so the stack itself is what is watched.
 /// In an unnamed namespace, GCC would not inline the reader's loop, which then takes twice as long.
-class ShallowInput {
+class ShallowInput {  // NOLINT(misc-use-internal-linkage)
  public:
   using iterator_category = std::input_iterator_tag;
   using value_type = char;

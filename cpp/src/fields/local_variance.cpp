@@ -185,6 +185,7 @@ double unevenness(const T* filtered, const Samples<T>& original) {
     double fourths = 0;
   };
   std::vector<Powers> axes;
+  axes.reserve(shape.size());
   for (std::size_t axis = 0; axis < shape.size(); ++axis)
     axes.push_back({shape[axis], Lines(shape, axis).inner});
   for (Index i = 0; i < std::min(runs, kurtosis_runs); ++i) {

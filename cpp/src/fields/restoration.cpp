@@ -112,12 +112,12 @@ void Restoration<T>::assume(const ARField& field, double snr) {
 }
 
 template <Real T>
-bool Restoration<T>::filter_hopefully(T* out) {
+bool Restoration<T>::filter_hopefully(const ARField& field, T* out) {
   survey(pieces_per_look);
   if (channels_.empty()) return false;
   const auto& [index, samples, seen, noise] = channels_.front();
   if (seen.gaps > 0 || seen.least == seen.greatest) return false;
-  filter(samples, *assumed_, false, samples.levels(), out);
+  filter(samples, field, false, samples.levels(), out);
   std::atomic<bool> is_finite = true;
   samples.for_each_piece([&](Index start, Index /*count*/) {
     if (!std::isfinite(out[start])) is_finite = false;
@@ -267,7 +267,7 @@ ARField Restoration<T>::as_reported(const ARField& field, Levels levels) const {
 
 template <Real T>
 void Restoration<T>::restore(T* out) {
-  if (assumed_ && filter_hopefully(out)) return;
+  if (assumed_ && filter_hopefully(*assumed_, out)) return;
   survey();
   std::erase_if(channels_, [&](const Channel& channel) {
     return !assumed_ &&

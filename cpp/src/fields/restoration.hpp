@@ -38,9 +38,9 @@ class Restoration {
 
   /// Of every so many of the data's pieces.
   void survey(Index every = 1);
-  /// Applies the assumed field's filter after a look at a few samples, and returns whether that
+  /// Applies a field's filter after a look at a few samples, and returns whether that
   /// was enough. A gap, or a value far beyond those, makes the result NaN far and wide.
-  [[nodiscard]] bool filter_hopefully(T* out);
+  [[nodiscard]] bool filter_hopefully(const ARField& field, T* out);
   [[nodiscard]] bool has_gaps() const;
   [[nodiscard]] ARField fit(const Samples<T>& noisy, std::optional<double> noise) const;
   void filter(const Samples<T>& noisy, const ARField& field, bool adaptive, Levels levels,
