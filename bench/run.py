@@ -8,61 +8,44 @@ from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 
-PARTS = {
-    "correlate": "speed_of_scans",
-    "match_template": "speed_of_scans",
-    "detect": "speed_of_scans",
-    "others": "speed_of_scans",
-    "odd_inputs": "odd_scans",
-    "threads": "odd_scans",
-    "designs": "speed_of_training",
-    "register": "registering",
-    "training": "speed_of_training",
-    "entry_points": "entry_points",
-    "sequences": "large_scenes",
-    "huge": "large_scenes",
-    "streamed_entry_points": "large_scenes",
-    "jobs": "accuracy",
-    "cars": "accuracy",
-    "scaled_cars": "searching",
-    "turned_copies": "searching",
-    "false_alarm_rates": "searching",
-    "full_circle": "searching",
-    "scales_against_dlib": "searching",
-    "clutter": "clutter_models",
-    "masks": "cutouts",
-    "mirror": "cutouts",
-    "masked_speed": "cutouts",
-    "classes": "classifying",
-    "unknown": "classifying",
-    "classifier_speed": "classifying",
-    "classifier_entry_points": "classifying",
-    "all_pairs": "eigenproblems",
-    "stacks": "eigenproblems",
-    "top_pairs": "eigenproblems",
-    "recognition": "face_spaces",
-    "eigenfaces_speed": "face_spaces",
-    "eigen_entry_points": "face_spaces",
-    "infrared": "heat",
-    "thermal": "heat",
-    "qcf_updates": "quadratic",
-    "qcf_score_map": "quadratic",
-    "quadratic_entry_points": "quadratic",
-    "denoising": "random_fields",
-    "error_speed": "random_fields",
-    "simulation_speed": "random_fields",
-    "filter_speed": "random_fields",
-    "denoise_speed": "random_fields",
-    "denoise_entry_points": "random_fields",
-    "pulse_models": "pulse_faces",
-    "pulse_changes": "pulse_faces",
-    "pulse_illumination": "pulse_faces",
-    "pulse_points": "pulse_faces",
-    "pulse_cars": "pulse_detector",
-    "pulse_speed": "pulse_speed",
-    "pulse_memory": "pulse_speed",
-    "pulse_entry_points": "pulse_speed",
+from page import PAGE, markdown, replace_table
+
+# Each module's functions that yield a table.
+ACCURACY = {
+    "accuracy": "cars jobs",
+    "searching": "scaled_cars turned_copies false_alarm_rates",
+    "heat": "infrared thermal",
+    "cutouts": "masks mirror",
+    "clutter_models": "clutter",
+    "classifying": "classes unknown",
+    "face_spaces": "recognition",
+    "pulse_faces": "pulse_models pulse_changes pulse_illumination pulse_points",
+    "random_fields": "denoising",
 }
+SPEED = {
+    "speed_of_scans": "detect match_template correlate others",
+    "odd_scans": "odd_inputs threads",
+    "transform_share": "transform_share",
+    "searching": "full_circle scales_against_dlib",
+    "cutouts": "masked_speed",
+    "pulse_detector": "pulse_cars",
+    "entry_points": "import_time entry_points commands",
+    "files": "read_image model_files tables evaluate",
+    "large_scenes": "sequences huge streamed_entry_points",
+    "speed_of_training": "training designs",
+    "registering": "register",
+    "classifying": "classifier_speed classifier_entry_points",
+    "eigenproblems": "all_pairs stacks top_pairs",
+    "face_spaces": "eigenfaces_speed eigen_entry_points",
+    "pulse_speed": "pulse_speed pulse_memory pulse_entry_points",
+    "quadratic": "qcf_updates qcf_score_map quadratic_entry_points",
+    "random_fields": "error_speed simulation_speed filter_speed denoise_speed denoise_entry_points",
+}
+GROUPS = {
+    name: {part: module for module, parts in modules.items() for part in parts.split()}
+    for name, modules in {"accuracy": ACCURACY, "speed": SPEED}.items()
+}
+PARTS = GROUPS["accuracy"] | GROUPS["speed"]
 
 
 def keep_freed_memory() -> None:
@@ -75,7 +58,12 @@ def keep_freed_memory() -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; all by default")
+    parser.add_argument(
+        "parts", nargs="*", help=f"any of {', '.join(GROUPS | PARTS)}; all by default"
+    )
+    parser.add_argument(
+        "--write", action="store_true", help="update the tables and the chart in docs/benchmarks.md"
+    )
     parser.add_argument(
         "--data", type=Path, help="the folder that holds cars/, sar/ and the other sets"
     )
@@ -85,7 +73,8 @@ def main() -> None:
         "--default-malloc", action="store_true", help="let large temporaries fault in afresh"
     )
     options = parser.parse_args()
-    if unknown := set(options.parts) - set(PARTS):
+    parts = [part for name in options.parts or GROUPS for part in GROUPS.get(name, [name])]
+    if unknown := set(parts) - set(PARTS):
         parser.error(f"there is no part called {unknown.pop()}")
 
     # These would hold NumPy and SciPy to older kernels. They are read when those load.
@@ -104,12 +93,16 @@ def main() -> None:
         f"corrfilt {cf.__version__}, {cf.instruction_set()}, {cf.get_num_threads()} threads; "
         f"{peers}"
     )
-    for part in options.parts or PARTS:
+    for part in parts:
         print(f"\n## {part}\n")
-        for index, row in enumerate(getattr(import_module(PARTS[part]), part)(options)):
-            print("| " + " | ".join(row) + " |", flush=True)
-            if index == 0:
-                print("|" + "---|" * len(row))
+        lines = []
+        for line in markdown(getattr(import_module(PARTS[part]), part)(options)):
+            print(line, flush=True)
+            lines.append(line)
+        if options.write:
+            replace_table(part, lines)
+    if options.write:
+        import_module("chart").draw(PAGE)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from functools import cache
 import cv2
 import numpy as np
 import pyfftw
-from scipy import fft, ndimage, signal
+from scipy import fft, signal
 from skimage.feature import peak_local_max
 
 import corrfilt as cf
@@ -144,44 +144,44 @@ def detect(_: Namespace) -> Table:
     )
 
 
+def tiny_detect(side: int) -> str:
+    """Against OpenCV on the same windows: all whose centres lie in the image."""
+    examples = faces(side)
+    image, detector = with_objects(scene(64, 64), examples[0]), cf.Detector().fit(examples)
+
+    def peer() -> tuple[int, int]:
+        padded = cv2.copyMakeBorder(image, *[side // 2] * 4, cv2.BORDER_REPLICATE)
+        return cv2.minMaxLoc(cv2.matchTemplate(padded, examples[0], cv2.TM_CCOEFF_NORMED))[3]
+
+    misses = abs(detector.detect(image).boxes[:, :2] + side // 2 - peer())
+    assert misses.max(axis=1).min() <= side / 8
+    return versus({"corrfilt": lambda: detector.detect(image), "peer": peer})
+
+
 def others(_: Namespace) -> Table:
-    """Calls, shapes and types that nothing was tuned to."""
+    """The other calls that scan or read a plane."""
     yield ["call", "peer", "time"]
+    for side in (16, 32):
+        yield [
+            f"`detect` on 64 x 64, kernel {side}",
+            "OpenCV, past the edge too",
+            tiny_detect(side),
+        ]
+
     image, template = scene(1009, 1511), faces(45, 1)[0]
     disc = (np.hypot(*(np.indices(template.shape) - 22)) <= 22).astype(np.uint8)
-    holed = np.where(
-        ndimage.binary_dilation(np.random.default_rng(0).random(image.shape) < 1e-4), np.nan, image
-    ).astype("f4")
-    colour, strip = np.dstack([image, image[::-1], image[:, ::-1]]), scene(61, 30011)
-    matches = {
-        "1511 x 1009 with 45 x 45": (image, template, {}),
-        "with a mask": (image, template, {"mask": disc}),
-        "three channels": (colour, np.dstack([template] * 3), {"channel_axis": -1}),
-        "a strip of 30011 x 61": (strip, template, {}),
-        "a template of 770 x 520": (image, scene(520, 770), {}),
-        "every second column": (scene(1009, 3022)[:, ::2], template, {}),
-        "uint16": (image.astype("u2") * 16, template.astype("u2"), {}),
-        "float64 (the peer in float32)": (image.astype("f8"), template.astype("f8"), {}),
-        "NaN in every tile (the peer's result is spoilt)": (holed, template.astype("f4"), {}),
+    masked = {
+        "corrfilt": lambda: cf.match_template(image, template, disc),
+        "peer": lambda: cv2.matchTemplate(image, template, cv2.TM_CCOEFF_NORMED, mask=disc),
     }
-    for name, (pixels, pattern, options) in matches.items():
+    assert_agree(masked["peer"](), masked["corrfilt"](), 2e-2)
+    yield ["`match_template` with a mask", "OpenCV", versus(masked, 5)]
 
-        def peer(
-            pixels: np.ndarray = pixels, pattern: np.ndarray = pattern, options: dict = options
-        ) -> np.ndarray:
-            arrays = (
-                a if a.dtype == np.uint8 else a.astype("f4", copy=False) for a in (pixels, pattern)
-            )
-            return cv2.matchTemplate(*arrays, cv2.TM_CCOEFF_NORMED, mask=options.get("mask"))
-
-        def ours(
-            pixels: np.ndarray = pixels, pattern: np.ndarray = pattern, options: dict = options
-        ) -> np.ndarray:
-            return cf.match_template(pixels, pattern, **options)
-
-        if pixels is not holed:
-            assert_agree(peer(), ours(), 2e-2)
-        yield [f"`match_template`, {name}", "OpenCV", versus({"corrfilt": ours, "peer": peer}, 5)]
+    detector = cf.Detector().fit(faces(45))
+    yield ["`Detector.score_map`", "`matchTemplate`", versus({
+        "corrfilt": lambda: detector.score_map(image),
+        "peer": lambda: cv2.matchTemplate(image, template, cv2.TM_CCOEFF_NORMED),
+    }, 5)]  # fmt: skip
 
     kernels = np.array(faces(45, 16), np.float32)
     yield ["`correlate`, 16 kernels", "`filter2D` for each", versus({
