@@ -1,10 +1,13 @@
+import ctypes
 import itertools
+import mmap
 
 import numpy as np
 import pyfftw.interfaces.numpy_fft as fftw
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from numpy.lib.stride_tricks import as_strided
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import signal
 
@@ -167,3 +170,48 @@ def test_full_correlation_is_the_adjoint_of_valid_convolution(seed):
 def test_bad_arguments_are_named(arguments, message):
     with pytest.raises(ValueError, match=message):
         cf.correlate(*arguments)
+
+
+@pytest.mark.parametrize("window", [(6, 7), (9, 16), (16, 9), (17, 17), (24, 13), (32, 33)])
+@pytest.mark.parametrize(("count", "dtype"), [(1, "f4"), (3, "f4"), (2, "f8")])
+def test_blocks_do_not_show_for_any_channels_and_kernels(rng, window, count, dtype):
+    image = random_image(rng, (331, 709, 2), dtype)
+    kernels = list(random_image(rng, (count, *window, 2), dtype))
+    expected = cf.reference.correlate(image, kernels, "full", channel_axis=-1)
+    assert_close(cf.correlate(image, kernels, "full", channel_axis=-1), expected)
+
+
+def test_threads_that_share_one_transform_agree_with_one(rng, threads):
+    image, kernel = random_image(rng, (500, 700), "f4"), random_image(rng, (330, 410), "f4")
+    image = np.where(np.arange(500)[:, None] == 480, np.nan, image)
+    results = []
+    for count in (1, 2, 7):
+        threads(count)
+        results.append(cf.correlate(image, kernel))
+    assert_close(results[0], cf.reference.correlate(image, kernel))
+    assert_array_equal(results[1:], [results[0]] * 2)
+
+
+@given(seeds, st.tuples(st.integers(1, 30), st.integers(1, 30)), st.integers(1, 60))
+def test_runs_of_no_data_spoil_exactly_their_windows(seed, window, longest):
+    rng = np.random.default_rng(seed)
+    image = rng.random((90, 150, 2), "f4")
+    for y, x, band in rng.integers(0, image.shape, (12, 3)):
+        image[y, x : x + rng.integers(1, longest + 1), band] = np.nan
+    spoilt = signal.correlate(np.isnan(image).any(axis=2) * 1, np.ones(window, int), "valid") > 0
+    result = cf.correlate(image, np.ones((*window, 2)), channel_axis=-1)
+    assert_array_equal(np.isnan(result), spoilt)
+
+
+@pytest.mark.parametrize("dtype", ["u1", "u2", "i2", "f4", "f8"])
+@pytest.mark.parametrize(("step", "bands"), [(1, 1), (2, 1), (3, 1), (4, 1), (3, 3), (4, 3)])
+def test_interleaved_pixels_are_read_up_to_the_end_of_their_memory(rng, dtype, step, bands):
+    memory = np.frombuffer(mmap.mmap(-1, 2 * mmap.PAGESIZE), "u1")
+    fence = ctypes.c_void_p(memory[mmap.PAGESIZE :].ctypes.data)
+    assert ctypes.CDLL(None).mprotect(fence, mmap.PAGESIZE, 0) == 0
+    values = memory[: mmap.PAGESIZE].view(dtype)
+    values[:] = random_image(rng, values.shape, dtype)
+    for columns in (1, 15, 16, 17, 33, 48):
+        last = values[-(columns - 1) * step - bands :]
+        image = as_strided(last, (1, columns, bands), np.array([0, step, 1]) * last.itemsize)
+        assert_close(cf.correlate(image, [[1]]), cf.reference.correlate(image, [[1]]))

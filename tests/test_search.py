@@ -2,7 +2,9 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from itertools import combinations
 
+import cv2
 import numpy as np
 import pytest
 from scipy import ndimage
@@ -289,3 +291,22 @@ def test_a_turned_box_is_drawn_turned():
     y, x = np.nonzero(np.asarray(picture)[35:, :, 0])
     assert abs(x + y + 35 - 99).max() <= 9
     assert x.min() <= 27
+
+
+def test_no_two_turned_boxes_overlap_by_more_than_is_allowed():
+    scene, _ = strewn(FACE, 4, shape=(200, 260))
+
+    def largest_overlap(allowed):
+        found = detector_of("gradients").detect(
+            scene, -np.inf, max_detections=40, max_overlap=allowed, angle_range=CIRCLE
+        )
+        # OpenCV's angles run clockwise.
+        boxes = [
+            ((x + width / 2, y + height / 2), (width, height), -angle)
+            for (x, y, width, height), angle in zip(found.boxes, found.angles, strict=True)
+        ]
+        outlines = (cv2.rotatedRectangleIntersection(*pair)[1] for pair in combinations(boxes, 2))
+        shared = max(cv2.contourArea(cv2.convexHull(o)) for o in outlines if o is not None)
+        return shared / (2 * FACE.size - shared)
+
+    assert largest_overlap(0.1) <= 0.1 + 1e-4 < largest_overlap(0.6)
