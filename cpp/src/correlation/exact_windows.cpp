@@ -9,25 +9,6 @@
 namespace corrfilt {
 
 template <Real T>
-template <class IsMarked>
-ExactWindows<T>::Counts::Counts(Shape shape, IsMarked is_marked)
-    : above_left_({shape.rows + 1, shape.columns + 1}, 1, 0) {
-  for (Index y = 0; y < shape.rows; ++y) {
-    std::uint32_t in_row = 0;
-    for (Index x = 0; x < shape.columns; ++x) {
-      in_row += is_marked(y, x) ? 1 : 0;
-      above_left_(y + 1, x + 1) = above_left_(y, x + 1) + in_row;
-    }
-  }
-}
-
-template <Real T>
-bool ExactWindows<T>::Counts::any(const Rect& part) const {
-  return above_left_(part.bottom(), part.right()) - above_left_(part.bottom(), part.left) !=
-         above_left_(part.top, part.right()) - above_left_(part.top, part.left);
-}
-
-template <Real T>
 const Image<T>& ExactWindows<T>::pixels() {
   if (pixels_) return *pixels_;
   Image<T>& copy =
@@ -112,7 +93,7 @@ bool ExactWindows<T>::is_flat(const Rect& part) {
   if (!steps_across_ || !steps_down_) {
     const auto steps = [&values = pixels()](Index down, Index across) {
       const Shape pairs = {values.rows() - down, values.columns() - across};
-      return Counts(pairs, [&](Index y, Index x) {
+      return SummedArea<std::uint32_t>(pairs, 1, [&](Index y, Index x, Index) {
         bool differs = false;
         for (Index channel = 0; channel < values.bands(); ++channel) {
           differs |= values(y, x, channel) != values(y + down, x + across, channel);
@@ -123,8 +104,8 @@ bool ExactWindows<T>::is_flat(const Rect& part) {
     steps_across_ = steps(0, 1);
     steps_down_ = steps(1, 0);
   }
-  return !steps_across_->any({part.top, part.left, part.rows, part.columns - 1}) &&
-         !steps_down_->any({part.top, part.left, part.rows - 1, part.columns});
+  return steps_across_->over({part.top, part.left, part.rows, part.columns - 1}) == 0 &&
+         steps_down_->over({part.top, part.left, part.rows - 1, part.columns}) == 0;
 }
 
 template class ExactWindows<float>;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "correlation/summed_area.hpp"
 #include "correlation/tile.hpp"
 
 namespace corrfilt {
@@ -35,17 +36,6 @@ class ExactWindows {
   const Image<T>& pixels();
 
  private:
-  /// Counts marked pixels in any rectangle at once.
-  class Counts {
-   public:
-    template <class IsMarked>
-    Counts(Shape shape, IsMarked is_marked);
-    [[nodiscard]] bool any(const Rect& part) const;
-
-   private:
-    Image<std::uint32_t> above_left_;
-  };
-
   void find_gaps_for(Index y);
 
   const Tile<T>& tile_;
@@ -54,8 +44,8 @@ class ExactWindows {
   Index rows_searched_ = 0;
   Buffer<std::int32_t> last_gaps_;  ///< For each column of windows, its last row with no-data.
   Buffer<T> line_;
-  std::optional<Counts> steps_across_;
-  std::optional<Counts> steps_down_;
+  std::optional<SummedArea<std::uint32_t>> steps_across_;
+  std::optional<SummedArea<std::uint32_t>> steps_down_;
 };
 
 }  // namespace corrfilt

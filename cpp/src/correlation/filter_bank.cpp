@@ -98,8 +98,8 @@ void FilterSpectra<T>::multiply(Index filter, const Part& part, T* out) const {
 }
 
 template <Real T>
-FilterBank<T>::FilterBank(std::vector<Image<T>> kernels, bool reused)
-    : kernels_(std::move(kernels)), reused_(reused) {
+FilterBank<T>::FilterBank(std::vector<Image<T>> kernels, SpectraUse use)
+    : kernels_(std::move(kernels)), reused_(use == SpectraUse::kept) {
   for (const Image<T>& kernel : kernels_) {
     window_ = {std::max(window_.rows, kernel.rows()), std::max(window_.columns, kernel.columns())};
     for (Index channel = 0; channel < channels(); ++channel) {

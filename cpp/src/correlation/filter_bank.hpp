@@ -65,13 +65,15 @@ class FilterSpectra {
   Buffer<T> values_;  ///< Each line has its first value again at the end.
 };
 
+/// Whether a bank keeps its spectra for the last few shapes of tile.
+enum class SpectraUse : std::uint8_t { dropped, kept };
+
 /// Kernels that scan together. They have the same channels but may differ in shape; a position is
 /// the place of their top left corners. Safe to share among threads.
 template <Real T>
 class FilterBank {
  public:
-  /// A bank that is `reused` keeps its spectra for the last few shapes of tile.
-  explicit FilterBank(std::vector<Image<T>> kernels, bool reused = false);
+  explicit FilterBank(std::vector<Image<T>> kernels, SpectraUse use = SpectraUse::dropped);
 
   [[nodiscard]] Index size() const { return std::ssize(kernels_); }
   [[nodiscard]] Index channels() const { return kernels_.front().bands(); }

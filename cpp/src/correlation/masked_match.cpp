@@ -110,14 +110,15 @@ Image<double> support_of(Image<double> weights) {
 class MaskedMatcher {
  public:
   MaskedMatcher(const ImageView& pattern, Bands bands, const Image<double>& weights)
-      : linear_(linear_kernels(covariance_kernel(pattern, bands, weights), weights), true),
-        weights_({weights}, true),
-        support_({support_of(weights)}, true) {}
+      : linear_(linear_kernels(covariance_kernel(pattern, bands, weights), weights),
+                SpectraUse::kept),
+        weights_({weights}, SpectraUse::kept),
+        support_({support_of(weights)}, SpectraUse::kept) {}
 
   /// Writes the coefficients at the positions in `block`, with rows `stride` apart.
   template <Real T>
   void match(const RowReader<double>& image, const Rect& block, T* out, Index stride) const {
-    Tile<double> tile(image, block, weights_.window(), Outside::level, true);
+    Tile<double> tile(image, block, weights_.window(), Outside::level, TileLevel::typical);
     const Deviations deviations(tile);
     const Rect positions = whole(block.shape());
     const Index size = area(block.shape());

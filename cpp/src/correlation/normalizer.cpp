@@ -43,8 +43,11 @@ Normalizer<T>::Normalizer(const Tile<T>& tile, const Normalization<T>& how,
       exact_(tile, kernel_.shape()),
       count_(round_up(tile.positions().columns, row_padding)),
       division_(division_for(tile, how)),
-      statistics_(tile, kernel_.shape(), division_.scale, how.variance_floor == 0, overhangs(tile),
-                  how.mask()),
+      statistics_(tile, kernel_.shape(),
+                  {.scale = division_.scale,
+                   .exacting = how.variance_floor == 0,
+                   .with_means = overhangs(tile),
+                   .mask = how.mask()}),
       scores_(count_) {
   if (overhangs(tile)) overhang_.emplace(*how.parts, kernel_, tile.visible(), count_);
 }

@@ -19,37 +19,29 @@ double discounted(double coefficient, double seen_energy) {
 
 template <Real T>
 KernelParts<T>::KernelParts(const Image<T>& kernel, const Image<T>& mask)
-    : above_left_({kernel.rows() + 1, kernel.columns() + 1}, kernel.bands() + 2, 0.0) {
+    : sums_(kernel.shape(), kernel.bands() + 2, [&](Index y, Index x, Index plane) -> double {
+        if (plane < kernel.bands()) return kernel(y, x, plane);
+        if (plane > kernel.bands()) return mask.pixels().empty() || mask(y, x) > 0 ? 1 : 0;
+        double squares = 0;
+        for (Index channel = 0; channel < kernel.bands(); ++channel)
+          squares += static_cast<double>(kernel(y, x, channel)) * kernel(y, x, channel);
+        return squares;
+      }) {
   if (!mask.pixels().empty()) mask_.emplace(mask);
-  const Index squares = kernel.bands();
-  for (Index y = 0; y < kernel.rows(); ++y) {
-    std::vector<double> in_row(squares + 2);
-    for (Index x = 0; x < kernel.columns(); ++x) {
-      for (Index channel = 0; channel < squares; ++channel) {
-        const double value = kernel(y, x, channel);
-        in_row[channel] += value;
-        in_row[squares] += value * value;
-      }
-      in_row[squares + 1] += !mask_ || mask(y, x) > 0 ? 1 : 0;
-      for (Index plane = 0; plane < above_left_.bands(); ++plane) {
-        above_left_(y + 1, x + 1, plane) = above_left_(y, x + 1, plane) + in_row[plane];
-      }
-    }
-  }
 }
 
 template <Real T>
 void KernelParts<T>::measure(const Rect& visible, Index count, T* sums, Index stride,
                              T* energies) const {
-  const Index width = above_left_.columns() - 1;
-  const Index top = std::clamp<Index>(visible.top, 0, above_left_.rows() - 1);
-  const Index bottom = std::clamp<Index>(visible.bottom(), top, above_left_.rows() - 1);
+  const Index width = sums_.shape().columns;
+  const Index top = std::clamp<Index>(visible.top, 0, sums_.shape().rows);
+  const Index bottom = std::clamp<Index>(visible.bottom(), top, sums_.shape().rows);
   Buffer<double> lines(2 * count);
   double* totals = lines.data();
   double* squared_sums = totals + count;
   const auto total = [&](Index plane) {
-    const double* above = above_left_.row(top, plane);
-    const double* below = above_left_.row(bottom, plane);
+    const double* above = sums_.above_left(top, plane);
+    const double* below = sums_.above_left(bottom, plane);
     // What lies left of an edge, which is at column `edge - x` of window x.
     const auto add_left_of = [&](Index edge, double sign) {
       const Index first = std::clamp<Index>(edge - width, 0, count);
@@ -62,7 +54,7 @@ void KernelParts<T>::measure(const Rect& visible, Index count, T* sums, Index st
     add_left_of(visible.right(), 1);
     add_left_of(visible.left, -1);
   };
-  const Index channels = above_left_.bands() - 2;
+  const Index channels = sums_.planes() - 2;
   std::fill_n(squared_sums, count, 0.0);
   for (Index channel = 0; channel < channels; ++channel) {
     total(channel);

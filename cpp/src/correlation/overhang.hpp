@@ -35,7 +35,7 @@ class KernelParts {
   void measure(const Rect& visible, Index count, T* sums, Index stride, T* energies) const;
 
  private:
-  Image<double> above_left_;  ///< Planes for each channel, all squares, and the pixels that count.
+  SummedArea<double> sums_;  ///< Planes for each channel, all squares, and the pixels that count.
   std::optional<WindowMask<T>> mask_;
 };
 

@@ -140,8 +140,9 @@ void scan(const RowReader<T>& image, const FilterBank<T>& bank, const Rect& posi
   const std::vector<Rect> pieces = wanted_of({positions, tiling.tile}, options.is_wanted);
   const auto tile_at = [&](Index index) {
     // Plain direct sums gain nothing from a level, and without one they are exact more often.
-    const bool centred = options.normalized || !tiling.is_direct();
-    Tile<T> tile(image, pieces[index].grown(options.rim), window, options.outside, centred);
+    const TileLevel level =
+        options.normalized || !tiling.is_direct() ? TileLevel::typical : TileLevel::zero;
+    Tile<T> tile(image, pieces[index].grown(options.rim), window, options.outside, level);
     if (options.normalized) tile.keep_rows();
     return tile;
   };

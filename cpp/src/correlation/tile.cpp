@@ -15,13 +15,13 @@ constexpr Index prefetched_pixels = 3072;
 
 template <Real T>
 Tile<T>::Tile(const RowReader<T>& image, const Rect& positions, Shape window, Outside outside,
-              bool centred)
+              TileLevel level)
     : image_(&image),
       positions_(positions),
       pixels_(covered(positions, window).shape()),
       visible_(intersection(whole(pixels_), image.held().moved(-positions.top, -positions.left))),
       outside_(outside) {
-  if (!centred || visible_.empty()) return;
+  if (level == TileLevel::zero || visible_.empty()) return;
   for (Index channel = 0; channel < channels(); ++channel)
     levels_.push_back(typical_value(channel));
 }

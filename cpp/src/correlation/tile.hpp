@@ -15,6 +15,8 @@ enum class Outside : std::uint8_t {
   level,  ///< The tile's level, which centring turns into nothing.
 };
 
+enum class TileLevel : std::uint8_t { zero, typical };
+
 /// The part of an image that a rectangle of window positions needs. Coordinates in its methods are
 /// relative to its corner. It is worked on less a level near its values, so that a large offset
 /// does not use up the precision.
@@ -22,7 +24,7 @@ template <Real T>
 class Tile {
  public:
   Tile(const RowReader<T>& image, const Rect& positions, Shape window, Outside outside,
-       bool centred);
+       TileLevel level);
 
   [[nodiscard]] Index channels() const { return image_->channels(); }
   [[nodiscard]] const Rect& positions() const { return positions_; }

@@ -9,30 +9,19 @@ namespace corrfilt {
 template <Real T>
 WindowMask<T>::WindowMask(Image<T> weights)
     : weights_(std::move(weights)),
-      above_left_({weights_.rows() + 1, weights_.columns() + 1}, 1, 0) {
+      counts_(weights_.shape(), 1, [this](Index y, Index x, Index) { return weights_(y, x) > 0; }) {
   const auto at = [&](Index y, Index x) -> Index {
     return y >= 0 && x >= 0 && y < weights_.rows() && x < weights_.columns() && weights_(y, x) > 0;
   };
   std::array<std::vector<Corner>, 2> by_sign;
   for (Index y = 0; y <= weights_.rows(); ++y) {
     for (Index x = 0; x <= weights_.columns(); ++x) {
-      if (y > 0 && x > 0) {
-        above_left_(y, x) = at(y - 1, x - 1) + above_left_(y - 1, x) + above_left_(y, x - 1) -
-                            above_left_(y - 1, x - 1);
-      }
       const Index turn = at(y, x) - at(y - 1, x) - at(y, x - 1) + at(y - 1, x - 1);
       for (Index i = 0; i < std::abs(turn); ++i) by_sign[turn > 0 ? 0 : 1].push_back({y, x});
     }
   }
   for (std::size_t i = 0; i < by_sign[0].size(); ++i)
     corners_.insert(corners_.end(), {by_sign[0][i], by_sign[1][i]});
-}
-
-template <Real T>
-Index WindowMask<T>::count(const Rect& part) const {
-  if (part.empty()) return 0;
-  return above_left_(part.bottom(), part.right()) - above_left_(part.bottom(), part.left) -
-         above_left_(part.top, part.right()) + above_left_(part.top, part.left);
 }
 
 template <Real T>

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "core/buffer.hpp"
+#include "correlation/summed_area.hpp"
 #include "correlation/tile.hpp"
 
 namespace corrfilt {
@@ -16,7 +17,7 @@ class WindowMask {
 
   [[nodiscard]] const Image<T>& weights() const { return weights_; }
   /// How many count in a part of the window.
-  [[nodiscard]] Index count(const Rect& part) const;
+  [[nodiscard]] Index count(const Rect& part) const { return counts_.over(part); }
 
   struct Corner {
     Index row;
@@ -28,7 +29,7 @@ class WindowMask {
 
  private:
   Image<T> weights_;
-  Image<Index> above_left_;
+  SummedArea<Index> counts_;
   std::vector<Corner> corners_;
 };
 

@@ -14,13 +14,12 @@ double share(Index start, Index length, Index visible_start, Index visible_end) 
 }  // namespace
 
 template <Real T>
-WindowStatistics<T>::WindowStatistics(const Tile<T>& tile, Shape window, T scale, bool exacting,
-                                      bool with_means, const WindowMask<T>* mask)
+WindowStatistics<T>::WindowStatistics(const Tile<T>& tile, Shape window, const Options& options)
     : tile_(tile),
       window_(window),
-      scale_(scale),
-      kernel_(exacting ? kernels<WindowKernels<T>>().slide_in_double
-                       : kernels<WindowKernels<T>>().slide),
+      scale_(options.scale),
+      kernel_(options.exacting ? kernels<WindowKernels<T>>().slide_in_double
+                               : kernels<WindowKernels<T>>().slide),
       count_(round_up(tile.positions().columns, row_padding)),
       length_(tile.row_length()),
       ring_size_(static_cast<Index>(
@@ -31,14 +30,14 @@ WindowStatistics<T>::WindowStatistics(const Tile<T>& tile, Shape window, T scale
       lines_(2 * kernel_.rows * length_),
       energies_(kernel_.rows * count_) {
   const Rect& visible = tile.visible();
-  if (with_means) {
+  if (options.with_means) {
     means_ = Buffer<T>(tile.channels() * kernel_.rows * count_);
     for (Index x = 0; x < count_; ++x) {
       column_shares_[x] = share(x, window.columns, visible.left, visible.right());
     }
   }
-  if (mask != nullptr) {
-    masked_.emplace(tile, *mask, scale);
+  if (options.mask != nullptr) {
+    masked_.emplace(tile, *options.mask, options.scale);
     return;
   }
   for (Index channel = 0; channel < tile.channels(); ++channel) {

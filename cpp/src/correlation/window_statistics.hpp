@@ -10,13 +10,19 @@
 namespace corrfilt {
 
 /// The means and energies of a tile's windows, from sums that slide down it. Only visible pixels
-/// count, and no-data counts as the level. All is in units of the pixels times `scale`.
+/// count, and no-data counts as the level. All is in units of the pixels times a scale.
 template <Real T>
 class WindowStatistics {
  public:
-  /// Unless `exacting`, sums are kept in T: enough for bounded values with a floor on the energy.
-  WindowStatistics(const Tile<T>& tile, Shape window, T scale, bool exacting, bool with_means,
-                   const WindowMask<T>* mask = nullptr);
+  struct Options {
+    T scale = 1;
+    /// Otherwise sums are kept in T: enough for bounded values with a floor on the energy.
+    bool exacting = true;
+    bool with_means = false;
+    const WindowMask<T>* mask = nullptr;
+  };
+
+  WindowStatistics(const Tile<T>& tile, Shape window, const Options& options);
 
   /// Must be called for each row in turn before it is asked for.
   void move_to(Index y) {

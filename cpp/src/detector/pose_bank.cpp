@@ -130,11 +130,11 @@ class InverseLengths {
     const Rect box = extent_of(support.weights(), support.weights().shape());
     const bool is_box = support.corners().size() == 4;
     Tile<float> inner(features, tile.positions().moved(box.top, box.left), box.shape(),
-                      Outside::level, true);
+                      Outside::level, TileLevel::typical);
     inner.has_gaps = tile.has_gaps;
-    WindowStatistics<float> statistics(is_box ? inner : tile,
-                                       is_box ? box.shape() : support.weights().shape(), scale,
-                                       variance_floor == 0, false, is_box ? nullptr : &support);
+    WindowStatistics<float> statistics(
+        is_box ? inner : tile, is_box ? box.shape() : support.weights().shape(),
+        {.scale = scale, .exacting = variance_floor == 0, .mask = is_box ? nullptr : &support});
     for (Index y = 0; y < tile.positions().rows; ++y) {
       statistics.move_to(y);
       const float* energies = statistics.energies();
@@ -237,7 +237,7 @@ PoseBank::Group PoseBank::make_group(const PosedFilter& filter, const PoseGrid& 
   return {cell,
           std::move(sorted),
           {shared.cells.begin(), shared.cells.end()},
-          FilterBank<float>(std::move(kernels), true)};
+          FilterBank<float>(std::move(kernels), SpectraUse::kept)};
 }
 
 Index PoseBank::margin() const {

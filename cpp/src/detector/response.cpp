@@ -30,8 +30,8 @@ class SquareSums {
  public:
   SquareSums(const RowReader<float>& plane, const Rect& places, Index reach)
       : side_{2 * reach + 1, 2 * reach + 1},
-        tile_(plane, places.moved(-reach, -reach), side_, Outside::level, false),
-        statistics_(tile_, side_, 1, true, true),
+        tile_(plane, places.moved(-reach, -reach), side_, Outside::level, TileLevel::zero),
+        statistics_(tile_, side_, {.with_means = true}),
         widths_(places.columns) {
     for (Index x = 0; x < places.columns; ++x)
       widths_[x] = static_cast<float>(seen(tile_.visible().top, x).columns);
@@ -112,7 +112,7 @@ T score_of(T response, T square) {
 }  // namespace
 
 ResponseScanner::ResponseScanner(const Pattern& pattern)
-    : pattern_(&pattern), bank_(filters_of(pattern), true) {
+    : pattern_(&pattern), bank_(filters_of(pattern), SpectraUse::kept) {
   if (pattern.method == Method::linear) return;
   signs_ = quadratic::signs_of(bank_.size());
   if (pattern.normalization == ScoreScale::surround) std::ranges::fill(signs_, 1);
@@ -197,9 +197,9 @@ void ResponseScanner::scan_block(const RowReader<float>& scene, const Rect& posi
     return;
   }
   const RowReader<float> reader(pixels, Bands::separate);
-  Tile<float> tile(reader, own, bank_.window(), Outside::level, false);
+  Tile<float> tile(reader, own, bank_.window(), Outside::level, TileLevel::zero);
   tile.has_gaps = true;
-  WindowStatistics<float> statistics(tile, bank_.window(), scale, true, false);
+  WindowStatistics<float> statistics(tile, bank_.window(), {.scale = scale});
   const auto least = static_cast<float>(window_floor * window_floor * power *
                                         static_cast<double>(area(bank_.window())));
   emit([&](Index y, float* out) {

@@ -52,7 +52,7 @@ Scanner::Scanner(std::span<const Pattern> patterns) : patterns_(patterns) {
       parts.emplace_back(kernels.back(), patterns[member].window_mask);
     }
     groups_.push_back({kind.first, kind.second, members,
-                       FilterBank<float>(std::move(kernels), true), std::move(parts)});
+                       FilterBank<float>(std::move(kernels), SpectraUse::kept), std::move(parts)});
   }
 }
 

@@ -19,8 +19,8 @@ double real(Index count) { return static_cast<double>(count); }
 Index floored(double value) { return static_cast<Index>(std::floor(value)); }
 
 /// Where the centres of a frame's pixels lie.
-struct Lattice {
-  explicit Lattice(const Pose& frame)
+struct Centres {
+  explicit Centres(const Pose& frame)
       : first(frame.to_image({0.5, 0.5})),
         across(Pose{{}, frame.angle, frame.scale}.to_image({1, 0})) {}
 
@@ -47,9 +47,9 @@ Rect Pose::bounds(const Rect& part) const {
 }
 
 Image<float> pixels_within(const Rect& area, const Pose& frame, Shape shape) {
-  const Lattice lattice(frame);
+  const Centres centres(frame);
   const auto holds = [&](Index row, Index column) {
-    const auto [x, y] = lattice.at(row, column);
+    const auto [x, y] = centres.at(row, column);
     return y >= real(area.top) && y < real(area.bottom()) && x >= real(area.left) &&
            x < real(area.right());
   };
@@ -141,14 +141,14 @@ Image<float> Sampler::view(const Pose& frame, Shape shape) {
     fetch(needed.grown(std::min<Index>(std::max(needed.rows, needed.columns) / 20 + 1, 16)));
 
   local.origin = {local.origin.x - real(kept_.left) - 0.5, local.origin.y - real(kept_.top) - 0.5};
-  const Lattice lattice(local);
+  const Centres centres(local);
   Image<float> out(shape, pixels_.bands());
   for (Index band = 0; band < out.bands(); ++band) {
     for (Index y = 0; y < shape.rows; ++y) {
-      const Point start = lattice.at(y, 0);
+      const Point start = centres.at(y, 0);
       const Line line = {static_cast<float>(start.x), static_cast<float>(start.y),
-                         static_cast<float>(lattice.across.x),
-                         static_cast<float>(lattice.across.y)};
+                         static_cast<float>(centres.across.x),
+                         static_cast<float>(centres.across.y)};
       kernels<WarpKernels>().sample_line(pixels_.row(0, band), kept_.rows, kept_.columns, line,
                                          shape.columns, out.row(y, band));
     }
