@@ -4,6 +4,7 @@ import argparse
 import ctypes
 import os
 import sys
+import time
 from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
@@ -37,7 +38,7 @@ SPEED = {
     "classifying": "classifier_speed classifier_entry_points",
     "eigenproblems": "all_pairs stacks top_pairs",
     "face_spaces": "eigenfaces_speed eigen_entry_points",
-    "pulse_speed": "pulse_speed pulse_memory pulse_entry_points",
+    "pulse_speed": "pulse_speed pulse_search pulse_memory pulse_entry_points",
     "quadratic": "qcf_updates qcf_score_map quadratic_entry_points",
     "random_fields": "error_speed simulation_speed filter_speed denoise_speed denoise_entry_points",
 }
@@ -54,6 +55,17 @@ def keep_freed_memory() -> None:
     libc = ctypes.CDLL(None)
     libc.mallopt(trim_threshold, 2**31 - 1)
     libc.mallopt(mmap_max, 0)
+
+
+def warm_threads() -> None:
+    """A new thread may share a core with the first one for a while, which slows a call manyfold."""
+    import numpy as np
+
+    import corrfilt as cf
+
+    matrix, end = np.ones((500, 500)), time.monotonic() + 1
+    while time.monotonic() < end:
+        cf.correlate(matrix @ matrix, matrix[:40, :40])
 
 
 def main() -> None:
@@ -93,6 +105,7 @@ def main() -> None:
         f"corrfilt {cf.__version__}, {cf.instruction_set()}, {cf.get_num_threads()} threads; "
         f"{peers}"
     )
+    warm_threads()
     for part in parts:
         print(f"\n## {part}\n")
         lines = []
