@@ -14,6 +14,7 @@ pybind11_add_module(
   correlation.cpp
   detector.cpp
   eigenfaces.cpp
+  evaluation.cpp
   fields.cpp
   filters.cpp
   linalg.cpp

@@ -20,6 +20,7 @@ using Arrays = std::variant<py::array, std::vector<py::array>>;
 void bind_correlation(py::module_& module);
 void bind_filters(py::module_& module);
 void bind_detector(py::module_& module);
+void bind_evaluation(py::module_& module);
 void bind_classifier(py::module_& module);
 void bind_linalg(py::module_& module);
 void bind_eigenfaces(py::module_& module);
@@ -27,6 +28,7 @@ void bind_qcf(py::module_& module);
 void bind_fields(py::module_& module);
 void bind_pulse(py::module_& module);
 void bind_windows(py::module_& module);
+void bind_tables(py::module_& module);
 
 Mode mode_of(std::string_view name);
 

@@ -1,7 +1,6 @@
 #include <pybind11/native_enum.h>
 
 #include <corrfilt/detector.hpp>
-#include <corrfilt/evaluation.hpp>
 
 #include "bindings.hpp"
 
@@ -149,30 +148,6 @@ py::list describe_labels(const Detector& detector) {
   return labels;
 }
 
-/// From rows of x, y, width, height, score and angle.
-std::vector<GroupedBox> grouped(const py::array_t<Index>& groups, const BoxArray& rows) {
-  std::vector<GroupedBox> all;
-  for (Index i = 0; i < groups.size(); ++i) {
-    const auto at = [&](int column) { return rows.at(i, column); };
-    all.push_back({groups.at(i), {at(0), at(1), at(2), at(3)}, at(4), at(5)});
-  }
-  return all;
-}
-
-py::tuple evaluate_boxes(const py::array_t<Index>& found_groups, const BoxArray& found,
-                         const py::array_t<Index>& true_groups, const BoxArray& truth, HitRule rule,
-                         double min_overlap) {
-  const Evaluation result =
-      evaluate(grouped(found_groups, found), grouped(true_groups, truth), {rule, min_overlap});
-  py::array_t<double> curve({std::ssize(result.curve), Index{3}});
-  for (Index i = 0; i < std::ssize(result.curve); ++i) {
-    const auto& [score, precision, recall] = result.curve[i];
-    std::ranges::copy(std::array{score, precision, recall}, curve.mutable_data(i));
-  }
-  return py::make_tuple(result.average_precision, result.precision, result.recall, result.f1,
-                        result.hits, result.false_alarms, result.misses, curve);
-}
-
 }  // namespace
 
 void bind_detector(py::module_& module) {
@@ -196,10 +171,6 @@ void bind_detector(py::module_& module) {
   py::native_enum<ScoreScale>(module, "ScoreScale", "enum.Enum")
       .value("window", ScoreScale::window)
       .value("surround", ScoreScale::surround)
-      .finalize();
-  py::native_enum<HitRule>(module, "HitRule", "enum.Enum")
-      .value("overlap", HitRule::overlap)
-      .value("centre", HitRule::centre)
       .finalize();
 
   py::class_<Detector> type(module, "Detector");
@@ -227,7 +198,6 @@ void bind_detector(py::module_& module) {
       .def("labels", describe_labels);
 
   bind_search(module, type);
-  module.def("evaluate", evaluate_boxes);
   module.def("gradient_features", [](const py::array& array, Index cell, bool separate) {
     return to_array(released([&, image = view_of(array, "image")] {
                       return gradient_features(image, cell, bands_of(separate));

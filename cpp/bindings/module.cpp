@@ -4,7 +4,6 @@
 
 #include "archive/files.hpp"
 #include "bindings.hpp"
-#include "tables.hpp"
 
 namespace corrfilt::python {
 namespace {
@@ -36,6 +35,7 @@ PYBIND11_MODULE(_core, module) {
   bind_correlation(module);
   bind_filters(module);
   bind_detector(module);
+  bind_evaluation(module);
   bind_classifier(module);
   bind_linalg(module);
   bind_eigenfaces(module);

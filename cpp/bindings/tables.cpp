@@ -1,10 +1,10 @@
 // Turns arrays into the rows of a table, four times as fast as Python formats numbers.
 
-#include "tables.hpp"
-
 #include <array>
 #include <charconv>
 #include <cmath>
+
+#include "bindings.hpp"
 
 namespace corrfilt::python {
 namespace {

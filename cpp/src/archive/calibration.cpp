@@ -3,7 +3,7 @@
 #include <array>
 #include <cmath>
 
-#include "archive/fields.hpp"
+#include "archive/reading.hpp"
 
 namespace corrfilt::archive {
 namespace {

@@ -1,7 +1,7 @@
 #include <corrfilt/models.hpp>
 
-#include "archive/fields.hpp"
 #include "archive/files.hpp"
+#include "archive/reading.hpp"
 
 namespace corrfilt {
 

@@ -1,7 +1,7 @@
 #include "classifier/model_file.hpp"
 
 #include "archive/calibration.hpp"
-#include "archive/fields.hpp"
+#include "archive/reading.hpp"
 #include "core/statistics.hpp"
 #include "features/names.hpp"
 

@@ -48,6 +48,7 @@ inline ImageView crop(const ImageView& image, const Rect& part) {
   return image.crop(part.top, part.left, part.rows, part.columns);
 }
 
+constexpr double real(Index count) { return static_cast<double>(count); }
 constexpr Index ceil_div(Index value, Index divisor) { return (value + divisor - 1) / divisor; }
 /// The remainder, from 0 up for negative values too.
 constexpr Index wrap(Index value, Index period) { return (value % period + period) % period; }

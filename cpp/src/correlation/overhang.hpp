@@ -10,13 +10,6 @@
 
 namespace corrfilt {
 
-/// Scales a correlation coefficient's t-statistic, r / sqrt(1 - r^2), by `gain`. It keeps 0 and 1
-/// in place, and puts coefficients from different numbers of samples on one footing.
-inline double rescale_coefficient(double coefficient, double gain) {
-  const double scaled = gain * coefficient;
-  return scaled / std::sqrt(1 - coefficient * coefficient + scaled * scaled);
-}
-
 /// The score of one window, as Overhang::discount() gives it.
 double discounted(double coefficient, double seen_energy);
 

@@ -84,8 +84,6 @@ double imbalance(Index tasks, double nanoseconds) {
   return 0.97 * among(2) + 0.03 * among(8);
 }
 
-double real(Index count) { return static_cast<double>(count); }
-
 /// The time on one core to make the input of all pairs of tiles.
 double making_time(const Workload& work, Shape tile, Index pairs) {
   const Index rows = tile.rows + work.window.rows + work.making_margin;

@@ -4,13 +4,13 @@
 #include "archive/files.hpp"
 #include "core/errors.hpp"
 #include "detector/model_file.hpp"
-#include "detector/pose_search.hpp"
-#include "detector/score_map.hpp"
-#include "detector/search.hpp"
+#include "detector/poses/pose_search.hpp"
+#include "detector/poses/turned_alarms.hpp"
+#include "detector/scan/score_map.hpp"
+#include "detector/scan/search.hpp"
 #include "detector/thresholds.hpp"
-#include "detector/training.hpp"
-#include "detector/turned_alarms.hpp"
-#include "detector/update.hpp"
+#include "detector/training/training.hpp"
+#include "detector/training/update.hpp"
 
 namespace corrfilt {
 namespace {
@@ -195,7 +195,7 @@ std::vector<Label> Detector::labels() const {
   for (const detector::Pattern& pattern : state().model.patterns) {
     Template& learned =
         labels[pattern.label].templates.emplace_back(static_cast<const Template&>(pattern));
-    learned.example_score = rescale_coefficient(pattern.example_score, pattern.gain);
+    learned.example_score = detector::rescale_coefficient(pattern.example_score, pattern.gain);
   }
   return labels;
 }

@@ -4,7 +4,7 @@
 #include <unordered_map>
 
 #include "core/errors.hpp"
-#include "detector/suppression.hpp"
+#include "detector/scan/suppression.hpp"
 
 namespace corrfilt {
 namespace {

@@ -122,4 +122,15 @@ bool standardize(Image<float>& image, const Image<float>& mask) {
   return true;
 }
 
+double energy_on(const Image<float>& image, const Image<float>& mask) {
+  Image<float> part = image;
+  return standardize(part, mask) ? std::pow(dot(part, image), 2) : 0;
+}
+
+Image<float> both_masks(Image<float> seen, const Image<float>& mask) {
+  if (!is_mask(seen)) return mask;
+  for (std::size_t i = 0; i < mask.pixels().size(); ++i) seen.pixels()[i] *= mask.pixels()[i];
+  return seen;
+}
+
 }  // namespace corrfilt::detector

@@ -35,4 +35,10 @@ Image<float> window_mask(const Image<float>& mask, Features features, Index cell
 /// Like the plain one, over the pixels under the mask. The others become 0.
 bool standardize(Image<float>& image, const Image<float>& mask);
 
+/// The sum of squares under a mask, less each band's mean there.
+double energy_on(const Image<float>& image, const Image<float>& mask);
+
+/// The cells of `mask` that are in `seen` too. Either may be empty, for all.
+Image<float> both_masks(Image<float> seen, const Image<float>& mask);
+
 }  // namespace corrfilt::detector

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <corrfilt/detector.hpp>
 #include <vector>
 
@@ -18,6 +19,13 @@ inline Bands bands_for(Index image_bands) {
 
 /// Such an object has too few edges to pool, and no size to stretch to.
 inline bool is_small(Shape size) { return size.rows * size.columns <= 240; }
+
+/// Scales a correlation coefficient's t-statistic, r / sqrt(1 - r^2), by `gain`. It keeps 0 and 1
+/// in place, and puts coefficients from different numbers of samples on one footing.
+inline double rescale_coefficient(double coefficient, double gain) {
+  const double scaled = gain * coefficient;
+  return scaled / std::sqrt(1 - coefficient * coefficient + scaled * scaled);
+}
 
 /// The means that a filter was solved from, for adding examples to later.
 struct Statistics {

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "archive/fields.hpp"
+#include "archive/reading.hpp"
 #include "core/statistics.hpp"
 #include "detector/masks.hpp"
 #include "features/names.hpp"

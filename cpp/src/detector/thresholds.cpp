@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "core/errors.hpp"
-#include "correlation/overhang.hpp"
 
 namespace corrfilt::detector {
 namespace {

@@ -15,7 +15,6 @@ constexpr double widest_step = 1.35;
 constexpr double scale_tolerance = 1.2;
 constexpr float largest_value = 1e30F;
 
-double real(Index count) { return static_cast<double>(count); }
 Index floored(double value) { return static_cast<Index>(std::floor(value)); }
 
 /// Where the centres of a frame's pixels lie.

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "archive/calibration.hpp"
-#include "archive/fields.hpp"
+#include "archive/reading.hpp"
 #include "core/geometry.hpp"
 #include "pulse/network.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "archive/fields.hpp"
+#include "archive/reading.hpp"
 
 namespace corrfilt::quadratic {
 namespace {
