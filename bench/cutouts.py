@@ -88,4 +88,5 @@ def mirror(options: Namespace) -> Table:
                 detector = cf.Detector(mirror=both_ways).fit([chips[i] for i in chosen])
                 row += [scored(detector, -np.inf).average_precision, scored(detector, None).f1]
             rows.append([*row, len(detector.labels_[0].templates)])
-        yield [f"{count}, mean of 10 draws", *(f"{x:.3f}" for x in np.mean(rows, axis=0))]
+        *scores, filters = np.mean(rows, axis=0)
+        yield [f"{count}, mean of 10 draws", *(f"{x:.3f}" for x in scores), f"{filters:g}"]
