@@ -149,12 +149,15 @@ def tiny_detect(side: int) -> str:
     examples = faces(side)
     image, detector = with_objects(scene(64, 64), examples[0]), cf.Detector().fit(examples)
 
-    def peer() -> tuple[int, int]:
+    def peer() -> np.ndarray:
         padded = cv2.copyMakeBorder(image, *[side // 2] * 4, cv2.BORDER_REPLICATE)
-        return cv2.minMaxLoc(cv2.matchTemplate(padded, examples[0], cv2.TM_CCOEFF_NORMED))[3]
+        scores = cv2.matchTemplate(padded, examples[0], cv2.TM_CCOEFF_NORMED)
+        cv2.minMaxLoc(scores)
+        return scores
 
-    misses = abs(detector.detect(image).boxes[:, :2] + side // 2 - peer())
-    assert misses.max(axis=1).min() <= side / 8
+    # The copies tie, so the two need not put the same one first.
+    x, y = detector.detect(image).boxes[0, :2].round().astype(int) + side // 2
+    assert peer()[y, x] > 0.99
     return versus({"corrfilt": lambda: detector.detect(image), "peer": peer})
 
 
