@@ -13,13 +13,11 @@ TICKS = [0.1, 0.25, 0.5, 1, 2, 5, 10, 30, 100]
 
 def ratios_by_section(page: str) -> dict[str, list[float]]:
     sections = re.findall(r"^### (.+)\n((?:(?!^#).*\n)*)", page, re.MULTILINE)
-    found = {
-        title.replace("`", ""): [
-            float(ratio.replace(",", "")) for ratio in re.findall(r"\*\*([\d.,]+)x\*\*", text)
-        ]
+    return {
+        title.replace("`", ""): list(map(float, ratios))
         for title, text in sections
+        if (ratios := re.findall(r"\*\*([\d.]+)x\*\*", text))
     }
-    return {title: ratios for title, ratios in found.items() if ratios}
 
 
 def draw(page: Path) -> None:
@@ -35,7 +33,7 @@ def draw(page: Path) -> None:
     axes.axvline(1, color=GUIDE)
     axes.axvline(2, color=GUIDE, linestyle=":")
     axes.set_xscale("log")
-    axes.set_xticks(TICKS, [f"{tick:g}x" for tick in TICKS[:-1]] + [f"{TICKS[-1]}x or more"])
+    axes.set_xticks(TICKS, [f"≤ {TICKS[0]}x", *(f"{x:g}x" for x in TICKS[1:-1]), f"≥ {TICKS[-1]}x"])
     axes.set_yticks(range(len(sections)), list(sections))
     axes.set_ylim(len(sections) - 0.5, -0.5)
     axes.minorticks_off()

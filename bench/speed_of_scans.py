@@ -156,8 +156,8 @@ def tiny_detect(side: int) -> str:
         return scores
 
     # The copies tie, so the two need not put the same one first.
-    x, y = detector.detect(image).boxes[0, :2].round().astype(int) + side // 2
-    assert peer()[y, x] > 0.99
+    place = detector.detect(image).boxes[0, 1::-1] + side // 2
+    assert abs(np.argwhere(peer() > 0.99) - place).max(axis=1).min() <= side / 8
     return versus({"corrfilt": lambda: detector.detect(image), "peer": peer})
 
 

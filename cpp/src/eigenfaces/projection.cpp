@@ -8,8 +8,8 @@
 namespace corrfilt::eigenfaces {
 namespace {
 
-/// Less work is quicker on one thread, which has the components in its cache.
-constexpr double least_shared_nanoseconds = 80e3;
+/// Less work gains little from threads, and can wait for milliseconds if NumPy's hold the cores.
+constexpr double least_shared_nanoseconds = 200e3;
 
 /// How many of so many images, and of their pixels, to multiply by the components at a time.
 Shape block_for(Index images, Index components) {
