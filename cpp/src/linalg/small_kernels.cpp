@@ -139,33 +139,7 @@ void combine(const Factor& a, Strip b, bool subtract, Strip out) {
   combine_rows<1>(a, combine_rows<8 / parts>(a, 0, b, subtract, out), b, subtract, out);
 }
 
-template <int Block>
-constexpr int upper_source(int lane) {
-  return (lane & Block) != 0 ? lane - Block + width : lane;
-}
-
-template <int Block>
-constexpr int lower_source(int lane) {
-  return (lane & Block) != 0 ? lane + width : lane + Block;
-}
-
-/// Exchanges ever larger blocks across the diagonal.
-template <int Block = 1>
-[[gnu::always_inline]] inline void transpose(V (&rows)[width]) {
-  if constexpr (Block < width) {
-    unrolled<width>([&]<int Row>() {
-      if constexpr ((Row & Block) == 0) {
-        const V a = rows[Row];
-        const V b = rows[Row + Block];
-        rows[Row] = permute<upper_source<Block>>(a, b);
-        rows[Row + Block] = permute<lower_source<Block>>(a, b);
-      }
-    });
-    transpose<2 * Block>(rows);
-  }
-}
-
-Survey survey(const double* a, Index row_step, Index top, Index end) {
+[[gnu::flatten]] Survey survey(const double* a, Index row_step, Index top, Index end) {
   V magnitude = {};
   V asymmetry = {};
   V poison = {};
@@ -187,7 +161,7 @@ Survey survey(const double* a, Index row_step, Index top, Index end) {
         const Index i = smaller(next, end - width);
         V mirror[width];
         unrolled<width>([&]<int Row>() { mirror[Row] = load(a + (j + Row) * row_step + i); });
-        transpose(mirror);
+        transpose_square<1>(mirror);
         unrolled<width>(
             [&]<int Row>() { compare(load(a + (i + Row) * row_step + j), mirror[Row]); });
       }
