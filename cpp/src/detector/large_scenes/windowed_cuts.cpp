@@ -15,8 +15,8 @@ constexpr Index least_margins = 4;
 constexpr Index efficient_side = 1024;
 
 /// One axis of the scene. Window i reads from i * step on, so that it starts where a block does.
-struct PoseAxis {
-  PoseAxis(Index scene, Index overlap, Index block, Index wanted) : length(scene), margin(overlap) {
+struct CutAxis {
+  CutAxis(Index scene, Index overlap, Index block, Index wanted) : length(scene), margin(overlap) {
     const Index inner = std::max<Index>(length - 2 * margin, 1);
     const Index unit = block <= wanted ? block : ceil_div(block, ceil_div(block, wanted));
     const Index longest = (wanted + unit / 2) / unit * unit;
@@ -68,9 +68,9 @@ std::vector<SizedWindow> cut_into_windows(Shape scene, Index margin, const Windo
   require(options.pixels > 0, "pixels is ", options.pixels, " but must be positive");
 
   const Shape wanted = wanted_shape(scene, margin, options);
-  const PoseAxis down(scene.rows, margin, options.block.rows, std::min(wanted.rows, largest_side));
-  const PoseAxis across(scene.columns, margin, options.block.columns,
-                        std::min(wanted.columns, largest_side));
+  const CutAxis down(scene.rows, margin, options.block.rows, std::min(wanted.rows, largest_side));
+  const CutAxis across(scene.columns, margin, options.block.columns,
+                       std::min(wanted.columns, largest_side));
   require(down.count * across.count <= most_windows, "a scene of ", scene, " makes ",
           down.count * across.count, " windows but must make at most ", most_windows);
   std::vector<SizedWindow> windows;
