@@ -16,7 +16,7 @@ from PIL import Image
 
 import corrfilt as cf
 from corrfilt import _core, _lazy_arrays, _windows
-from corrfilt.cli import _pictures
+from corrfilt.cli import _overviews
 from helpers import ROOT
 from movies import assert_same_objects, part_detector, with_parts
 from processes import extra_megabytes
@@ -178,7 +178,7 @@ def test_the_command_scans_in_windows_and_names_a_file_that_is_cut_short(command
 
 
 def test_a_huge_scene_is_drawn_smaller(command, small_windows, monkeypatch):
-    monkeypatch.setattr(_pictures, "MOST_DRAWN_PIXELS", SCENE.size // 2)
+    monkeypatch.setattr(_overviews, "MOST_DRAWN_PIXELS", SCENE.size // 2)
     part_detector().save("model")
     scene = with_parts(SCENE.shape, [(600, 750)])
     tifffile.imwrite("a.tif", scene, tile=(128, 128))
@@ -190,7 +190,7 @@ def test_a_huge_scene_is_drawn_smaller(command, small_windows, monkeypatch):
 
 
 def test_the_scores_of_a_huge_scene_are_mapped_in_windows(command, small_windows, monkeypatch):
-    monkeypatch.setattr(_pictures, "MOST_DRAWN_PIXELS", SCENE.size // 2)
+    monkeypatch.setattr(_overviews, "MOST_DRAWN_PIXELS", SCENE.size // 2)
     whole = np.pad(part_detector().score_map(SCENE), ((0, 0), (0, 1)))
     expected = 255 * whole.reshape(300, 3, 367, 3).max(axis=(1, 3)).clip(0)
     sizes, score_map = [], cf.Detector.score_map

@@ -13,7 +13,7 @@ from importlib import import_module
 from types import ModuleType
 
 from ._parser import parse
-from ._terminal import explain, say
+from ._terminal import report
 
 _INTERRUPTED = 130  # As a shell reports Ctrl-C.
 
@@ -37,7 +37,7 @@ def main(arguments: list[str] | None = None) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 1
     except (ValueError, OSError, MemoryError, ImportError) as error:
-        say(f"Error: {explain(error)}")
+        report(error)
         status = 1
     sys.exit(status)
 

@@ -4,16 +4,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import numpy as np
-
 from .._frames import SCENE_SUFFIXES, has_frames, read_chosen_frames
 from .._image_names import ends_alike, match_names
 from .._images import read_image
 from .._listing import list_files
 from .._tables import read_boxes
 from .._types import Array, Floats
-from ._paths import scene_files
+from ._inputs import scene_files
 from ._terminal import with_progress
+from ._upright import upright_box
 
 _LEAST_ANGLE = 0.5  # In degrees. Features forgive less, and turning would blur the pixels.
 
@@ -63,27 +62,31 @@ class BoxedFiles:
 
     def read(self, default_label: str) -> list[BoxedScene]:
         """Each turned box gets a scene of its own, in which it is upright."""
-        scenes = []
+        scenes, boxes, angles = [], self.table.boxes, self.table.angles
         for file, rows in with_progress(list(self.rows.items()), "Reading"):
             for name, pixels, own in self._frames(file, rows):
-                angles = self.table.angles
-                turned = [
-                    row for row in own if angles is not None and abs(angles[row]) >= _LEAST_ANGLE
-                ]
-                parts = [(*self._upright(pixels, row, name), [row]) for row in turned]
+                turned = {}
+                for row in own:
+                    if angles is not None and abs(angles[row]) >= _LEAST_ANGLE:
+                        if not (shown := upright_box(pixels, boxes[row], angles[row])):
+                            raise ValueError(f"{self._place(row)}: the box lies outside {name}")
+                        turned[row] = shown
                 if level := [row for row in own if row not in turned]:
-                    parts.insert(0, (pixels, self.table.boxes[level], level))
-                for shown, boxes, chosen in parts:
-                    labels = [str(label) or default_label for label in self.table.labels[chosen]]
-                    places = [f"{self._place(row)}: the box in {name}" for row in chosen]
-                    scenes.append(BoxedScene(shown, boxes, labels, name, places))
+                    scenes.append(self._scene(name, level, pixels, boxes[level], default_label))
+                scenes += [self._scene(name, [row], *turned[row], default_label) for row in turned]
         return scenes
+
+    def _scene(
+        self, name: str, rows: list[int], pixels: Array, boxes: Floats, default_label: str
+    ) -> BoxedScene:
+        labels = [str(label) or default_label for label in self.table.labels[rows]]
+        places = [f"{self._place(row)}: the box in {name}" for row in rows]
+        return BoxedScene(pixels, boxes, labels, name, places)
 
     def _place(self, row: int) -> str:
         return f"{self.source}: {self.table.places[row]}"
 
     def _frames(self, file: Path, rows: list[int]) -> list[tuple[str, Array, list[int]]]:
-
         by_frame: dict[int, list[int]] = {}
         for row in rows:
             frame = 0 if self.table.frames is None else int(self.table.frames[row])
@@ -100,40 +103,14 @@ class BoxedFiles:
             raise ValueError(f"{self._place(beyond[0])}: {error}" if beyond else error) from None
         return [(f"frame {i} of {file}", pictures[i], own) for i, own in by_frame.items()]
 
-    def _upright(self, pixels: Array, row: int, name: str) -> tuple[Array, Floats]:
-        """The box with its surroundings, turned back by its angle."""
-        from scipy import ndimage
-
-        assert self.table.angles is not None
-        x, y, width, height = self.table.boxes[row]
-        centre, (rows, columns) = complex(x + width / 2, y + height / 2), pixels.shape[:2]
-        if not (0 <= centre.real <= columns and 0 <= centre.imag <= rows) or max(
-            width, height
-        ) > 2 * max(rows, columns):
-            raise ValueError(f"{self._place(row)}: the box lies outside {name}")
-        room = round(max(width, height) / 2) + 8
-        down, across = np.indices((round(height) + 2 * room, round(width) + 2 * room)) + 0.5 - room
-        turn = np.exp(-1j * np.radians(self.table.angles[row]))
-        places = centre - (0.5 + 0.5j) + turn * (across - width / 2 + 1j * (down - height / 2))
-        reach = round(abs(places - centre).max()) + 4
-        top, left = max(round(centre.imag) - reach, 0), max(round(centre.real) - reach, 0)
-        around = np.atleast_3d(pixels[top : top + 2 * reach + 1, left : left + 2 * reach + 1])
-        bands = [
-            ndimage.map_coordinates(band, [places.imag - top, places.real - left], mode="nearest")
-            for band in np.moveaxis(around, 2, 0).astype(float)
-        ]
-        return np.dstack(bands), np.array([[room, room, width, height]])
-
 
 def _among(names: Iterable[str], files: list[Path]) -> dict[str, Path]:
-
     given = {str(file.absolute()): file for file in files}
     return {name: given[match] for name, match in match_names(names, given).items()}
 
 
 def _near(names: list[str], folder: Path) -> dict[str, Path]:
     """As they are written, or else by the last parts of their paths, below the table's folder."""
-
     places = (
         (name, base / name.replace("\\", mark))
         for name in set(names)

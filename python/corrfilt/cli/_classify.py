@@ -11,7 +11,8 @@ from .._label_tables import format_table
 from .._models import kind_of, load_plain
 from .._recognizer import Recognizer
 from .._types import Array
-from ._paths import check_not_an_image, check_outputs, image_files, write_result
+from ._inputs import image_files
+from ._outputs import check_table_or_model, write_result
 from ._terminal import count, report, say, with_progress
 
 Row: TypeAlias = dict[str, Any]
@@ -27,9 +28,7 @@ def run(options: Namespace) -> int:
     rejecting = any(limit is not None for limit in limits)
     if rejecting and unknown_label in map(str, classifier.classes_):
         raise ValueError(f"{unknown_label!r} is a class, so give another --unknown-label")
-    if output:
-        check_not_an_image(output)
-        check_outputs([output], [model, *files])
+    check_table_or_model(output, [model, *files])
 
     rows = list(classified(classifier, files, least, unknown_label))
     if rows:
@@ -41,7 +40,6 @@ def run(options: Namespace) -> int:
 
 
 def load_classifier(path: Path) -> Recognizer[Any, Any]:
-
     kind = kind_of(path)
     classifier: Recognizer[Any, Any] = load_plain(
         kind if kind in ("eigenfaces", "pulse") else "classifier", path

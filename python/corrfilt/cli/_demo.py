@@ -5,10 +5,10 @@ from argparse import Namespace
 
 import numpy as np
 
-from .. import _core, _drawing
+from .. import _drawing
 from .._detector import Detector
 from .._extras import import_extra
-from ._paths import check_outputs
+from ._outputs import check_outputs, write_result
 from ._terminal import say
 
 _EXAMPLES = [(19, 31, 51, 47), (242, 92, 57, 55), (132, 176, 45, 44)]
@@ -17,7 +17,6 @@ _ZOOM = 2
 
 def run(options: Namespace) -> int:
     output = options.output
-
     coins = import_extra("skimage.data", "demo", "the demo's photograph").coins
     check_outputs([output], [])
 
@@ -37,7 +36,7 @@ def run(options: Namespace) -> int:
             _drawing.draw_box(picture, _ZOOM * box, "example", _drawing.LABEL_COLOURS[1])
         else:
             _drawing.draw_box(picture, _ZOOM * box, f"{score:.2f}", _drawing.LABEL_COLOURS[0])
-    _core.write_file(output, _drawing.as_png(picture))
+    write_result(_drawing.as_png(picture), output)
     say(
         f"Learned from {len(_EXAMPLES)} coins in {1e3 * (trained - start):.0f} ms, and found "
         f"{len(found)} in {1e3 * (scanned - trained):.1f} ms. Wrote {output}"

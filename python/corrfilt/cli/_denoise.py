@@ -10,13 +10,12 @@ from .._images import TIFF_SUFFIXES
 from .._rasters import Raster, encode, read_raster
 from .._types import Array
 from ..fields import Denoised, denoise_with_report
-from ._paths import check_outputs, write_result
+from ._outputs import check_outputs, write_result
 from ._terminal import print_table, say
 
 
 def run(options: Namespace) -> int:
     source, output = options.source, options.output
-
     check_outputs([output], [source])
     raster = read_raster(source)
     samples, axis = raster.samples, raster.channel_axis
@@ -50,7 +49,6 @@ def run(options: Namespace) -> int:
 
 def _visible_part(raster: Raster) -> tuple[Array, Array | None]:
     """A view of the samples without any alpha, and where that or a mask hides them."""
-
     samples, axis, shown = raster.samples, raster.channel_axis, raster.valid
     if shown is not None and axis is not None and shown.ndim < samples.ndim:
         shown = np.expand_dims(shown, axis)
@@ -62,7 +60,6 @@ def _visible_part(raster: Raster) -> tuple[Array, Array | None]:
 
 def _as_stored(values: Array, before: Array, marker: float | None) -> Array:
     """Rounded to what their type can hold. No sample that was data may turn into the marker."""
-
     if before.dtype.kind == "f":
         return values
     limits = np.iinfo(before.dtype)

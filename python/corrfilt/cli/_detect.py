@@ -15,9 +15,10 @@ from .._frames import frames_in, has_frames
 from .._sequences import Results, Scans, past_errors, scan_here
 from .._table_writer import TableWriter
 from .._windows import Search
+from ._inputs import scene_files
 from ._masks import read_mask
-from ._paths import check_not_an_image, check_outputs, scene_files
-from ._terminal import Progress, count, explain, say
+from ._outputs import check_table_or_model
+from ._terminal import Progress, count, report, say
 
 
 def run(options: Namespace) -> int:
@@ -28,14 +29,12 @@ def run(options: Namespace) -> int:
     detector._margin(search.options)  # Refuses bad options before any scene is read.
     if draw and score_maps and draw.resolve() == score_maps.resolve():
         raise ValueError("--draw and --score-maps need different folders")
-    if output:
-        check_not_an_image(output)
     tally = _Tally()
     files = scene_files(options.scenes, tally.fail)
     if not files:
         return 1
     inputs = [options.model, *files, *([mask] if mask else [])]
-    check_outputs([output] if output else [], inputs)
+    check_table_or_model(output, inputs)
     area = read_mask(mask) if mask else None
     stacks = set(filter(has_frames, files))
     if draw or score_maps:
@@ -74,7 +73,6 @@ def run(options: Namespace) -> int:
 def _scans(
     search: Search, files: list[Path], mask: Any, scheduler: str | None, stack: ExitStack
 ) -> Scans:
-
     if scheduler is None:
         return scan_here(search, (frame for file in files for frame in frames_in(file)), mask)
 
@@ -94,7 +92,7 @@ class _Tally:
         self._best_rejected: tuple[float, str] | None = None
 
     def fail(self, error: Exception) -> None:
-        say(f"Error: {explain(error)}")
+        report(error)
         self.failed = True
 
     def add(self, found: Detections, place: str) -> None:

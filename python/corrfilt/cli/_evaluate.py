@@ -9,7 +9,7 @@ from .._evaluation import evaluate
 from .._image_names import match_names
 from .._label_tables import holds_labels_alone, read_labels
 from .._tables import BoxTable, read_boxes
-from ._paths import classes_by_file
+from ._inputs import classes_by_file
 from ._terminal import count, print_table, say
 
 _MOST_MATRIX_CLASSES = 60
@@ -17,7 +17,6 @@ _MOST_MATRIX_CLASSES = 60
 
 def run(options: Namespace) -> int:
     results, truth = options.results, options.truth
-
     if truth.is_dir():
         classes = classes_by_file([truth])
         names = {str(file.absolute()): label for file, label in classes.items()}
@@ -54,7 +53,6 @@ def _is_model(results: Path) -> bool:
 
 
 def _answers(results: Path, files: list[Path] | None) -> dict[str, str]:
-
     if not _is_model(results):
         labels = read_labels(results)
         if not holds_labels_alone(results):
@@ -69,7 +67,6 @@ def _answers(results: Path, files: list[Path] | None) -> dict[str, str]:
 
 
 def _score_classes(answers: dict[str, str], truth: dict[str, str]) -> None:
-
     matches = match_names(answers, truth)
     if not matches:
         raise ValueError("the results and the truth have no image in common")

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from .._image_names import match_names
-from ._paths import image_files
+from ._inputs import image_files
 
 
 def labels_by_file(

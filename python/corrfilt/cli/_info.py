@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from .._models import kind_of, load_plain
+from .._types import Array
 from ._terminal import print_table
 
 if TYPE_CHECKING:
@@ -63,8 +64,7 @@ def _describe_classifier(classifier: "Classifier") -> tuple[_Table, _Table]:
         *((name.replace("_", " "), value) for name, value in settings.items()),
         _describe_accuracy(classifier.validation_accuracy_),
     ]
-    filters = Counter(classifier.filters().labels.tolist())
-    return summary, [("label", "filters"), *sorted(filters.items())]
+    return summary, _count_by_label("filters", classifier.filters().labels)
 
 
 def _describe_eigenfaces(faces: "FaceRecognizer") -> tuple[_Table, _Table]:
@@ -76,7 +76,7 @@ def _describe_eigenfaces(faces: "FaceRecognizer") -> tuple[_Table, _Table]:
         ("share of variance", f"{faces.explained_variance_ratio_.sum():.4f}"),
         _describe_accuracy(faces.validation_accuracy()),
     ]
-    return summary, [("label", "images"), *sorted(Counter(faces.enrolled_.tolist()).items())]
+    return summary, _count_by_label("images", faces.enrolled_)
 
 
 def _describe_signatures(pulses: "SignatureRecognizer") -> tuple[_Table, _Table]:
@@ -91,7 +91,7 @@ def _describe_signatures(pulses: "SignatureRecognizer") -> tuple[_Table, _Table]
         ("data range", f"{low:g} to {high:g}, {source}"),
         _describe_accuracy(pulses.validation_accuracy_),
     ]
-    return summary, [("label", "images"), *sorted(Counter(pulses.enrolled_.tolist()).items())]
+    return summary, _count_by_label("images", pulses.enrolled_)
 
 
 def _describe_qcf(qcf: "QuadraticFilter") -> tuple[_Table, _Table]:
@@ -103,6 +103,10 @@ def _describe_qcf(qcf: "QuadraticFilter") -> tuple[_Table, _Table]:
     kinds = ["clutter"] * qcf.n_filters + ["target"] * qcf.n_filters
     values = (f"{value:.4f}" for value in qcf.eigenvalues_)
     return summary, [("filter", "eigenvalue"), *zip(kinds, values, strict=True)]
+
+
+def _count_by_label(things: str, labels: Array) -> _Table:
+    return [("label", things), *sorted(Counter(labels.tolist()).items())]
 
 
 def _describe_images(color: bool, height: int, width: int) -> _Table:

@@ -13,7 +13,8 @@ from .._images import read_image
 from .._types import Array
 from ._boxed_scenes import BoxedFiles, BoxedScene
 from ._examples import labels_by_file, masks_by_file
-from ._paths import check_not_an_image, check_outputs, classes_by_file, image_files
+from ._inputs import classes_by_file, image_files
+from ._outputs import check_table_or_model
 from ._terminal import count, say, with_progress
 
 
@@ -55,7 +56,7 @@ def _learn_from_crops(
     masks = image_files([options.masks]) if options.masks else []
     given = labels_by_file(options.examples, options.background, [*others, *masks], options.label)
     outlines = list(masks_by_file(list(given), masks).values()) if masks else []
-    _check(options.output, [*given, *others, *masks])
+    check_table_or_model(options.output, [*given, *others, *masks])
     images, negatives, shapes = _read(list(given)), _read(others), _read(outlines)
     with _names(list(given), others):
         learn(images, list(map(rename, given.values())), negatives, shapes or None)
@@ -84,7 +85,7 @@ def chips_and_classes(options: Namespace) -> Iterator[tuple[list[Array], list[st
     """For a model that classifies, which is to be trained inside."""
     if options.boxes is None:
         given = classes_by_file(options.examples)
-        _check(options.output, list(given))
+        check_table_or_model(options.output, list(given))
         chips, labels, names = _read(list(given)), list(given.values()), list(map(str, given))
     else:
         scenes = _boxed_scenes(options, [])
@@ -97,13 +98,8 @@ def chips_and_classes(options: Namespace) -> Iterator[tuple[list[Array], list[st
 
 def _boxed_scenes(options: Namespace, others: list[Path]) -> list[BoxedScene]:
     boxed = BoxedFiles(options.boxes, options.examples)
-    _check(options.output, [options.boxes, *boxed.rows, *others])
+    check_table_or_model(options.output, [options.boxes, *boxed.rows, *others])
     return boxed.read(options.label)
-
-
-def _check(output: Path, inputs: list[Path]) -> None:
-    check_not_an_image(output)
-    check_outputs([output], inputs)
 
 
 def _read(files: list[Path]) -> list[Array]:

@@ -25,16 +25,13 @@ def count(number: int, noun: str) -> str:
     return f"{number} {noun}{ending * (number != 1)}"
 
 
-def explain(error: Exception) -> str:
+def report(error: Exception, file: Path | None = None) -> None:
+    """Says what went wrong, and with which `file` of many unless the error names it."""
     if isinstance(error, OSError) and error.filename:
-        return f"{error.filename}: {error.strerror}"
-    return "there is not enough memory" if isinstance(error, MemoryError) else str(error)
-
-
-def report(error: Exception, file: Path) -> None:
-    """Says why one file of many was passed over."""
-    message = explain(error)
-    say(f"Error: {message}" if str(file) in message else f"Error: {file}: {message}")
+        cause = f"{error.filename}: {error.strerror}"
+    else:
+        cause = "there is not enough memory" if isinstance(error, MemoryError) else str(error)
+    say(f"Error: {cause}" if file is None or str(file) in cause else f"Error: {file}: {cause}")
 
 
 def print_table(rows: Sequence[Sequence[object]]) -> None:
