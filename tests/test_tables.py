@@ -58,6 +58,9 @@ def test_tables_as_people_save_them_read_like_a_clean_one(read, text):
         (CLEAN.replace("50", "wide"), "line 3: width is 'wide'"),
         (CLEAN.replace("50", "nan"), "line 3: width is 'nan'"),
         (CLEAN.replace("50", "5_0"), "line 3: width is '5_0'"),
+        (CLEAN.replace("50", "+-5"), r"line 3: width is '\+-5'"),
+        (CLEAN.replace("50", "0x32"), "line 3: width is '0x32'"),
+        (CLEAN.replace("50", "\uff15"), "line 3: width is '\uff15'"),
         (CLEAN.replace("50", "1e999"), "line 3: width is '1e999'"),
         (CLEAN.replace("\nb c", "\n\nb c").replace("50", "0"), "line 4: the box is 0 wide"),
         (CLEAN.replace("50", ""), "line 3: width is ''"),
@@ -132,6 +135,13 @@ def test_the_box_is_told_from_the_size_of_the_image_and_from_landmarks(read, hea
 @pytest.mark.parametrize("number", ["1,248.5", "1.248,5", "1\xa0248,5", "1'248.5", "1 248.500"])
 def test_thousands_are_read_where_they_cannot_be_decimals(read, number):
     assert read(f"image;x;y;width;height\na.png;{number};2;3;4").boxes[0, 0] == 1248.5
+
+
+def test_each_number_is_the_nearest_double(read, rng):
+    numbers = ["+3", "-.5", "7.", "007", "1E+2", "5e-324", "9007199254740993", "0." + "3" * 400]
+    numbers += map(str, rng.normal(size=100) * 10.0 ** rng.integers(-300, 300, 100))
+    table = read("image,x,y,width,height\n" + "".join(f"a.png,{x},2,3,4\n" for x in numbers))
+    assert table.boxes[:, 0].tolist() == list(map(float, numbers))
 
 
 def test_frames_and_angles(read):

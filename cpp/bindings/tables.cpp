@@ -1,4 +1,4 @@
-// Turns arrays into the rows of a table, four times as fast as Python formats numbers.
+// The numbers of a table, to and from text. Python converts them several times more slowly.
 
 #include <array>
 #include <charconv>
@@ -46,8 +46,27 @@ py::bytes join_rows(const std::vector<py::object>& columns, const std::vector<bo
   return rows;
 }
 
+double number_in(std::string_view cell) {
+  if (cell.starts_with('+') && !cell.starts_with("+-")) cell.remove_prefix(1);
+  const char* const first = cell.data();
+  const char* const last = first + cell.size();
+  double value = NAN;
+  return std::from_chars(first, last, value).ptr == last ? value : NAN;
+}
+
+/// NaN for each cell that is no number.
+py::array_t<double> parse_numbers(const py::list& cells) {
+  py::array_t<double> values(std::ssize(cells));
+  double* value = values.mutable_data();
+  for (const py::handle cell : cells) *value++ = number_in(cell.cast<std::string>());
+  return values;
+}
+
 }  // namespace
 
-void bind_tables(py::module_& module) { module.def("join_rows", join_rows); }
+void bind_tables(py::module_& module) {
+  module.def("join_rows", join_rows);
+  module.def("parse_numbers", parse_numbers);
+}
 
 }  // namespace corrfilt::python

@@ -79,6 +79,7 @@ class Sheet:
                 raise ValueError(f"line {self._header_line}: more than one column is the {name}")
         lines, flat = self._rows()
         kept = self._holds_data(flat)
+        lines = lines[kept]
 
         def cells(name: str) -> list[str]:
             column = flat[self.names.index(name) :: len(self.names)]
@@ -91,8 +92,7 @@ class Sheet:
             joined = list(chain.from_iterable(map(cells, group)))
             return numbers_in(joined, self.separator, place).reshape(len(group), -1)
 
-        lines = list(compress(lines, kept))
-        columns: Columns = {"line": np.array(lines, dtype=np.int64)}
+        columns: Columns = {"line": lines}
         for name in set(texts) & set(self.names):
             columns[name] = map_text(lambda x: text_of(trimmed(x)), np.array(cells(name), object))
         for group in numbers:
@@ -100,7 +100,7 @@ class Sheet:
                 columns.update(zip(group, values(group), strict=True))
         return columns
 
-    def _rows(self) -> tuple[list[int], list[str]]:
+    def _rows(self) -> tuple[Array, list[str]]:
         """Each row's line number, and all the cells, with one in each row for each column."""
         width, lines, flat = len(self.names), [0], []
         body = io.StringIO(self._body, newline="")
@@ -118,15 +118,15 @@ class Sheet:
         except csv.Error as error:
             line = self._header_line + lines[-1] + 1
             raise ValueError(f"line {line}: its quotes do not pair up ({error})") from None
-        return [self._header_line + line for line in lines[1:]], flat
+        return self._header_line + np.array(lines)[1:], flat
 
-    def _holds_data(self, flat: list[str]) -> list[bool]:
+    def _holds_data(self, flat: list[str]) -> Array:
         """Of each row. Only those with certain words for an image need a closer look."""
         width = len(self.names)
         images = flat[self.names.index("image") :: width]
         words = {"", "image", *_ALIASES, *_SUMMARY_ROWS}
         doubtful = {image for image in set(images) if _undecorated(image) in words}
-        kept = [True] * len(images)
+        kept = np.ones(len(images), bool)
         for index in compress(range(len(images)), map(doubtful.__contains__, images)):
             row = flat[index * width : (index + 1) * width]
             is_summary = trimmed(images[index]).lower() in _SUMMARY_ROWS

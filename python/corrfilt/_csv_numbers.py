@@ -1,11 +1,11 @@
 """Numbers as spreadsheets write them, with either decimal mark and with thousands separators."""
 
-import math
 import re
 from collections.abc import Callable
 
 import numpy as np
 
+from . import _core
 from ._csv_text import trimmed
 from ._types import Floats
 
@@ -31,30 +31,13 @@ def numbers_in(cells: list[str], separator: str, place: Callable[[int], str]) ->
                     "numbers without a thousands separator"
                 )
     plain = cells
-    if "," in text or not text.isascii() or not all(cells):
-        plain = [cell.replace(",", ".").replace("\N{MINUS SIGN}", "-") or "nan" for cell in cells]
-    try:
-        values = _floats(plain)
-    except ValueError:
-        values = np.array(list(map(_float_or_nan, plain)))
+    if "," in text or not text.isascii():
+        plain = [cell.replace(",", ".").replace("\N{MINUS SIGN}", "-") for cell in cells]
+    values = _core.parse_numbers(plain)
     for index in np.flatnonzero(~np.isfinite(values)).tolist():
         if cells[index]:
             raise ValueError(f"{place(index)} is {cells[index]!r} but must be a number")
     return values
-
-
-def _floats(cells: list[str]) -> Floats:
-    text = "".join(cells)
-    if not text.isascii() or "_" in text:  # Python would take these, which no table means.
-        raise ValueError(text)
-    return np.fromiter(map(float, cells), np.float64, len(cells))
-
-
-def _float_or_nan(cell: str) -> float:
-    try:
-        return float(_floats([cell])[0])
-    except ValueError:
-        return math.nan
 
 
 def _ungrouped(cell: str) -> str:
