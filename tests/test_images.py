@@ -39,6 +39,12 @@ def test_palettes_become_colours(tmp_path, colour, suffix):
     assert_array_equal(cf.read_image(tmp_path / f"a.{suffix}"), picture.convert("RGB"))
 
 
+def test_strips_that_threads_share_are_put_in_their_places(tmp_path, rng):
+    pixels = rng.integers(0, 256, (483, 640), np.uint8)
+    tifffile.imwrite(tmp_path / "a.tif", pixels, compression="lzw", rowsperstrip=12)
+    assert_array_equal(cf.read_image(tmp_path / "a.tif"), pixels)
+
+
 def test_white_is_high_whatever_the_file_says(tmp_path, colour):
     tifffile.imwrite(tmp_path / "a.tif", colour[..., 0], photometric="miniswhite")
     assert_array_equal(cf.read_image(tmp_path / "a.tif"), 65535 - colour[..., 0])

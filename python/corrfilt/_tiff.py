@@ -22,7 +22,7 @@ logging.getLogger("tifffile").addHandler(logging.NullHandler())
 _ALPHAS = ((tifffile.EXTRASAMPLE.ASSOCALPHA,), (tifffile.EXTRASAMPLE.UNASSALPHA,))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Layout:
     """Where one image lies in the file, and what its values mean."""
 
@@ -36,7 +36,7 @@ class Layout:
     """As the second of two samples."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class TiffContents:
     file: Path
     layouts: list[Layout]

@@ -13,11 +13,11 @@ from ._types import Array
 
 Segments: TypeAlias = dict[int, Array]
 
-# Less is decoded sooner than threads start.
-_BYTES_PER_THREAD = 1 << 20
+# Less is decoded sooner than threads start. A coded byte takes as long as eight bytes of pixels.
+_BYTES_PER_THREAD, _CODED_BYTE = 1 << 20, 8
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Page:
     file: str
     planes: int
@@ -45,7 +45,7 @@ class Page:
         raise ValueError("the page is missing")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class RawPage(Page):
     """Uncompressed, row after row."""
 
@@ -62,7 +62,7 @@ class RawPage(Page):
             out.byteswap(inplace=True)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class SegmentedPage(Page):
     """Tiles or strips, each coded on its own."""
 
@@ -122,7 +122,8 @@ class SegmentedPage(Page):
                     recent[index] = pixels
             part[...] = pixels[y : y + part.shape[0], x : x + part.shape[1]]
 
-        _for_each(paste, list(places), out.nbytes if self.raw_type is None else 0)
+        size = out.nbytes + _CODED_BYTE * sum(self.lengths[index] for index in places)
+        _for_each(paste, list(places), size if self.raw_type is None else 0)
 
     def _decoded(self, file: int, index: int) -> Array:
         coded = os.pread(file, self.lengths[index], self.offsets[index])
