@@ -50,8 +50,8 @@ void write_file_atomically(const fs::path& path, std::string_view contents) {
   }
   check(!fs::exists(old) || access(path.c_str(), W_OK) == 0, "cannot write", path);
   const fs::path target = fs::weakly_canonical(path);
-  const fs::path draft =
-      target.parent_path() / (".corrfilt-" + std::to_string(std::random_device{}()) + ".tmp");
+  thread_local std::random_device random;  // Making one is slow in a virtual machine.
+  const fs::path draft = target.parent_path() / (".corrfilt-" + std::to_string(random()) + ".tmp");
   const File file(std::fopen(draft.c_str(), "wbxe"));
   check(file != nullptr, "cannot write", path);
   std::error_code ignored;
