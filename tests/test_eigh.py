@@ -73,6 +73,25 @@ def test_large_matrices_and_their_ends(rng, kind):
             check(a, int(rng.integers(1, 12)), which)
 
 
+@pytest.mark.parametrize("distinct", [2, 3, 12, 40])
+@pytest.mark.parametrize("spread", [0, 3 * EPS, 1e-13])
+def test_values_that_are_each_repeated_many_times(rng, distinct, spread):
+    for n in (80, 97, 333):
+        values = np.arange(n) % distinct - 1 + spread * rng.normal(size=n)
+        a = with_values(rng, values)
+        # Far less than the 3 n eps that is promised.
+        assert errors(a, *check(a)).max() * n < 60
+        check(a, 2 * n // 3)
+        check(a, n // 3, "both")
+
+
+def test_a_few_repeated_values_among_many_single_ones(rng):
+    values = np.linspace(-1, 1, 300)
+    for middle in (50, 150, 250):
+        values[middle - 10 : middle + 10] = values[middle]
+    check(with_values(rng, values))
+
+
 def test_a_matrix_for_the_threads_of_blas(rng):
     a = with_values(rng, np.r_[1 / np.arange(1, 1001) ** 2, np.ones(50)])
     check(a)

@@ -4,6 +4,7 @@ target_sources(
   dense.cpp
   eigh.cpp
   gram_schmidt.cpp
+  halves.cpp
   image_rows.cpp
   krylov.cpp
   lanczos.cpp

@@ -5,6 +5,7 @@
 #include "core/blas_threads.hpp"
 #include "core/statistics.hpp"
 #include "core/threads.hpp"
+#include "linalg/halves.hpp"
 #include "linalg/reduction.hpp"
 #include "linalg/unreduced.hpp"
 
@@ -28,7 +29,7 @@ double magnitude(Interval bounds) { return std::max(-bounds.low, bounds.high); }
 
 /// Moves a narrow spectrum to zero and scales it to 1, which pulls its eigenvalues apart.
 Pairs solve_block(std::span<const double> diagonal, std::span<const double> off, Interval bounds,
-                  Wanted wanted, Matrix start) {
+                  double negligible, Wanted wanted, Matrix start) {
   const Index order = std::ssize(diagonal);
   if (order == 1) {
     Pairs lone{{{diagonal[0]}}, MatrixBuffer(1, 1)};
@@ -46,7 +47,10 @@ Pairs solve_block(std::span<const double> diagonal, std::span<const double> off,
   }
   if (origin != 0) bounds = bounds_of({bands.data(), diagonal.size()}, {&bands[order], off.size()});
   if (origin == 0) bounds = {bounds.low * scale, bounds.high * scale};
-  Pairs pairs = solve_unreduced({bands.data(), &bands[order], order}, bounds, wanted, start);
+  const Tridiagonal t{bands.data(), &bands[order], order};
+  std::optional<Pairs> all;
+  if (2 * wanted.count() > order) all = solve_by_halves(t, bounds, negligible * scale);
+  Pairs pairs = all ? std::move(*all) : solve_unreduced(t, bounds, wanted, start);
   pairs.scale(1 / scale);
   for (Pair& pair : pairs.list) pair.value += origin;
   return pairs;
@@ -93,7 +97,7 @@ Pairs solve_tridiagonal(std::span<const double> diagonal, std::span<const double
     const auto own_off = off.subspan(top, size);
     Pairs pairs = solve_block(
         own_diagonal, own_off, size == order ? bounds : bounds_of(own_diagonal, own_off),
-        wanted.among(size), start.columns > 0 ? start.some_rows(top, size) : start);
+        negligible, wanted.among(size), start.columns > 0 ? start.some_rows(top, size) : start);
     if (size == order && std::ssize(pairs.list) == wanted.count() &&
         std::ranges::is_sorted(pairs.list, {}, &Pair::value)) {
       return pairs;
