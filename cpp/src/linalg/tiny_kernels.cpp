@@ -125,12 +125,13 @@ class Problems {
     const V half_gap = (diagonal_[last - 1] - diagonal_[last]) / 2;
     const V coupling = off_[last - 1] * off_[last - 1];
     const V reach = with_sign_of(square_root(half_gap * half_gap + coupling), half_gap);
-    const V shift = diagonal_[last] - coupling / (half_gap + reach);
+    // Among equal values, rounding would lose this if it were taken from the diagonal first.
+    const V shift_below_last = coupling / (half_gap + reach);
     V lead = {};
     V bulge = {};
     for (Index k = 0; k < last; ++k) {
       const auto starts = first == static_cast<double>(k);
-      const V x = starts ? diagonal_[k] - shift : lead;
+      const V x = starts ? diagonal_[k] - diagonal_[last] + shift_below_last : lead;
       const V y = starts ? off_[k] : bulge;
       const V square = first <= static_cast<double>(k) ? x * x + y * y : V{};
       const auto turns = square > negligible_square;
