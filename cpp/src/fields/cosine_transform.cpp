@@ -17,10 +17,12 @@ constexpr Index batch_points = 2048;
 constexpr Index most_batch_lines = 64;
 /// A strip of columns should stay in the second cache.
 constexpr Index strip_bytes = 512 << 10;
-constexpr Index samples_per_task = Index{1} << 15;
+constexpr Index samples_per_task = Index{1} << 14;
 constexpr Index least_slabs = 8;
+/// Fewer strips of columns would leave a thread idle on a small image.
+constexpr Index least_strips = 4;
 constexpr Index rows_ahead = 16;
-constexpr double nanoseconds_per_sample = 1;
+constexpr double nanoseconds_per_sample = 2;
 
 }  // namespace
 
@@ -137,8 +139,9 @@ void CosineTransform<T>::along_columns(std::size_t along, T* data, Index start, 
   const Index length = axis.length;
   const Index inner = Lines(shape_, along).inner;
   const Index fitting = strip_bytes / (length * Index{sizeof(T)}) / (2 * square) * (2 * square);
-  const Index width =
-      std::min(std::clamp(fitting, 2 * square, 2 * most_batch_lines), round_up(inner, 2 * square));
+  const Index share = shape_.size() == 2 ? ceil_div(inner, least_strips) : inner;
+  const Index width = std::min(std::clamp(fitting, 2 * square, 2 * most_batch_lines),
+                               round_up(share, 2 * std::max(square, axis.batch)));
   const Index strips = ceil_div(inner, width);
   const auto transpose = kernels<CorrelationKernels<T>>().transpose;
   const auto run = [&](Index first_strip, Index strip_count) {

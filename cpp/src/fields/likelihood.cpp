@@ -1,6 +1,7 @@
 #include "fields/likelihood.hpp"
 
 #include "core/statistics.hpp"
+#include "core/threads.hpp"
 #include "fields/axis.hpp"
 #include "fields/binned_theory.hpp"
 #include "fields/kernels.hpp"
@@ -197,6 +198,15 @@ class Search {
                              : std::clamp(value, least_log_variance, largest_log_variance);
   }
 
+  [[nodiscard]] Candidate moved(const Candidate& from, const Numbers& move, double share) const {
+    Candidate to = {from.multiplicity, from.parameters};
+    for (std::size_t i = 0; i < move.size(); ++i) {
+      to.parameters[i] =
+          bounded(i, to.parameters[i] + share * std::clamp(move[i], -longest_step, longest_step));
+    }
+    return evaluated(std::move(to));
+  }
+
   /// Fisher's scoring, damped. It gives up once it is plain that `rival` is out of reach.
   [[nodiscard]] Candidate improved(Candidate best, double rival = INFINITY) const {
     const double worthwhile = std::max(least_gain, least_gain_each * count_);
@@ -217,12 +227,14 @@ class Search {
       if (!(promised > worthwhile)) break;
       const bool is_near = dot(move.data(), move.data(), std::ssize(move)) < 0.05;
       if (is_near && damping == 0 && best.misfit - 6 * promised > rival) break;
-      Candidate next = {best.multiplicity, best.parameters};
-      for (std::size_t i = 0; i < move.size(); ++i) {
-        next.parameters[i] =
-            bounded(i, next.parameters[i] + std::clamp(move[i], -longest_step, longest_step));
+      Candidate next = moved(best, move, 1);
+      // Where the data are no such field, the information understates the curvature, and whole
+      // steps swing from side to side. A parabola shows how far to go.
+      const double gained = best.misfit - next.misfit;
+      if (gained < promised / 2) {
+        Candidate nearer = moved(best, move, std::max(promised / (2 * promised - gained), 0.1));
+        if (nearer.misfit < next.misfit) next = std::move(nearer);
       }
-      next = evaluated(std::move(next));
       if (next.misfit < best.misfit) {
         best = std::move(next);
         here = slopes(best);
@@ -269,11 +281,26 @@ Level quietest_power(const BinnedPower& power) {
 }  // namespace
 
 ARField most_likely_field(const BinnedPower& power, std::optional<double> noise_variance,
-                          std::optional<TypicalDetail> detail, const Extents& multiplicity) {
+                          const std::function<std::optional<TypicalDetail>()>& find_detail,
+                          const Extents& multiplicity) {
   const std::size_t axes = power.edges.size();
   const Index cells = std::ssize(power.counts);
-  const double variance = dot(power.counts.data(), power.means.data(), cells) /
-                          std::max(sum(power.counts.data(), cells), 1.0);
+  const double samples = std::max(sum(power.counts.data(), cells), 1.0);
+  const double variance = dot(power.counts.data(), power.means.data(), cells) / samples;
+  const Extents least = multiplicity.empty() ? Extents(axes, 1) : multiplicity;
+  std::optional<Search> search;
+  Candidate best;
+  std::optional<TypicalDetail> detail;
+  // The search has work for one thread only.
+  parallel_for(noise_variance ? 1 : 2, 5 * samples, [&](Index task) {
+    if (task == 1) {
+      detail = find_detail();
+    } else if (variance > 0) {
+      best = search.emplace(power, variance, noise_variance).first(least);
+      if (multiplicity.empty()) search->choose_roots(best);
+    }
+  });
+
   // Edges, points and tones are no such field, and some of their power would pass for noise.
   Level ceiling = quietest_power(power);
   if (detail && detail->upper_bound < ceiling.upper_bound)
@@ -283,19 +310,13 @@ ARField most_likely_field(const BinnedPower& power, std::optional<double> noise_
     return noise_variance.value_or(estimate > ceiling.upper_bound ? ceiling.value : estimate);
   };
 
-  const Extents least = multiplicity.empty() ? Extents(axes, 1) : multiplicity;
   std::vector<Axis> found(axes);
-  if (variance > 0) {
-    Search search(power, variance, noise_variance);
-    Candidate best = search.first(least);
-    if (multiplicity.empty()) search.choose_roots(best);
-    if (search.is_significant(best)) {
-      const double noise = noise_for(variance * best.noise());
-      if (!noise_variance && noise != variance * best.noise())
-        best = search.resumed(best, noise / variance);
-      for (std::size_t k = 0; k < axes; ++k) found[k] = best.axis(k);
-      return ARField(found, {.variance = variance * best.variance(), .noise_variance = noise});
-    }
+  if (search && search->is_significant(best)) {
+    const double noise = noise_for(variance * best.noise());
+    if (!noise_variance && noise != variance * best.noise())
+      best = search->resumed(best, noise / variance);
+    for (std::size_t k = 0; k < axes; ++k) found[k] = best.axis(k);
+    return ARField(found, {.variance = variance * best.variance(), .noise_variance = noise});
   }
   for (std::size_t k = 0; k < axes; ++k) found[k].multiplicity = least[k];
   const double noise = noise_for(variance);

@@ -135,13 +135,15 @@ template <Real T>
 ARField Restoration<T>::fit(const Samples<T>& noisy, std::optional<double> noise) const {
   if (assumed_) return *assumed_;
   if (noise) *noise *= coverage_.noise;
-  std::optional<TypicalDetail> detail;
-  if (!noise) detail = typical_detail(noisy, channels_.front().samples);
-  if (detail) {
-    detail->value *= coverage_.noise;
-    detail->upper_bound *= coverage_.noise;
-  }
-  const ARField seen = most_likely_field(binned_power(noisy), noise, detail, multiplicity_);
+  const auto find_detail = [&] {
+    std::optional<TypicalDetail> detail = typical_detail(noisy, channels_.front().samples);
+    if (detail) {
+      detail->value *= coverage_.noise;
+      detail->upper_bound *= coverage_.noise;
+    }
+    return detail;
+  };
+  const ARField seen = most_likely_field(binned_power(noisy), noise, find_detail, multiplicity_);
   return ARField(seen.axes(), {.variance = seen.moments().variance / coverage_.signal,
                                .noise_variance = seen.moments().noise_variance / coverage_.noise});
 }
