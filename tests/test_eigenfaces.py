@@ -69,6 +69,15 @@ def test_it_equals_scikit_learns_pca(rng, count, side, amount, dtype):
     assert_allclose(ours.explained_variance_ratio_, peer.explained_variance_ratio_, rtol=1e-11)
 
 
+def test_images_that_only_look_like_a_stack_are_each_read_their_own_way(rng):
+    stack = rng.integers(0, 2**16, (9, 6, 6), np.uint16)
+    model = cf.Eigenfaces(4, normalize=False).fit(stack)
+    for odd in (stack[4].T, stack[4].view(np.int16), stack[4].view(">u2"), stack[7]):
+        images = [*stack[:4], odd, *stack[5:]]
+        expected = np.tensordot(np.array(images) - model.mean_, model.components_, [(1, 2)] * 2)
+        assert_allclose(model.transform(images), expected, atol=1e-8)
+
+
 def test_bytes_lose_nothing_in_single_precision(rng):
     images = np.where(rng.random((5, 90, 90)) < 0.01, rng.integers(256, size=(5, 90, 90)), 0)
     for normalize in (False, True):

@@ -182,6 +182,12 @@ def test_tiny_matrices_side_by_side(rng, n):
         assert_array_equal(eigh(stack, k=1, which=which).vectors, found.vectors[..., columns])
 
 
+def test_no_tiny_matrix_stalls_among_equal_values(rng):
+    # One that did would be solved alone, where the basis of a repeated value depends on k.
+    stack = np.array([MAKERS["repeated"](rng, 16) for _ in range(500)])
+    assert_array_equal(eigh(stack, k=1).vectors, eigh(stack).vectors[..., -1:])
+
+
 def test_a_stack_of_tiny_matrices_has_the_limits_of_one(rng):
     a = with_values(rng, [-1, 0.5, 1])
     scales = np.array([1e-310, 1e-300, 1e-150, 1, 7, 1e150, 1e300, 1e308])

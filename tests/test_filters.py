@@ -109,6 +109,16 @@ def test_images_of_very_different_brightness_keep_their_peaks(rng):
     )
 
 
+@pytest.mark.parametrize("part", [np.s_[:], np.s_[::2], np.s_[::-1], np.s_[:, :5], np.s_[..., :6]])
+def test_a_stack_that_is_read_in_place_gives_the_shortest_kernel(rng, part):
+    images = rng.normal(size=(8, 7, 9))[part]
+    expected = linalg.pinv(images.reshape(len(images), -1)).sum(axis=1)
+    assert_allclose(cf.filters.sdf(images).kernel.ravel(), expected, atol=1e-13)
+    images[2, 3, 4] = np.nan
+    with pytest.raises(ValueError, match="image 2 holds NaN"):
+        cf.filters.sdf(images)
+
+
 def test_duplicates_are_harmless_if_their_peaks_agree(rng):
     images = rng.random((3, 10, 10))[[0, 1, 2, 1]]
     assert_allclose(

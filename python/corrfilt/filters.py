@@ -356,6 +356,8 @@ def _job(
 
 
 def _peaks(peaks: PeakValues, labels: Iterable[Hashable] | None, count: int) -> list[float]:
+    if isinstance(peaks, float) and labels is None:
+        return [peaks]
     if not isinstance(peaks, Mapping):
         if labels is not None:
             raise ValueError("labels are given, so peaks must be a dict with a value for each")

@@ -40,17 +40,18 @@ Projection project(const FaceSpace& space, const Faces& faces) {
       static_cast<double>((count + 5) * faces.pixels() * (components.rows + 20)) / 30;
   // Threads share out the images, or the pixels of a few.
   const bool are_few = count < images_at_once && faces.pixels() >= 2048;
-  const Index parts = are_few && work > least_shared_nanoseconds ? blas_workers() : 1;
-  const Shape block_shape = block_for(
-      std::clamp<Index>(parts > 1 ? count : ceil_div(count, blas_workers()), 1, images_at_once),
-      components.rows);
+  const Index workers = work > least_shared_nanoseconds ? blas_workers() : 1;
+  const Index parts = are_few ? workers : 1;
+  const Shape block_shape =
+      block_for(std::clamp<Index>(are_few ? count : ceil_div(count, workers), 1, images_at_once),
+                components.rows);
   const Index part_pixels = ceil_div(faces.pixels(), parts);
   const Partition pieces({0, 0, count, faces.pixels()}, {block_shape.rows, part_pixels});
   const Index span = block_shape.columns;
   std::vector<Projection> shares(parts);
   for (Projection& share : shares)
     share = {Image<double>({count, components.rows}, 1, 0.0), std::vector<double>(count)};
-  parallel_blas(pieces.size(), work > least_shared_nanoseconds ? work : 0, [&](Index index) {
+  parallel_blas(pieces.size(), workers > 1 ? work : 0, [&](Index index) {
     const Rect piece = pieces[index];
     Projection& share = shares[piece.left / part_pixels];
     for (Index pixel = piece.left; pixel < piece.right(); pixel += span) {

@@ -1,5 +1,7 @@
 #include "filters/subspace.hpp"
 
+#include <cmath>
+
 #include "core/blas.hpp"
 #include "core/errors.hpp"
 #include "core/lapack.hpp"
@@ -130,30 +132,35 @@ Subspace solved_subspace(std::span<const Image<double>> images,
 
 Subspace pixel_subspace(const TrainingImages& images, const std::optional<ImageView>& covariance) {
   const Index order = area(images.kernel_shape()) * images.channels();
-  const auto rows = std::make_shared<MatrixBuffer>(images.size(), order);
-  parallel_for(images.size(), static_cast<double>(images.size() * order),
-               [&](Index i) { images.read_under_kernel(i, rows->row(i)); });
+  const std::optional<ConstMatrix> borrowed = images.rows_in_place();
+  const auto copies = std::make_shared<MatrixBuffer>(borrowed ? 0 : images.size(), order);
+  parallel_for(copies->rows, static_cast<double>(images.size() * order),
+               [&](Index i) { images.read_under_kernel(i, copies->row(i)); });
+  const ConstMatrix rows = borrowed.value_or(*copies);
   std::shared_ptr<const SemidefiniteSolver> noise;
   MatrixBuffer whitened;
   if (covariance) {
     noise = std::make_shared<const SemidefiniteSolver>(
         solver_for(*covariance, order, images.channels()));
-    whitened = noise->whitened(*rows);
+    whitened = noise->whitened(rows);
   }
-  Image<double> gram = gram_matrix(covariance ? whitened.transposed() : *rows);
-  for (Index i = 0; i < images.size(); ++i) require_finite_power(gram(i, i));
-  const auto kernel = [=, shape = images.kernel_shape(),
+  Image<double> gram = gram_matrix(covariance ? whitened.transposed() : rows);
+  for (Index i = 0; i < images.size(); ++i) {
+    // Reading an image names it if it is not finite.
+    if (!std::isfinite(gram(i, i))) images.read_under_kernel(i, Buffer<double>(order).data());
+    require_finite_power(gram(i, i));
+  }
+  const auto kernel = [=, owner = copies, shape = images.kernel_shape(),
                        channels = images.channels()](std::span<const double> weights) {
     Image<double> filter(shape, channels);
-    parallel_multiply({weights.data(), 1, rows->rows}, *rows, {filter.row(0), 1, order});
+    parallel_multiply({weights.data(), 1, rows.rows}, rows, {filter.row(0), 1, order});
     if (noise) std::ranges::copy(noise->solve(filter.pixels()), filter.row(0));
     return filter;
   };
   return {std::move(gram), kernel, [=](std::span<const double> weights) {
             const Image<double> filter = kernel(weights);
             std::vector<double> peaks(weights.size());
-            for (Index i = 0; i < rows->rows; ++i)
-              peaks[i] = dot(rows->row(i), filter.row(0), order);
+            for (Index i = 0; i < rows.rows; ++i) peaks[i] = dot(rows.row(i), filter.row(0), order);
             return peaks;
           }};
 }

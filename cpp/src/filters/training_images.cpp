@@ -93,6 +93,11 @@ void TrainingImages::read_under_kernel(Index image, double* out) const {
   require_finite(sum_of(out, channels_ * area(kernel_shape_)), image);
 }
 
+std::optional<ConstMatrix> TrainingImages::rows_in_place() const {
+  if (kernel_shape_ != images_.front().shape()) return std::nullopt;
+  return linalg::ImageRows(images_, kernel_shape_, channels_, bands_, "image").in_place();
+}
+
 void require_finite_power(double power) {
   require(std::isfinite(power), "the images' values are too large: their squares must be finite");
 }

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "core/matrix.hpp"
 #include "filters/spectra.hpp"
 
 namespace corrfilt::filters {
@@ -36,6 +37,8 @@ class TrainingImages {
   void read_spectra(Index image, const HalfTransform& transform, Complex* out) const;
   /// The part of one image's planes that lies under the kernel.
   void read_under_kernel(Index image, double* out) const;
+  /// Those parts as rows, if the images' own memory holds them so. They may not be finite.
+  [[nodiscard]] std::optional<ConstMatrix> rows_in_place() const;
 
  private:
   /// The middle of the planes, of this shape.

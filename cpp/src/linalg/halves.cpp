@@ -51,7 +51,8 @@ class Halves {
   bool solve(Index top, Index size) {
     if (size <= strip) {
       const auto count = static_cast<std::size_t>(size);
-      const Pairs piece = solve_tridiagonal({&diagonal_[top], count}, {t_.off + top, count}, {size});
+      const Pairs piece =
+          solve_tridiagonal({&diagonal_[top], count}, {t_.off + top, count}, {size});
       std::ranges::copy(piece.list, &pairs_.list[top]);
       copy(piece.vectors, pairs_.vectors.part({top, top, size, size}));
       return true;

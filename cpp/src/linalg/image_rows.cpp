@@ -1,5 +1,6 @@
 #include "linalg/image_rows.hpp"
 
+#include <limits>
 #include <utility>
 
 #include "core/errors.hpp"
@@ -12,6 +13,28 @@ ImageView flattened(ImageView view) {
   if (view.row_stride == view.columns * view.column_stride)
     view.columns *= std::exchange(view.rows, 1);
   return view;
+}
+
+/// Grey images of one size as the rows of one view, if each is one line and they lie evenly apart.
+std::optional<ImageView> stacked(std::span<const ImageView> images) {
+  if (images.size() < 2) return std::nullopt;
+  const ImageView& first = images.front();
+  const auto offset = [&](const ImageView& image) {
+    return reinterpret_cast<std::intptr_t>(image.data) -
+           reinterpret_cast<std::intptr_t>(first.data);
+  };
+  ImageView stack = flattened(first);
+  if (stack.rows > 1) return std::nullopt;
+  stack.rows = 0;
+  stack.row_stride = offset(images[1]);
+  for (const ImageView& image : images) {
+    if (offset(image) != stack.rows++ * stack.row_stride || image.bands != 1 ||
+        image.type != first.type || image.byte_swapped != first.byte_swapped ||
+        image.row_stride != first.row_stride || image.column_stride != first.column_stride) {
+      return std::nullopt;
+    }
+  }
+  return stack;
 }
 
 }  // namespace
@@ -27,6 +50,7 @@ ImageRows::ImageRows(std::span<const ImageView> images, Shape size, Index bands,
     require(taken == Bands::luminance || image.bands == bands, name, " ", i, " has ", image.bands,
             " bands but must have the ", bands, " of this colour model");
   }
+  if (const std::optional<ImageView> stack = stacked(images)) stack_.emplace(*stack, taken);
 }
 
 bool ImageRows::are_bytes() const {
@@ -56,6 +80,7 @@ template void ImageRows::read(Index, Index, Index, float*) const;
 template void ImageRows::read(Index, Index, Index, double*) const;
 
 const double* ImageRows::view(Index image, Index pixel, Index count, double* scratch) const {
+  if (stack_) return stack_->view(0, image, pixel, count, scratch);
   if (images_[image].type == PixelType::float64) {
     const ImageView lines = flattened(images_[image]);
     if (pixel + count <= lines.columns)
@@ -63,6 +88,14 @@ const double* ImageRows::view(Index image, Index pixel, Index count, double* scr
   }
   read(image, pixel, count, scratch);
   return scratch;
+}
+
+std::optional<ConstMatrix> ImageRows::in_place() const {
+  if (!stack_ || !stack_->is_in_place()) return std::nullopt;
+  const double* first = view(0, 0, pixels_, nullptr);
+  const Index step = view(1, 0, pixels_, nullptr) - first;
+  if (step < pixels_ || step > std::numeric_limits<int>::max()) return std::nullopt;
+  return ConstMatrix{first, count(), pixels_, step};
 }
 
 }  // namespace corrfilt::linalg

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <optional>
 #include <span>
 
+#include "core/matrix.hpp"
 #include "image/row_reader.hpp"
 
 namespace corrfilt::linalg {
@@ -23,11 +25,15 @@ class ImageRows {
   void read(Index image, Index pixel, Index count, T* out) const;
   /// The same values: the image's own memory if that already holds them, or else `scratch`.
   const double* view(Index image, Index pixel, Index count, double* scratch) const;
+  /// The whole matrix, if the images' own memory holds it as BLAS can read it.
+  [[nodiscard]] std::optional<ConstMatrix> in_place() const;
 
  private:
   std::span<const ImageView> images_;
   Bands taken_;
   Index pixels_;
+  /// Has a row for each image, if they lie so. Small ones take longer to open than to read.
+  std::optional<RowReader<double>> stack_;
 };
 
 }  // namespace corrfilt::linalg

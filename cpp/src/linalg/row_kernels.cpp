@@ -22,12 +22,13 @@ Moments moments(const double* values, double origin, Index count) {
       squares[p] += value * value;
     });
   }
-  Moments all{total_of(sums), total_of(squares)};
+  double sum = 0;
+  double square = 0;
   for (; x < count; ++x) {
-    all.sum += values[x] - origin;
-    all.square += (values[x] - origin) * (values[x] - origin);
+    sum += values[x] - origin;
+    square += (values[x] - origin) * (values[x] - origin);
   }
-  return all;
+  return {sum + total_of(sums), square + total_of(squares)};
 }
 
 Extent extent(const double* values, Index count) {

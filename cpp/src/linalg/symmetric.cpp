@@ -77,8 +77,9 @@ MatrixBuffer Argument::read() const {
 
 void Argument::read(Matrix out) const {
   const RowReader<double> reader(view, Bands::separate);
+  for (Index i = 0; i < view.rows; ++i) reader.read(band, i, 0, view.columns, out.row(i));
+  // In a pass of its own, since loads would wait for a short row that was only just stored.
   for (Index i = 0; i < view.rows; ++i) {
-    reader.read(band, i, 0, view.columns, out.row(i));
     if (std::isfinite(kernels<RowKernels>().moments(out.row(i), 0, view.columns).sum)) continue;
     for (Index j = 0; j < view.columns; ++j) {
       require(std::isfinite(out(i, j)), *this, " is ", out(i, j), " at (", i, ", ", j,
