@@ -33,9 +33,10 @@ void search(const Gallery& gallery, ConstMatrix weights, std::span<const double>
   constexpr double far = std::numeric_limits<double>::infinity();
   constexpr Index most_queries = 64;
   constexpr Index products_in_cache = 8192;
-  const Partition batches(
-      {0, 0, queries.weights.rows, 1},
-      {queries.weights.rows > 4 * most_queries ? most_queries : most_queries / 2, 1});
+  // BLAS packs the gallery again for each batch, so there are no more than keep a few threads busy.
+  const Index quarter = round_up(ceil_div(queries.weights.rows, 4), 8);
+  const Partition batches({0, 0, queries.weights.rows, 1},
+                          {std::clamp(quarter, most_queries / 2, most_queries), 1});
   const auto work =
       static_cast<double>(queries.weights.rows * weights.rows * (weights.columns + 5));
   parallel_blas(batches.size(), work / 25, [&](Index index) {
