@@ -59,6 +59,24 @@ def test_one_model_serves_eight_threads(rng):
         assert_array_equal(scores, detector.detect(scene, -np.inf).scores)
 
 
+def test_the_number_of_threads_may_change_during_a_scan():
+    code = """
+        import sys, threading, numpy as np, corrfilt as cf
+        image = np.random.default_rng(0).random((120, 120))
+        expected = cf.correlate(image, image[:100, :100])
+        done = threading.Event()
+        def change():
+            while not done.is_set():
+                cf.set_num_threads(1)
+                cf.set_num_threads(2)
+        sys.setswitchinterval(1e-5)
+        threading.Thread(target=change).start()
+        print(all((cf.correlate(image, image[:100, :100]) == expected).all() for _ in range(2000)))
+        done.set()
+    """
+    assert run_python(code) == "True"
+
+
 def test_a_forked_child_scans_like_its_parent():
     code = """
 import multiprocessing

@@ -7,11 +7,9 @@
 namespace corrfilt {
 namespace {
 
-/// Calls work(share, first, end) for even shares of `count` steps, one for each idle thread. There
-/// are such threads only when a pair is the whole scan, as with a large kernel.
+/// Calls work(share, first, end) for even shares of `count` steps.
 template <class Work>
-void in_shares(Index count, Index points, Work work) {
-  const Index shares = available_threads();
+void in_shares(Index shares, Index count, Index points, Work work) {
   parallel_for(shares, 0.5 * static_cast<double>(points), [&](Index share) {
     work(share, count * share / shares, count * (share + 1) / shares);
   });
@@ -36,6 +34,7 @@ TilePair<T>::TilePair(PairedRows<T>& rows, const Transforms& transforms,
     : rows_(rows),
       transforms_(transforms),
       filters_(filters),
+      shares_(available_threads()),
       shape_(transforms.shape),
       row_stride_(complex_stride(shape_.columns)),
       column_stride_(complex_stride(shape_.rows)),
@@ -44,8 +43,8 @@ TilePair<T>::TilePair(PairedRows<T>& rows, const Transforms& transforms,
       planes_(rows.channels() * shape_.rows * row_stride_) {
   if (filters.size() > 1) kept_ = Buffer<T>(rows.channels() * shape_.columns * column_stride_);
   std::vector<PairedRows<T>> others;
-  for (Index share = 1; share < available_threads(); ++share) others.emplace_back(rows.tiles());
-  in_shares(rows_in_ / fft_batch, rows.channels() * area(shape_),
+  for (Index share = 1; share < shares_; ++share) others.emplace_back(rows.tiles());
+  in_shares(shares_, rows_in_ / fft_batch, rows.channels() * area(shape_),
             [&](Index share, Index first, Index end) {
               transform_rows(share == 0 ? rows : others[share - 1], first * fft_batch,
                              end * fft_batch);
@@ -124,7 +123,7 @@ void TilePair<T>::filter_columns(Index filter, Index first_step, Index end_step)
 
 template <Real T>
 void TilePair<T>::correlate(Index filter, const typename PairedRows<T>::Outlets& outlets) {
-  in_shares(shape_.columns / fft_batch, area(shape_),
+  in_shares(shares_, shape_.columns / fft_batch, area(shape_),
             [&](Index, Index first, Index end) { filter_columns(filter, first, end); });
   Buffer<T> lines(fft_batch * row_stride_);
   for (Index top = 0; top < rows_out_; top += fft_batch) {

@@ -42,6 +42,8 @@ class TilePair {
   PairedRows<T>& rows_;
   const Transforms& transforms_;
   const FilterSpectra<T>& filters_;
+  /// One for each idle thread. There are such only when a pair is the whole scan.
+  Index shares_;
   Shape shape_;
   Index row_stride_;
   Index column_stride_;
