@@ -48,7 +48,7 @@ def as_batch(images: Images, name: str, channel_axis: int | None = None) -> Arra
     if channel_axis is not None:
         return [as_array(x, f"an item of {name}", channel_axis) for x in as_batch(images, name)]
     many: Any = images
-    if hasattr(many, "__array_interface__") and not isinstance(many, np.ndarray):
+    if not isinstance(many, np.ndarray) and hasattr(many, "__array_interface__"):
         many = np.asarray(many)
     if isinstance(many, np.ndarray) and many.dtype != object and many.size:
         colour = many.ndim == 3 and many.shape[2] in (1, 3, 4)

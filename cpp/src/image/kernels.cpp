@@ -21,6 +21,13 @@ template <class Work, int Count, class Source>
 inline void widen(const Source* from, Vector<Work>* out) {
   if constexpr (vector_bytes > 16 && (sizeof(Work) == 4 || sizeof(Source) >= 4)) {
     unrolled<Count>([&]<int I> { out[I] = load_as<Work>(from + I * lanes<Work>); });
+  } else if constexpr (vector_bytes > 16) {
+    // By way of float: GCC 12 would store halves of vectors, and then wait to load them whole.
+    float values[Count * lanes<Work>];
+    unrolled<Count / 2>([&]<int I> {
+      store(values + I * lanes<float>, load_as<float>(from + I * lanes<float>));
+    });
+    widen<Work, Count>(values, out);
   } else {
     // Given a loop, compilers unpack whole vectors of narrow values.
     Work values[Count * lanes<Work>];
