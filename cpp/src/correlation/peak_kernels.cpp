@@ -5,28 +5,48 @@
 namespace corrfilt {
 namespace {
 
-template <class T>
-[[gnu::flatten]] Summary summarize(const T* values, Index count, double scale) {
-  constexpr int chains = 4;
-  constexpr Index n = lanes<double>;
-  constexpr double nothing = -__builtin_inf();
-  Vector<double> highest[chains];
+/// Unless it is `Careful`, it takes no scale, and a NaN spoils the squares.
+template <class T, bool Careful>
+[[gnu::flatten]] Summary summarize_as(const T* values, Index count, double scale) {
+  constexpr int chains = 8;
+  constexpr int n = lanes<double>;
+  constexpr int wide_chains = chains * n / lanes<T>;
+  Vector<T> highest[wide_chains];
   Vector<double> squares[chains] = {};
-  unrolled<chains>([&]<int I> { highest[I] = splat(nothing); });
-  const auto take = [&](auto value, auto& most, auto& total) {
-    most = larger(value, most);
-    total += larger((value * scale) * (value * scale), decltype(value){});
+  unrolled<wide_chains>([&]<int I> { highest[I] = splat(static_cast<T>(-__builtin_inf())); });
+  const auto square = [&](auto value) {
+    if constexpr (!Careful) return value * value;
+    return larger((value * scale) * (value * scale), decltype(value){});
   };
   Index x = 0;
-  for (; x + chains * n <= count; x += chains * n) {
+  for (; x + Index{chains} * n <= count; x += Index{chains} * n) {
+    unrolled<wide_chains>(
+        [&]<int I> { highest[I] = larger(load(values + x + I * lanes<T>), highest[I]); });
     unrolled<chains>(
-        [&]<int I> { take(load_as<double>(values + x + I * n), highest[I], squares[I]); });
+        [&]<int I> { squares[I] += square(load_as<double>(values + x + Index{I} * n)); });
   }
-  Summary summary = {reduce(larger(larger(highest[0], highest[1]), larger(highest[2], highest[3])),
-                            larger<Vector<double>>),
-                     sum_of_lanes((squares[0] + squares[1]) + (squares[2] + squares[3]))};
-  for (; x < count; ++x) take(static_cast<double>(values[x]), summary.highest, summary.squares);
+  for (; x + lanes<T> <= count; x += lanes<T>) {
+    highest[0] = larger(load(values + x), highest[0]);
+    unrolled<lanes<T> / n>(
+        [&]<int I> { squares[I] += square(load_as<double>(values + x + Index{I} * n)); });
+  }
+  unrolled<wide_chains - 1>([&]<int I> { highest[0] = larger(highest[I + 1], highest[0]); });
+  unrolled<chains - 1>([&]<int I> { squares[0] += squares[I + 1]; });
+  Summary summary = {reduce(highest[0], larger<Vector<T>>), sum_of_lanes(squares[0])};
+  for (; x < count; ++x) {
+    summary.highest = larger<double>(values[x], summary.highest);
+    summary.squares += square(static_cast<double>(values[x]));
+  }
   return summary;
+}
+
+template <class T>
+Summary summarize(const T* values, Index count, double scale) {
+  if (scale == 1) {
+    const Summary summary = summarize_as<T, false>(values, count, scale);
+    if (!__builtin_isnan(summary.squares)) return summary;
+  }
+  return summarize_as<T, true>(values, count, scale);
 }
 
 template <class T>
