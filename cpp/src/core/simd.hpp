@@ -108,22 +108,48 @@ inline void unrolled(Body body) {
   }(std::make_integer_sequence<int, Count>{});
 }
 
+/// As permute(), for each run of `Run` lanes on its own.
+template <int Run, auto Source, class V>
+inline V permute_runs(V a, V b) {
+  return permute<[](int i) {
+    const int from = Source(i % Run);
+    return from / Run * lanes_of<V> + i / Run * Run + from % Run;
+  }>(a, b);
+}
+
+template <int Run, int Step, int Phase, class V>
+inline V every_in_runs(const V* values) {
+  if constexpr (Step == 4) {
+    const V seconds[] = {every_in_runs<Run, 2, Phase % 2>(values),
+                         every_in_runs<Run, 2, Phase % 2>(values + 2)};
+    return every_in_runs<Run, 2, Phase / 2>(seconds);
+  } else {
+    const V most = permute_runs<Run, [](int i) { return (Step * i + Phase) % (2 * Run); }>(
+        values[0], values[1]);
+    if constexpr (Step == 2) return most;
+    return permute_runs<Run, [](int i) {
+      return Step * i + Phase < 2 * Run ? i : Step * i + Phase - Run;
+    }>(most, values[Step - 1]);
+  }
+}
+
 /// Lanes Phase, Phase + Step, ... of `Step` vectors, for steps of 1 to 4.
 template <int Step, int Phase, class V>
 inline V every(const V* values) {
-  if constexpr (Step == 4) {
-    constexpr auto fourth = [](int i) { return (4 * i + Phase) % (2 * lanes_of<V>); };
-    return permute<[](int i) { return i < lanes_of<V> / 2 ? i : lanes_of<V> + i; }>(
-        permute<fourth>(values[0], values[1]), permute<fourth>(values[2], values[3]));
-  } else if constexpr (Step == 1) {
+  if constexpr (Step == 1) {
     return values[0];
+  } else if constexpr (vector_bytes == 32) {
+    // AVX2 is slow to move single lanes between a vector's halves, so whole halves move first.
+    constexpr int half = lanes_of<V> / 2;
+    V sorted[Step];
+    unrolled<Step>([&]<int I> {
+      sorted[I] = permute<[](int i) {
+        return i < half ? I % 2 * half + i : half + (I + Step) % 2 * half + i;
+      }>(values[I / 2], values[(I + Step) / 2]);
+    });
+    return every_in_runs<half, Step, Phase>(sorted);
   } else {
-    const V most =
-        permute<[](int i) { return (Step * i + Phase) % (2 * lanes_of<V>); }>(values[0], values[1]);
-    if constexpr (Step == 2) return most;
-    return permute<[](int i) {
-      return Step * i + Phase < 2 * lanes_of<V> ? i : Step * i + Phase - lanes_of<V>;
-    }>(most, values[Step - 1]);
+    return every_in_runs<lanes_of<V>, Step, Phase>(values);
   }
 }
 
@@ -140,9 +166,18 @@ inline void swap_quarters(V& upper, V& lower) {
 template <int Width, class V>
 inline void transpose_square(V* rows) {
   constexpr int side = lanes_of<V> / Width;
+  // Of floats, the first two stages are done together, in half as many instructions on x86.
+  constexpr int done = Width * sizeof(rows[0][0]) == 4 && side >= 4 ? 2 : 0;
+  if constexpr (done > 0) {
+    unrolled<side / 4>([&]<int Group> {
+      V* const own = rows + Index{4} * Group;
+      const V four[] = {own[0], own[1], own[2], own[3]};
+      unrolled<4>([&]<int Row> { own[Row] = every_in_runs<4, 4, Row>(four); });
+    });
+  }
   unrolled<__builtin_ctz(side)>([&]<int Stage> {
     unrolled<side>([&]<int Row> {
-      if constexpr ((Row >> Stage) % 2 == 0)
+      if constexpr (Stage >= done && (Row >> Stage) % 2 == 0)
         swap_quarters<Width << Stage>(rows[Row], rows[Row + (1 << Stage)]);
     });
   });
@@ -180,12 +215,16 @@ inline V square_root(V value) {
 #endif
 }
 
-/// 1 / sqrt(value), to a rounding or two, for positive values.
+/// 1 / sqrt(value), to a rounding or two, for positive, normal values.
 template <class V>
 inline V inverse_root(V value) {
-#if defined(CORRFILT_TARGET_avx512)
+#if defined(CORRFILT_TARGET_avx512) || defined(CORRFILT_TARGET_avx2)
   if constexpr (sizeof(value[0]) == 4) {
+#if defined(CORRFILT_TARGET_avx512)
     const V guess = _mm512_maskz_rsqrt14_ps(0xFFFF, value);
+#else
+    const V guess = _mm256_rsqrt_ps(value);
+#endif
     return guess + 0.5F * guess * (1 - value * guess * guess);
   }
 #endif

@@ -59,16 +59,15 @@ void centre_pair(const T* const* rows, const T* levels, Index count, T* out, Ext
 }
 
 template <class T>
-void split_pair(const T* pairs, const T* addends, Index count, T* const* rows) {
+[[gnu::flatten]] void split_pair(const T* pairs, const T* addends, Index count, T* const* rows) {
   T* const first = rows[0];
   T* const second = rows[1];
   const T first_addend = addends[0];
   const T second_addend = addends[1];
   for (Index x = 0; x < count; x += lanes<T>) {
-    const Vector<T> a = load(pairs + 2 * x);
-    const Vector<T> b = load(pairs + 2 * x + lanes<T>);
-    store(first + x, permute<[](int i) { return 2 * i; }>(a, b) + first_addend);
-    store(second + x, permute<[](int i) { return 2 * i + 1; }>(a, b) + second_addend);
+    const Vector<T> values[] = {load(pairs + 2 * x), load(pairs + 2 * x + lanes<T>)};
+    store(first + x, every<2, 0>(values) + first_addend);
+    store(second + x, every<2, 1>(values) + second_addend);
   }
 }
 

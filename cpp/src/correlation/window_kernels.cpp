@@ -42,19 +42,17 @@ template <class T, class Sum>
 
 /// Sums along a row would take a chain of shuffles each. So squares of column sums are transposed,
 /// which puts a row in each lane, and running totals along all of those rows are plain additions.
-template <class T, class Sum, bool Gaps>
+template <class T, class Sum, bool Gaps, bool Means>
 [[gnu::flatten]] void slide_as(const Slide<T> step, const WindowRows<T> out) {
   constexpr int n = lanes<Sum>;
   using Sums = Vector<Sum>;
   using Results = Vector<T, n>;
   const Deviation<T, Sum, Gaps> deviation(step);
   Sum* const sums = static_cast<Sum*>(step.column_sums);
-  // Entry x of the ring totals the columns up to x.
+  // Entry x of the ring totals the columns before x. The first n are repeated after its end.
   const auto ring = [&](Index x) {
     return static_cast<Sum*>(out.ring) + (x & (out.ring_size - 1)) * 2 * n;
   };
-  store(ring(-1), Sums{});
-  store(ring(-1) + n, Sums{});
   Sums totals[2] = {};
   Sums row_shares;
   for (int i = 0; i < n; ++i) row_shares[i] = static_cast<Sum>(out.row_shares[i]);
@@ -76,39 +74,52 @@ template <class T, class Sum, bool Gaps>
     Sum* const entries = ring(x);
     unrolled<2>([&]<int Kind> {
       transpose_square<1>(block[Kind]);
-      unrolled<n>(
-          [&]<int I> { store(entries + (2 * I + Kind) * n, totals[Kind] += block[Kind][I]); });
+      unrolled<n>([&]<int I> {
+        store(entries + (2 * I + Kind) * n, totals[Kind]);
+        totals[Kind] += block[Kind][I];
+      });
     });
+    if (entries != out.ring) return;
+    unrolled<2 * n>(
+        [&]<int I> { store(entries + (2 * out.ring_size + I) * n, load(entries + I * n)); });
   };
 
   Index totalled = 0;
   for (Index x = 0; x < out.count; x += n) {
-    for (; totalled < x + n + out.width - 1; totalled += n) total_columns(totalled);
+    // A square ahead, so that the windows do not wait for their totals.
+    const Index needed = x + out.width + (x + n < out.count ? 2 * n : n);
+    for (; totalled < needed; totalled += n) total_columns(totalled);
+    const Sum* const starts = ring(x);
+    const Sum* const ends = ring(x + out.width);
     Results energies[n];
     Results means[n];
     unrolled<n>([&]<int I> {
-      const Sum* const before = ring(x + I - 1);
-      const Sum* const last = ring(x + I + out.width - 1);
+      const Sum* const before = starts + 2 * I * n;
+      const Sum* const last = ends + 2 * I * n;
       const Sums sum = load(last) - load(before);
       const Sums mean = sum * (row_shares * static_cast<Sum>(out.column_shares[x + I]));
       energies[I] =
           __builtin_convertvector(load(last + n) - load(before + n) - sum * mean, Results);
-      if (out.means != nullptr) means[I] = __builtin_convertvector(mean, Results);
+      if constexpr (Means) means[I] = __builtin_convertvector(mean, Results);
     });
     transpose_square<1>(energies);
     unrolled<n>([&]<int Row> {
       T* const to = out.energies + Row * out.count + x;
       store(to, out.add ? energies[Row] + load<T, n>(to) : energies[Row]);
     });
-    if (out.means == nullptr) continue;
-    transpose_square<1>(means);
-    unrolled<n>([&]<int Row> { store(out.means + Row * out.count + x, means[Row]); });
+    if constexpr (Means) {
+      transpose_square<1>(means);
+      unrolled<n>([&]<int Row> { store(out.means + Row * out.count + x, means[Row]); });
+    }
   }
 }
 
 template <class T, class Sum>
 void slide(const Slide<T>& step, const WindowRows<T>& out) {
-  (step.has_gaps ? slide_as<T, Sum, true> : slide_as<T, Sum, false>)(step, out);
+  constexpr decltype(&slide_as<T, Sum, false, false>) variants[2][2] = {
+      {slide_as<T, Sum, false, false>, slide_as<T, Sum, false, true>},
+      {slide_as<T, Sum, true, false>, slide_as<T, Sum, true, true>}};
+  variants[step.has_gaps][out.means != nullptr](step, out);
 }
 
 template <class T>

@@ -23,8 +23,8 @@ struct WindowRows {
   const double* column_shares;
   Index width;
   Index count;
-  void* ring;       ///< Room for 2 * ring_size * Sliding::rows sums.
-  Index ring_size;  ///< A power of two, at least width + 2 * Sliding::rows.
+  void* ring;       ///< Room for 2 * (ring_size + Sliding::rows) * Sliding::rows sums.
+  Index ring_size;  ///< A power of two, at least width + 3 * Sliding::rows.
   bool add;         ///< To the energies already there.
   T* energies;
   T* means;  ///< Null if not wanted.

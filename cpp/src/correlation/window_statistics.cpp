@@ -23,9 +23,9 @@ WindowStatistics<T>::WindowStatistics(const Tile<T>& tile, Shape window, const O
       count_(round_up(tile.positions().columns, row_padding)),
       length_(tile.row_length()),
       ring_size_(static_cast<Index>(
-          std::bit_ceil(static_cast<std::size_t>(window.columns + 2 * kernel_.rows)))),
+          std::bit_ceil(static_cast<std::size_t>(window.columns + 3 * kernel_.rows)))),
       sums_(2 * tile.channels() * length_, 0),
-      ring_(2 * ring_size_ * kernel_.rows),
+      ring_(2 * (ring_size_ + kernel_.rows) * kernel_.rows),
       column_shares_(count_, 1 / static_cast<double>(window.columns)),
       lines_(2 * kernel_.rows * length_),
       energies_(kernel_.rows * count_) {

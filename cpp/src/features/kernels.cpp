@@ -19,20 +19,21 @@ constexpr int orientations = orientations_in(Pool);
 template <int Pool>
 constexpr float cos_step = orientations<Pool> == 4 ? 0.7071067811865476F : 0.8660254037844386F;
 
+/// The projection on direction K is its scale times this, which takes one instruction at most.
+template <int Pool, int K>
+inline Floats unscaled_projection(Floats across, Floats down) {
+  constexpr float ratio = 2 * cos_step<Pool>;
+  if constexpr (K == 0) return across;
+  if constexpr (K == orientations<Pool> / 2) return down;
+  if constexpr (orientations<Pool> == 4) return K == 1 ? across + down : across - down;
+  if constexpr (K == 1 || K == 5) return K == 1 ? ratio * across + down : ratio * across - down;
+  return K == 2 ? ratio * down + across : ratio * down - across;
+}
+
 template <int Pool>
-inline void project(Floats across, Floats down, Floats* out) {
-  constexpr float c = cos_step<Pool>;
-  out[0] = across;
-  out[orientations<Pool> / 2] = down;
-  if constexpr (orientations<Pool> == 4) {
-    out[1] = c * (across + down);
-    out[3] = c * (across - down);
-  } else {
-    out[1] = c * across + 0.5F * down;
-    out[2] = c * down + 0.5F * across;
-    out[4] = c * down - 0.5F * across;
-    out[5] = c * across - 0.5F * down;
-  }
+constexpr float projection_scale(int k) {
+  if (k % (orientations<Pool> / 2) == 0) return 1;
+  return orientations<Pool> == 4 ? cos_step<Pool> : 0.5F;
 }
 
 /// The weight of the later of two cells in the i-th pixel between their centres.
@@ -47,24 +48,26 @@ template <int Pool>
   const float* rows[Pool + 2];
   unrolled<Pool + 2>([&]<int I> { rows[I] = row_starts[I]; });
   for (Index x = 0; x < count; x += n) {
-    Floats upper[orientations<Pool>];
-    Floats lower[orientations<Pool>] = {};
-    unrolled<orientations<Pool>>([&]<int K> { upper[K] = load(pending + K * stride + x); });
+    Floats across[Pool];
+    Floats down[Pool];
     unrolled<Pool>([&]<int I> {
-      const Floats across = load(rows[I + 1] + x + 2) - load(rows[I + 1] + x);
-      const Floats down = load(rows[I + 2] + x + 1) - load(rows[I] + x + 1);
-      Floats projections[orientations<Pool>];
-      project<Pool>(across, down, projections);
-      unrolled<orientations<Pool>>([&]<int K> {
-        constexpr float weight = later_weight<Pool>(I);
-        upper[K] += (1 - weight) * absolute(projections[K]);
-        if constexpr (weight > 0) lower[K] += weight * absolute(projections[K]);
-      });
+      across[I] = load(rows[I + 1] + x + 2) - load(rows[I + 1] + x);
+      down[I] = load(rows[I + 2] + x + 1) - load(rows[I] + x + 1);
     });
+    // One direction at a time, so that 16 registers are enough.
     unrolled<orientations<Pool>>([&]<int K> {
+      Floats upper = load(pending + K * stride + x);
+      Floats lower = {};
+      unrolled<Pool>([&]<int I> {
+        constexpr float weight = later_weight<Pool>(I);
+        constexpr float scale = projection_scale<Pool>(K);
+        const Floats size = absolute(unscaled_projection<Pool, K>(across[I], down[I]));
+        upper += (1 - weight) * scale * size;
+        if constexpr (weight > 0) lower += weight * scale * size;
+      });
       float* to = finished + K * stride + x;
-      store(to, add ? upper[K] + load(to) : upper[K]);
-      store(pending + K * stride + x, lower[K]);
+      store(to, add ? upper + load(to) : upper);
+      store(pending + K * stride + x, lower);
     });
   }
 }
