@@ -47,6 +47,23 @@ def test_gain_a_far_hot_pixel_and_no_data_change_nothing_near_a_spot(rng, spotte
     assert len(spotter.detect(np.add.outer(np.arange(300.0), np.arange(300)) / 7)) == 0
 
 
+@pytest.mark.parametrize("width", [1, 150, 900])
+def test_a_far_marker_of_missing_data_does_not_drown_a_spot(rng, spotter, width):
+    scene = np.tile(faint_spots(rng, 1)[0][0], 7)[:, : 300 + width] / 3000
+    expected = spotter.score_map(scene)[:, :180]
+    scene[:, 300:] = -9999
+    assert_allclose(spotter.score_map(scene)[:, :180], expected, atol=2e-3)
+
+
+@pytest.mark.parametrize("place", [np.s_[0, 0], np.s_[40, 20], np.s_[:, :30]])
+def test_extreme_pixels_do_not_drown_other_windows(rng, place):
+    detector = cf.Detector("quadratic").fit(data.lfw_subset()[:30, 4:20, 5:20])
+    scene = texture(rng, (90, 300))
+    expected = detector.score_map(scene)[:, 50:]
+    scene[place] = 1e8 * scene.std()
+    assert_allclose(detector.score_map(scene)[:, 50:], expected, atol=2e-3)
+
+
 def test_scores_equal_the_reference_across_blocks(rng, spotter):
     scene = np.tile(faint_spots(rng, 1)[0][0], (4, 4))
     template = spotter.labels_[0].templates[0]

@@ -21,6 +21,11 @@ constexpr float surround_unit = 16;
 /// These shares of a block's deviation keep the transform's rounding from scoring where it is flat.
 constexpr double surround_floor = 1e-5;
 constexpr double window_floor = 1e-3;
+/// A block whose deviation is so many typical steps holds extreme pixels, and its floor would drown
+/// the rest. It is quartered until they reach little further than they do in any case.
+constexpr double drowning_steps = 4000;
+constexpr Index least_surround_block = 32;
+constexpr Index least_window_block = 8;
 
 bool is_data(float value) { return std::abs(value) <= largest_pixel<float>; }
 
@@ -73,6 +78,21 @@ Image<float> squares_of(const Image<float>& response, float scale) {
   return planes;
 }
 
+/// The median difference between neighbours that differ, or infinity if hardly any do.
+double typical_step(const Image<float>& pixels) {
+  constexpr Index lines = 16;
+  constexpr std::size_t least_count = 8;
+  std::vector<float> steps;
+  for (Index i = 0; i < lines * lines && pixels.columns() > 1; ++i) {
+    const Index line = (2 * (i / lines) + 1) * pixels.rows() * pixels.bands() / (2 * lines);
+    const float* pair =
+        pixels.row(line) + (2 * (i % lines) + 1) * (pixels.columns() - 1) / (2 * lines);
+    if (const float step = std::abs(pair[1] - pair[0]); step > 0 && is_data(step))
+      steps.push_back(step);
+  }
+  return steps.size() < least_count ? std::numeric_limits<double>::infinity() : median(steps);
+}
+
 /// Takes a typical value from each band, and returns the mean square of what is left.
 double centre(Image<float>& pixels) {
   double square = 0;
@@ -121,18 +141,36 @@ ResponseScanner::ResponseScanner(const Pattern& pattern)
 void ResponseScanner::scan(const RowReader<float>& scene, const Rect& positions, const Rect& wanted,
                            Index rim, const SinkMaker& make_sink) const {
   const Partition blocks = Partition::even(wanted, largest_block);
-  parallel_for(blocks.size(), [&](Index index) {
-    const Rect block = blocks[index].grown(rim);
-    if (const auto sink = make_sink(block)) scan_block(scene, positions, block, *sink);
-  });
+  parallel_for(blocks.size(),
+               [&](Index index) { scan_block(scene, positions, blocks[index], rim, make_sink); });
 }
 
 void ResponseScanner::scan_block(const RowReader<float>& scene, const Rect& positions,
-                                 const Rect& block, RowSink<float>& sink) const {
+                                 const Rect& core, Index rim, const SinkMaker& make_sink) const {
+  const Rect block = core.grown(rim);
+  const auto sink = make_sink(block);
+  if (!sink) return;
   const bool by_surround = pattern_->normalization == ScoreScale::surround;
   const Rect region = intersection(block.grown(by_surround ? surround_reach : 0), positions);
   Image<float> pixels = shrink(scene, pattern_->cell, covered(region, bank_.window()));
+  const double step = typical_step(pixels);
   const double deviation = std::sqrt(centre(pixels));
+  const Index side = std::max(core.rows, core.columns);
+  if (deviation > drowning_steps * step &&
+      side > (by_surround ? least_surround_block : least_window_block)) {
+    pixels = {};
+    const Partition parts = Partition::even(core, {ceil_div(side, 2), ceil_div(side, 2)});
+    for (Index i = 0; i < parts.size(); ++i) {
+      poll_interrupt();
+      scan_block(scene, positions, parts[i], rim, make_sink);
+    }
+    return;
+  }
+  score(pixels, deviation, region, positions, block, *sink);
+}
+
+void ResponseScanner::score(const Image<float>& pixels, double deviation, const Rect& region,
+                            const Rect& positions, const Rect& block, RowSink<float>& sink) const {
   const float scale = unit_scale(static_cast<float>(deviation));
   const double power = (scale * deviation) * (scale * deviation);
   Image<float> response(region.shape());
@@ -171,7 +209,7 @@ void ResponseScanner::scan_block(const RowReader<float>& scene, const Rect& posi
     }
   };
 
-  if (by_surround) {
+  if (pattern_->normalization == ScoreScale::surround) {
     const Image<float> planes = squares_of(response, scale);
     const RowReader<float> reader(planes, Bands::separate);
     SquareSums wide(reader, own, surround_reach);

@@ -25,8 +25,11 @@ class ResponseScanner {
             const SinkMaker& make_sink) const;
 
  private:
-  void scan_block(const RowReader<float>& scene, const Rect& positions, const Rect& block,
-                  RowSink<float>& sink) const;
+  void scan_block(const RowReader<float>& scene, const Rect& positions, const Rect& core, Index rim,
+                  const SinkMaker& make_sink) const;
+  /// `pixels` are those of the positions in `region`, less their level.
+  void score(const Image<float>& pixels, double deviation, const Rect& region,
+             const Rect& positions, const Rect& block, RowSink<float>& sink) const;
 
   const Pattern* pattern_;
   FilterBank<float> bank_;
