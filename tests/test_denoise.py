@@ -43,6 +43,14 @@ def test_the_filter_matches_the_reference(axes, snr, dtype):
     assert_allclose(native, expected, atol=2e-6 if dtype == np.float32 else 1e-9)
 
 
+@pytest.mark.parametrize("shape", [(40, 30), (195, 4), (70, 5, 3), (5, 70, 3)])
+def test_gaps_are_filled_as_in_the_reference(shape, rng):
+    samples, rho = rng.random(shape), [0.8] * len(shape)
+    samples[rng.random(shape) < 0.2] = np.nan
+    expected = plain.ARField(rho).wiener_filter(samples, 2)
+    assert_allclose(ARField(rho).wiener_filter(samples, 2), expected, atol=1e-9)
+
+
 @pytest.mark.parametrize("shape", [(523, 301), (9, 70, 131), (150_001,), (3, 70_001), (70_001, 3)])
 def test_large_and_long_arrays_match_the_reference(shape, rng):
     samples, rho = rng.random(shape), [0.9] * len(shape)

@@ -24,12 +24,13 @@ void for_each_row(const Lines& lines, const Task& task) {
 /// Halves the axes by turns until no gap is left, and interpolates on the way back. Returns the
 /// share that is data after `depth` more halvings.
 template <Real T>
-double fill(T* values, const Extents& shape, std::size_t axis, Index depth) {
+double fill(T* values, const Extents& shape, Extents turns, Index depth) {
   const Index gaps =
       std::count_if(values, values + volume(shape), [](T value) { return std::isnan(value); });
   if (gaps == 0) return 1;
-  while (shape[axis % shape.size()] == 1) ++axis;
-  axis %= shape.size();
+  const auto next = std::ranges::find_if(turns, [&](Index axis) { return shape[axis] > 1; });
+  const auto axis = static_cast<std::size_t>(*next);
+  std::ranges::rotate(turns, next + 1);
   Extents halved = shape;
   halved[axis] = ceil_div(shape[axis], 2);
   const Lines fine(shape, axis);
@@ -46,7 +47,7 @@ double fill(T* values, const Extents& shape, std::size_t axis, Index depth) {
     for (Index x = 0; x < fine.inner; ++x)
       out[x] = ((std::isnan(a[x]) ? b[x] : a[x]) + (std::isnan(b[x]) ? a[x] : b[x])) / 2;
   });
-  const double share = fill(means.values.data(), halved, axis + 1, depth - 1);
+  const double share = fill(means.values.data(), halved, turns, depth - 1);
   for_each_row(fine, [&](Index block, Index place) {
     const T* near = row(means.values.data(), coarse, block, place / 2);
     const T* far = row(means.values.data(), coarse, block, place / 2 + 2 * (place % 2) - 1);
@@ -60,11 +61,11 @@ double fill(T* values, const Extents& shape, std::size_t axis, Index depth) {
 }  // namespace
 
 template <Real T>
-double fill_gaps(T* values, const Extents& shape) {
-  return fill(values, shape, 0, 2 * std::ssize(shape));
+double fill_gaps(T* values, const Extents& shape, const Extents& turns) {
+  return fill(values, shape, turns, 2 * std::ssize(shape));
 }
 
-template double fill_gaps(float*, const Extents&);
-template double fill_gaps(double*, const Extents&);
+template double fill_gaps(float*, const Extents&, const Extents&);
+template double fill_gaps(double*, const Extents&, const Extents&);
 
 }  // namespace corrfilt::fields

@@ -18,6 +18,8 @@ class Orientation {
     return items;
   }
 
+  [[nodiscard]] std::optional<std::size_t> moved_axis() const { return axis_; }
+
   /// Puts one channel's results, which lie in the order of work, into the array's own.
   template <Real T>
   void restore(T* values) const;

@@ -1,6 +1,7 @@
 #include "fields/restoration.hpp"
 
 #include <atomic>
+#include <numeric>
 
 #include "core/statistics.hpp"
 #include "fields/axis.hpp"
@@ -208,6 +209,14 @@ template <Real T>
 std::vector<T*> Restoration<T>::read_filled(T* out) {
   const Extents& shape = channels_.front().samples.shape();
   const Index size = volume(shape);
+  Extents turns(shape.size());
+  std::iota(turns.begin(), turns.end(), 0);
+  // In the caller's order of axes, so that the order of work does not show.
+  if (const auto moved = orientation_.moved_axis()) {
+    const Index place = std::ranges::count_if(std::span(shape_).first(*moved),
+                                              [](Index length) { return length > 1; });
+    std::swap(turns[place], turns.back());
+  }
   std::vector<T*> planes;
   coverage_ = {0, 0};
   for (const Channel& channel : channels_) {
@@ -216,7 +225,7 @@ std::vector<T*> Restoration<T>::read_filled(T* out) {
         [&](Index start, Index count) { channel.samples.read(start, count, plane + start); });
     const auto share = 1 / static_cast<double>(channels_.size());
     coverage_.noise += share * static_cast<double>(channel.seen.count) / static_cast<double>(size);
-    coverage_.signal += share * (channel.seen.gaps > 0 ? fill_gaps(plane, shape) : 1);
+    coverage_.signal += share * (channel.seen.gaps > 0 ? fill_gaps(plane, shape, turns) : 1);
   }
   return planes;
 }
