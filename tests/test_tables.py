@@ -67,6 +67,7 @@ def test_tables_as_people_save_them_read_like_a_clean_one(read, text):
         (CLEAN.replace("50", "0"), "line 3: the box is 0 wide"),
         (CLEAN.replace("1.5", "1,5"), "line 2: 7 cells, but 6 columns"),
         (CLEAN.replace("1.5", '"1,500"'), "line 2: x is '1,500', which may be thousands"),
+        (CLEAN.replace("1.5", '"\N{MINUS SIGN}1,500"'), "x is '-1,500', which may be thousands"),
         (
             CLEAN.replace(",", ";").replace("1.5", "1.500"),
             "line 2: x is '1.500', which may be thousands",

@@ -17,6 +17,8 @@ def numbers_in(cells: list[str], separator: str, place: Callable[[int], str]) ->
     """NaN for an empty cell. `place` names the cell at an index, for errors."""
     text = "".join(cells)
     # Each step is skipped if the text has nothing for it, since a table may have millions of cells.
+    if not text.isascii():
+        cells = [cell.replace("\N{MINUS SIGN}", "-") for cell in cells]
     if not text.isprintable() or " " in text or "'" in text or ("." in text and "," in text):
         cells = [_ungrouped(trimmed(cell)) for cell in cells]
     # Only a table's other numbers can tell whether 1,234 is a thousand or one.
@@ -30,9 +32,7 @@ def numbers_in(cells: list[str], separator: str, place: Callable[[int], str]) ->
                     f"{place(index)} is {cell!r}, which may be thousands or decimals; write "
                     "numbers without a thousands separator"
                 )
-    plain = cells
-    if "," in text or not text.isascii():
-        plain = [cell.replace(",", ".").replace("\N{MINUS SIGN}", "-") for cell in cells]
+    plain = [cell.replace(",", ".") for cell in cells] if "," in text else cells
     values = _core.parse_numbers(plain)
     for index in np.flatnonzero(~np.isfinite(values)).tolist():
         if cells[index]:
