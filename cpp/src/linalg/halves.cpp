@@ -22,7 +22,7 @@ bool is_crowded(const Tridiagonal& t, Interval bounds, double negligible, Index 
   return gaps <= 3;
 }
 
-/// Cuppen's division (1981): T is two halves plus off w w', where w has a one on each side of the
+/// As in divide and conquer, T is two halves plus off w w', where w has a one on each side of the
 /// cut. All but one vector of a crowd can be turned away from w, and are then vectors of T.
 class Halves {
  public:
