@@ -172,3 +172,9 @@ def test_bad_input_is_named_and_leaves_the_model_as_it_was(rng, call, message):
     with pytest.raises(ValueError, match=message):
         call(model, chips)
     assert pickle.dumps(model) == before
+
+
+@pytest.mark.parametrize("chips", [np.array(3.0), np.ones(4)])
+def test_an_array_without_images_is_refused(chips):
+    with pytest.raises(ValueError, match="must be a sequence of images"):
+        cf.QCF().fit(chips, [True])

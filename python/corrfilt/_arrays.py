@@ -18,7 +18,7 @@ def as_array(value: ArrayLike, name: str, channel_axis: int | None = None) -> Ar
         array = value
     elif isinstance(value, str | os.PathLike):
         raise ValueError(f"{name} is the path {value!r} but must be an array; see read_image")
-    elif isinstance(value, np.ma.MaskedArray):
+    elif isinstance(value, np.ndarray) and np.ma.isMaskedArray(value):  # numpy.ma is slow to load.
         array = np.ma.filled(value.astype(np.promote_types(value.dtype, np.float32)), np.nan)
     elif (pillow := sys.modules.get("PIL.Image")) and isinstance(value, pillow.Image):
         from ._images import pixels_of
@@ -51,6 +51,8 @@ def as_batch(images: Images, name: str, channel_axis: int | None = None) -> Arra
     if not isinstance(many, np.ndarray) and hasattr(many, "__array_interface__"):
         many = np.asarray(many)
     if isinstance(many, np.ndarray) and many.dtype != object and many.size:
+        if many.ndim < 2:
+            raise ValueError(f"{name} has shape {many.shape} but must be a sequence of images")
         colour = many.ndim == 3 and many.shape[2] in (1, 3, 4)
         if many.ndim == 2 or colour:
             raise ValueError(
