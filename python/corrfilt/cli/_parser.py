@@ -105,7 +105,7 @@ def _train(parser: Parser) -> None:
         type=int,
         default=0,
         metavar="N",
-        help="The random seed of the synthetic clutter (0).",
+        help="The random seed of a detector's synthetic clutter (0).",
     )
 
     add = parser.add_argument_group("for --model eigenfaces").add_argument
