@@ -39,6 +39,8 @@ if TYPE_CHECKING:
     from ._peaks import pce as pce
     from ._peaks import psr as psr
     from ._registration import register as register
+    from ._results import Peaks as Peaks
+    from ._results import Registration as Registration
     from ._runtime import __version__ as __version__
     from ._runtime import get_num_threads as get_num_threads
     from ._runtime import instruction_set as instruction_set
@@ -47,8 +49,6 @@ if TYPE_CHECKING:
     from ._table_writer import TableWriter as TableWriter
     from ._tables import BoxTable as BoxTable
     from ._tables import read_boxes as read_boxes
-    from ._types import Peaks as Peaks
-    from ._types import Registration as Registration
 
 # Names load on first use, so a program pays only for what it needs, and the reference runs
 # without the extension.
@@ -67,11 +67,11 @@ _NAMES = {
     "_models": ("load",),
     "_peaks": ("find_peaks", "pce", "psr"),
     "_registration": ("register",),
+    "_results": ("Peaks", "Registration"),
     "_runtime": ("__version__", "get_num_threads", "instruction_set", "set_num_threads"),
     "_signatures": ("SignatureMatches",),
     "_table_writer": ("TableWriter",),
     "_tables": ("BoxTable", "read_boxes"),
-    "_types": ("Peaks", "Registration"),
 }
 _HOMES = {name: module for module, names in _NAMES.items() for name in names}
 

@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 from . import _core
 from ._arrays import as_array, as_batch, as_count
 from ._correlation import correlate
-from ._types import Array, Floats, Images, Mode, PlaneStatistics
+from ._results import PlaneStatistics
+from ._types import Array, Floats, Images, Mode
 
 
 @dataclass(frozen=True, eq=False)

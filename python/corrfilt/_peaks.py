@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 
 from . import _core
 from ._arrays import as_array, as_count, as_integer, as_number
-from ._types import Peaks
+from ._results import Peaks
 
 
 def find_peaks(

@@ -4,7 +4,7 @@ from numpy.typing import ArrayLike
 
 from . import _core
 from ._arrays import as_array
-from ._types import Registration
+from ._results import Registration
 
 
 def register(reference: ArrayLike, moving: ArrayLike) -> Registration:

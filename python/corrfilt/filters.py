@@ -29,15 +29,8 @@ from numpy.typing import ArrayLike
 from . import _core
 from ._arrays import as_array, as_batch, as_integer, as_number, as_numbers
 from ._filter import Filter, adopt
-from ._types import (
-    Array,
-    Cascade,
-    Images,
-    PeakValues,
-    PlaneStatistics,
-    ScatterReduction,
-    Shape,
-)
+from ._results import Cascade, PlaneStatistics, ScatterReduction
+from ._types import Array, Images, PeakValues, Shape
 from .fields import ARField
 
 __all__ = [

@@ -11,17 +11,8 @@ from numpy.typing import ArrayLike
 
 from . import _core
 from ._arrays import as_array, as_count, as_integer, as_optional_number, choice
-from ._types import (
-    Array,
-    ConvergenceError,
-    Eigenpairs,
-    Floats,
-    NewtonIteration,
-    RecoveredPairs,
-    StartKind,
-    Starts,
-    Which,
-)
+from ._results import ConvergenceError, Eigenpairs, NewtonIteration, RecoveredPairs, Starts
+from ._types import Array, Floats, StartKind, Which
 
 __all__ = [
     "Circulant",

@@ -19,7 +19,8 @@ from . import _core
 from ._arrays import as_array, as_count, as_images, as_integer, as_number
 from ._pulse_models import ICM, PCNN, SCM, DataRange, Kind, Model
 from ._pulse_options import as_grid, as_kind, as_options, scaled_if_masked
-from ._types import Array, Floats, Images, Peaks
+from ._results import Peaks
+from ._types import Array, Floats, Images
 
 __all__ = [
     "ICM",

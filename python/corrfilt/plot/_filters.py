@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from .._arrays import as_array
 from .._filter import Filter
-from .._types import ScatterReduction
+from .._results import ScatterReduction
 from ._canvas import mosaic, new_axes
 
 _MOST_SURFACE_CELLS = 128

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from .._arrays import as_array
 from .._labels import as_labels
-from .._types import Peaks
+from .._results import Peaks
 from ._canvas import luminance, new_axes
 
 _MOST_PULSE_IMAGES, _MOST_LEGEND_LABELS = 400, 10

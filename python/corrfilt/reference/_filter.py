@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._types import Array, Mode, PlaneStatistics, Shape
+from .._results import PlaneStatistics
+from .._types import Array, Mode, Shape
 from ._correlation import correlate
 from ._peaks import psr
 from ._pixels import channels_last

@@ -2,7 +2,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import ndimage
 
-from .._types import Array, Peaks
+from .._results import Peaks
+from .._types import Array
 
 
 def find_peaks(

@@ -2,7 +2,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import optimize
 
-from .._types import Array, Registration
+from .._results import Registration
+from .._types import Array
 from ._pixels import channels_last
 
 

@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import optimize
 
-from .._types import Array, Cascade, PeakValues, ScatterReduction, Shape
+from .._results import Cascade, ScatterReduction
+from .._types import Array, PeakValues, Shape
 from ._filter import Filter, recentred
 from ._pixels import channels_last
 from .fields import ARField

@@ -9,17 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import linalg
 
-from .._types import (
-    Array,
-    ConvergenceError,
-    Eigenpairs,
-    Floats,
-    NewtonIteration,
-    RecoveredPairs,
-    StartKind,
-    Starts,
-    Which,
-)
+from .._results import ConvergenceError, Eigenpairs, NewtonIteration, RecoveredPairs, Starts
+from .._types import Array, Floats, StartKind, Which
 
 _EPS = np.finfo(float).eps
 

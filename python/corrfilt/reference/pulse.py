@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike
 from scipy import ndimage, special
 
 from .._pulse_models import ICM, MODELS, PCNN, SCM, DataRange, Kind, Model, Network
-from .._types import Array, Floats, Peaks
+from .._results import Peaks
+from .._types import Array, Floats
 from ._detector import _block_means, gradient_features
 from ._peaks import find_peaks
 from ._pixels import channels_last
