@@ -1,6 +1,6 @@
 #include "correlation/kernels.hpp"
 
-#include "core/simd.hpp"
+#include "correlation/complex_vectors.hpp"
 
 namespace corrfilt {
 namespace {
@@ -85,40 +85,28 @@ template <class T>
   }
 }
 
-/// total + spectrum * factor, for the vector at `x` of what multiply() covers.
-template <class T, bool Mirrored>
-inline Vector<T> add_product(Vector<T> total, const T* spectrum, const T* filter, Index count,
-                             Index x) {
-  constexpr int n = lanes<T>;
-  const Vector<T> signs =
-      permute<[](int i) { return (i % 2 == 0) == Mirrored ? n : 0; }>(splat(T{1}), splat(T{-1}));
-  const Vector<T> value = load(spectrum + x);
-  const Vector<T> factor = load(Mirrored ? filter + 2 * count + 2 - n - x : filter + x);
-  const Vector<T> real =
-      permute<[](int i) { return Mirrored ? n - 2 - (i & ~1) : i & ~1; }>(factor, factor);
-  const Vector<T> imaginary =
-      permute<[](int i) { return Mirrored ? n - 1 - (i & ~1) : i | 1; }>(factor, factor);
-  return permute<[](int i) { return i ^ 1; }>(value, value) * signs * imaginary + total +
-         value * real;
-}
-
 template <class T, bool Mirrored, bool Single>
-void multiply_as(const SpectralLines<T> job, T* out) {
+[[gnu::flatten]] void multiply_as(const SpectralLines<T> job, T* out) {
+  using V = Vector<T>;
+  constexpr int n = lanes<T>;
   // A large bank streams from memory, and is fetched this many lines ahead.
   constexpr Index ahead = 8;
   const Index channels = Single ? 1 : job.channels;
   const Index filter_step = Mirrored ? -job.line_stride : job.line_stride;
   for (Index line = 0; line < job.lines; ++line, out += job.line_stride) {
-    for (Index x = 0; x < 2 * job.length; x += lanes<T>) {
-      Vector<T> total = job.add ? load(out + x) : -Vector<T>{};
+    for (Index x = 0; x < 2 * job.length; x += n) {
+      const T* values = job.spectrum + line * job.line_stride + x;
+      const T* filter =
+          job.filter + line * filter_step + (Mirrored ? 2 * job.length + 2 - n - x : x);
+      Products<V> products;
       for (Index channel = 0; channel < channels; ++channel) {
-        const T* filter = job.filter + line * filter_step + channel * job.filter_stride;
-        if constexpr (!Mirrored) __builtin_prefetch(filter + ahead * filter_step + x, 0, 2);
-        total = add_product<T, Mirrored>(
-            total, job.spectrum + line * job.line_stride + channel * job.spectrum_stride, filter,
-            job.length, x);
+        const T* factors = filter + channel * job.filter_stride;
+        if constexpr (!Mirrored) __builtin_prefetch(factors + ahead * filter_step, 0, 2);
+        const V value = load(values + channel * job.spectrum_stride);
+        products.add(Mirrored ? reversed(value) : value, load(factors));
       }
-      store(out + x, total);
+      const V total = Mirrored ? reversed(products.plain_total()) : products.total();
+      store(out + x, job.add ? total + load(out + x) : total);
     }
   }
 }

@@ -1,32 +1,12 @@
 #include "correlation/plane_kernels.hpp"
 
-#include "core/simd.hpp"
+#include "correlation/complex_vectors.hpp"
 
 namespace corrfilt {
 namespace {
 
 using V = Vector<float>;
 constexpr int n = lanes<float>;
-
-V swapped(V pairs) {
-  return permute<[](int i) { return i ^ 1; }>(pairs, pairs);
-}
-
-V conjugated(V pairs) {
-  return pairs * permute<[](int i) { return i % 2 * n; }>(splat(1.0F), splat(-1.0F));
-}
-
-/// Sums products a * conj(b) with one exchange of lanes for them all.
-struct Products {
-  V by_real = {};
-  V by_imaginary = {};
-
-  void add(V a, V b) {
-    by_real += a * permute<[](int i) { return i & ~1; }>(b, b);
-    by_imaginary += a * permute<[](int i) { return i | 1; }>(b, b);
-  }
-  [[nodiscard]] V total() const { return by_real + conjugated(swapped(by_imaginary)); }
-};
 
 /// Combines the real lanes into out[0] and the imaginary ones into out[1].
 template <int Distance = 2, class Combine>
@@ -50,7 +30,7 @@ void multiply_some(const float* images, const float* filter, Index channels, Ind
   constexpr Index run = 2 * PlaneKernels::channel_run;
   const Index length = 2 * count * channels;
   for (Index x = 0; x < 2 * count; x += n) {
-    Products products[Images];
+    Products<V> products[Images];
     Index at = x / run * run * channels + x % run;
     for (Index channel = 0; channel < channels; ++channel, at += run) {
       const V weights = load(filter + at);
@@ -116,10 +96,8 @@ void window_pair(const PlaneKernels::Windowing& real, const PlaneKernels::Window
 
 void add_cross_power(const float* z, const float* mirror, Index count, float* out) {
   for (Index x = 0; x < 2 * count; x += n) {
-    const V backwards = load(mirror + 2 * count + 2 - n - x);
-    const V opposite =
-        conjugated(permute<[](int i) { return n - 2 - (i & ~1) + i % 2; }>(backwards, backwards));
-    Products product;
+    const V opposite = conjugated(reversed(load(mirror + 2 * count + 2 - n - x)));
+    Products<V> product;
     product.add(conjugated(swapped(load(z + x) - opposite)), load(z + x) + opposite);
     store(out + x, load(out + x) + product.total());
   }
@@ -146,7 +124,7 @@ float equalize(float* values, const float* weights, float gain, float floor, Ind
 void moments(const float* values, const float* ramp, const float* f, Index count, float* out) {
   V sums[3] = {};
   for (Index x = 0; x < 2 * count; x += n) {
-    Products product;
+    Products<V> product;
     product.add(load(values + x), load(ramp + x));
     const V z = product.total();
     const V frequency = load(f + x);

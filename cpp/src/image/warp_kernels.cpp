@@ -28,8 +28,6 @@ inline Whole find_taps(Floats place, Index length, float* weights) {
 
 [[gnu::flatten]] void sample_line(const float* pixels, Index rows, Index columns, Line line,
                                   Index count, float* out) {
-  constexpr auto even = [](int i) { return 2 * i; };
-  constexpr auto odd = [](int i) { return 2 * i + 1; };
   Floats lane{};
   for (int i = 0; i < n; ++i) lane[i] = static_cast<float>(i);
   alignas(64) float down[4 * batch];
@@ -54,13 +52,9 @@ inline Whole find_taps(Floats place, Index length, float* weights) {
     for (Index i = 0; i < length; i += n) {
       Floats fours[4];
       unrolled<4>([&]<int I> { fours[I] = load(blended + 4 * i + I * n); });
-      const Floats evens[2] = {permute<even>(fours[0], fours[1]),
-                               permute<even>(fours[2], fours[3])};
-      const Floats odds[2] = {permute<odd>(fours[0], fours[1]), permute<odd>(fours[2], fours[3])};
-      const Floats values = permute<even>(evens[0], evens[1]) * load(across + i) +
-                            permute<even>(odds[0], odds[1]) * load(across + batch + i) +
-                            permute<odd>(evens[0], evens[1]) * load(across + 2 * batch + i) +
-                            permute<odd>(odds[0], odds[1]) * load(across + 3 * batch + i);
+      Floats values = every<4, 0>(fours) * load(across + i);
+      unrolled<3>(
+          [&]<int I> { values += every<4, I + 1>(fours) * load(across + (I + 1) * batch + i); });
       if (i + n <= length) {
         store(out + first + i, values);
       } else {

@@ -142,17 +142,14 @@ Index step(const Neurons<T>& neurons, const Constants<T>& constants, const std::
                                               : with(AnyNeighbours<T>{constants});
 }
 
-constexpr int even_lane(int i) { return 2 * i; }
-constexpr int odd_lane(int i) { return 2 * i + 1; }
-
 /// Afterwards vector k holds elements k, k + Count, ... of what the vectors held.
 template <int Count, class V>
 inline void deal(V* values) {
   for (int round = 1; round < Count; round *= 2) {
     V dealt[Count];
     unrolled<Count / 2>([&]<int I> {
-      dealt[I] = permute<even_lane>(values[2 * I], values[2 * I + 1]);
-      dealt[Count / 2 + I] = permute<odd_lane>(values[2 * I], values[2 * I + 1]);
+      dealt[I] = every<2, 0>(&values[2 * I]);
+      dealt[Count / 2 + I] = every<2, 1>(&values[2 * I]);
     });
     unrolled<Count>([&]<int I> { values[I] = dealt[I]; });
   }
