@@ -16,7 +16,8 @@ void translate_errors(std::exception_ptr error) {
     errno = failure.code().value();
     PyErr_SetFromErrnoWithFilename(PyExc_OSError, failure.path1().c_str());
   } catch (const linalg::ConvergenceError& failure) {
-    py::set_error(py::module_::import("corrfilt._types").attr("ConvergenceError"), failure.what());
+    py::set_error(py::module_::import("corrfilt._results").attr("ConvergenceError"),
+                  failure.what());
   }
 }
 

@@ -24,9 +24,8 @@ inline void widen(const Source* from, Vector<Work>* out) {
   } else if constexpr (vector_bytes > 16) {
     // By way of float: GCC 12 would store halves of vectors, and then wait to load them whole.
     float values[Count * lanes<Work>];
-    unrolled<Count / 2>([&]<int I> {
-      store(values + I * lanes<float>, load_as<float>(from + I * lanes<float>));
-    });
+    unrolled<Count / 2>(
+        [&]<int I> { store(values + I * lanes<float>, load_as<float>(from + I * lanes<float>)); });
     widen<Work, Count>(values, out);
   } else {
     // Given a loop, compilers unpack whole vectors of narrow values.
