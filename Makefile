@@ -1,6 +1,6 @@
 # Each target installs what it needs: system packages, a virtual environment and the build.
 
-PYTHON ?= python3
+PYTHON ?= python$(file <.python-version)
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 export PIP_DISABLE_PIP_VERSION_CHECK := 1
@@ -11,7 +11,7 @@ export CMAKE_C_COMPILER_LAUNCHER := ccache
 export CMAKE_CXX_COMPILER_LAUNCHER := ccache
 export CCACHE_BASEDIR := $(CURDIR)
 
-PACKAGES := g++ ccache python3-dev python3-venv libfftw3-dev nlohmann-json3-dev
+PACKAGES := g++ ccache libfftw3-dev nlohmann-json3-dev
 CPP_PACKAGES := libopenblas-dev doctest-dev
 CPP_FILES := $(shell find cpp bench -name '*.[ch]pp')
 BUILD_INPUTS := $(filter-out cpp/tests/% cpp/examples/% bench/%,$(CPP_FILES)) pyproject.toml \

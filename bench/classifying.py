@@ -87,7 +87,7 @@ def classes(options: Namespace) -> Table:
 
 
 def rejection(
-    model: "cf.FilterClassifier | cf.Eigenfaces", images: np.ndarray, known: np.ndarray
+    model: cf.FilterClassifier | cf.Eigenfaces, images: np.ndarray, known: np.ndarray
 ) -> list[float]:
     """The area under the curve, and the two rates when 5% is asked for."""
     scores = model.classify(images).scores
@@ -128,7 +128,7 @@ def unknown(options: Namespace) -> Table:
         ]
 
 
-def scipy_scores(classifier: "cf.FilterClassifier", images: np.ndarray) -> Callable[[], np.ndarray]:
+def scipy_scores(classifier: cf.FilterClassifier, images: np.ndarray) -> Callable[[], np.ndarray]:
     """In float32, a thread to a core, and given the images already prefiltered."""
     filters, views = classifier.filters(), np.array(list(map(classifier.prefiltered, images)))
     order = np.argsort(filters.labels, kind="stable")

@@ -36,7 +36,7 @@ class Job:
     train: Callable[[int, Images], Trained]
     """From the number of a draw, and background."""
     background: Images
-    precision: Callable[["cf.Detector"], float]
+    precision: Callable[[cf.Detector], float]
 
 
 def field_spectrum(images: Images, shape: tuple[int, ...]) -> np.ndarray:
@@ -89,7 +89,7 @@ def on_intensities(template: dict[str, Any], images: Images, ridge: float) -> np
     return kernel / np.linalg.norm(kernel)
 
 
-def with_field(detector: "cf.Detector", images: Images, way: int | None) -> "cf.Detector":
+def with_field(detector: cf.Detector, images: Images, way: int | None) -> cf.Detector:
     """In one of two ways, or without any."""
     state = detector.__getstate__()
     document = cbor2.loads(state["_model"][HEADER.size :])
@@ -126,15 +126,15 @@ def from_scenes(scenes: Images, boxes: Images, count: int) -> Callable[[int, Ima
     return train
 
 
-def by_centres(scenes: Images, truth: Images) -> Callable[["cf.Detector"], float]:
-    def precision(detector: "cf.Detector") -> float:
+def by_centres(scenes: Images, truth: Images) -> Callable[[cf.Detector], float]:
+    def precision(detector: cf.Detector) -> float:
         found = [detector.detect(scene, -np.inf) for scene in scenes]
         return cf.evaluate(found, truth, rule="centre").average_precision
 
     return precision
 
 
-def by_boxes(scenes: Images, truth: Images) -> Callable[["cf.Detector"], float]:
+def by_boxes(scenes: Images, truth: Images) -> Callable[[cf.Detector], float]:
     options = {"threshold": -np.inf, "max_detections": 30}
     return lambda detector: heat.scored(detector, scenes, truth, **options).average_precision
 

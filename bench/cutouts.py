@@ -76,7 +76,7 @@ def mirror(options: Namespace) -> Table:
     scenes = {path.name: cf.read_image(path) for path in (folder / "scenes").glob("*.png")}
     truth = cf.read_boxes(folder / "scenes.csv")
 
-    def scored(detector: "cf.Detector", threshold: float | None) -> "cf.Evaluation":
+    def scored(detector: cf.Detector, threshold: float | None) -> cf.Evaluation:
         found = {name: detector.detect(scene, threshold) for name, scene in scenes.items()}
         return cf.evaluate(found, truth, rule="centre")
 

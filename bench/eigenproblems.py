@@ -31,7 +31,7 @@ def noise_covariance(rng: np.random.Generator, n: int) -> np.ndarray:
     return np.cov(rng.normal(size=(n, 2 * n)))
 
 
-def checked(ours: Callable[[], "cf.linalg.Eigenpairs"], peers: Contenders) -> str:
+def checked(ours: Callable[[], cf.linalg.Eigenpairs], peers: Contenders) -> str:
     values = ours().values
     for peer in peers.values():
         theirs = peer()[0]

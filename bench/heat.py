@@ -29,8 +29,8 @@ def inside(found: np.ndarray, boxes: np.ndarray, slack: float = 0) -> np.ndarray
 
 
 def scored(
-    detector: "cf.Detector", scenes: list[np.ndarray], truth: list[np.ndarray], **options: float
-) -> "cf.Evaluation":
+    detector: cf.Detector, scenes: list[np.ndarray], truth: list[np.ndarray], **options: float
+) -> cf.Evaluation:
     """A detection whose centre is within SLACK of a box takes that box's place."""
     detections = [detector.detect(scene, **options) for scene in scenes]
     for found, boxes in zip(detections, truth, strict=True):
@@ -75,7 +75,7 @@ def infrared(options: Namespace) -> Table:
         "`fit_scenes`, s",
     ]
     train, (scenes, truth) = (scenes_of(options.data / "infrared" / x) for x in ("train", "test"))
-    hot = list(map(with_hot_pixel, scenes, truth))
+    hot = list(map(with_hot_pixel, scenes, truth, strict=True))
     for method in ("auto", "quadratic"):
         detector = cf.Detector(method)
         taken = seconds(partial(detector.fit_scenes, *train))
@@ -106,7 +106,7 @@ def thermal(options: Namespace) -> Table:
     ]
     frames, truth = scenes_of(options.data / "thermal" / "frames")
 
-    def hit(detector: "cf.Detector", i: int, threshold: float | None = -np.inf) -> bool:
+    def hit(detector: cf.Detector, i: int, threshold: float | None = -np.inf) -> bool:
         return inside(detector.detect(frames[i], threshold, max_detections=1).boxes, truth[i]).any()
 
     def crop(i: int) -> np.ndarray:

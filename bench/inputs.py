@@ -1,13 +1,12 @@
 """Scenes and examples for timing, made from scikit-image's photographs."""
 
 from collections.abc import Iterator
-from typing import TypeAlias
 
 import cv2
 import numpy as np
 from skimage import data
 
-Table: TypeAlias = Iterator[list[str]]
+type Table = Iterator[list[str]]
 
 
 def scene(rows: int, columns: int, dtype: str = "uint8") -> np.ndarray:

@@ -22,7 +22,7 @@ from timing import milliseconds, race, seconds, versus
 STREAM = 1000
 
 
-def solvers(model: "cf.QCF") -> dict[str, Callable[[], np.ndarray]]:
+def solvers(model: cf.QCF) -> dict[str, Callable[[], np.ndarray]]:
     """They are given the finished matrices."""
     target, clutter = model.matrices()
     n, k = len(target), model.n_filters
@@ -41,13 +41,13 @@ def update_row(side: int, count: int) -> list[str]:
     chips, flags = quadratic_chips(np.random.default_rng(side), 2 * count + STREAM, side)
     first = cf.QCF().fit(chips[STREAM:], flags[STREAM:])
 
-    def fresh() -> "cf.QCF":
+    def fresh() -> cf.QCF:
         """Shares the first one's unchanging model."""
         model = cf.QCF()
         vars(model).update(vars(first))
         return model
 
-    def update(size: int) -> "cf.QCF":
+    def update(size: int) -> cf.QCF:
         return fresh().partial_fit(chips[:size], flags[:size])
 
     def numpy_fit() -> np.ndarray:
@@ -95,7 +95,7 @@ def qcf_updates(_: Namespace) -> Table:
     yield update_row(32, 1400)
 
 
-def score_map_cell(model: "cf.QCF", image: np.ndarray) -> str:
+def score_map_cell(model: cf.QCF, image: np.ndarray) -> str:
     filters, (rows, columns) = model.filters_.astype("f4"), model.size_
     total, response, zero = (np.zeros(image.shape, "f4") for _ in range(3))
 

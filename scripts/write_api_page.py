@@ -11,7 +11,7 @@ from functools import cached_property
 from itertools import pairwise, starmap
 from pathlib import Path
 from types import ModuleType
-from typing import Any, Literal, get_args, get_origin
+from typing import Any, Literal, TypeAliasType, get_args, get_origin
 
 import corrfilt as cf
 
@@ -51,11 +51,10 @@ def syntax_of(item: Any) -> Any:
 
 def annotation(node: ast.expr, scope: dict[str, Any]) -> str:
     text = ast.unparse(node)
-    if get_origin(scope.get(text)) is Literal:
-        text = f"Literal{list(get_args(scope[text]))}"
-    text = PUBLIC_CLASSES.get(text, text)
-    # Quotes in an annotation belong to a Literal, or else only delay the lookup of a name.
-    return text.replace("'", '"' if "Literal" in text else "")
+    alias = scope.get(text)
+    if isinstance(alias, TypeAliasType) and get_origin(alias.__value__) is Literal:
+        text = f"Literal{list(get_args(alias.__value__))}"
+    return PUBLIC_CLASSES.get(text, text).replace("'", '"')
 
 
 def signature(name: str, function: Callable[..., Any]) -> str:

@@ -30,7 +30,7 @@ def test_faint_spots_are_scored_by_their_surround_and_found(rng, spotter):
     assert spotter.labels_[0].templates[0].normalization == "surround"
     scenes, boxes = faint_spots(rng, 30)
     found = list(map(spotter.detect, scenes))
-    hits = sum(map(is_found, found, boxes))
+    hits = sum(map(is_found, found, boxes, strict=True))
     assert hits >= 24
     if spotter.method == "auto":
         assert sum(map(len, found)) - hits <= 3
@@ -101,7 +101,7 @@ def test_unboxed_spots_do_no_harm(rng):
     detector = cf.Detector().fit_scenes(
         list(map(np.hstack, zip(scenes[:20], scenes[20:40], strict=True))), boxes[:20]
     )
-    assert sum(map(is_found, map(detector.detect, scenes[40:]), boxes[40:])) >= 14
+    assert sum(map(is_found, map(detector.detect, scenes[40:]), boxes[40:], strict=True)) >= 14
 
 
 def test_boxes_of_one_pixel_and_flat_ones_are_given_room(rng):
@@ -117,7 +117,7 @@ def test_such_a_model_is_saved_whole_and_can_be_updated(rng, spotter):
     assert list(copy.detect(scenes[0]).rows()) == list(spotter.detect(scenes[0]).rows())
     copy.update_scenes(scenes[:2], boxes[:2], background=[texture(rng, (200, 200))])
     assert (copy.labels_[0].examples, copy.method_) == (32, spotter.method_)
-    assert sum(map(is_found, map(copy.detect, scenes[2:]), boxes[2:])) >= 8
+    assert sum(map(is_found, map(copy.detect, scenes[2:]), boxes[2:], strict=True)) >= 8
 
 
 def test_options_that_a_quadratic_detector_lacks_are_refused():
@@ -130,7 +130,7 @@ def test_a_few_faint_spots_are_enough(rng, count):
     detector = cf.Detector().fit_scenes(*faint_spots(rng, count))
     scenes, boxes = faint_spots(rng, 20)
     found = [detector.detect(scene, -np.inf, max_detections=1) for scene in scenes]
-    assert sum(map(is_found, found, boxes)) > 10  # The cosine finds at most 2.
+    assert sum(map(is_found, found, boxes, strict=True)) > 10  # The cosine finds at most 2.
 
 
 def test_a_spot_is_found_in_a_small_scene_and_a_large_crop_is_no_spot(rng, spotter):

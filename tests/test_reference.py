@@ -35,7 +35,9 @@ def methods_of(kind):
     return [
         name
         for name, member in inspect.getmembers(kind, inspect.isroutine)
-        if not name.startswith("_") and member.__module__.startswith("corrfilt")
+        if callable(member)
+        and not name.startswith("_")
+        and member.__module__.startswith("corrfilt")
     ]
 
 

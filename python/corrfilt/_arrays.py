@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._types import Array, Floats, Images
+lazy from ._images import pixels_of
 
 
 def as_array(value: ArrayLike, name: str, channel_axis: int | None = None) -> Array:
@@ -21,8 +22,6 @@ def as_array(value: ArrayLike, name: str, channel_axis: int | None = None) -> Ar
     elif isinstance(value, np.ndarray) and np.ma.isMaskedArray(value):  # numpy.ma is slow to load.
         array = np.ma.filled(value.astype(np.promote_types(value.dtype, np.float32)), np.nan)
     elif (pillow := sys.modules.get("PIL.Image")) and isinstance(value, pillow.Image):
-        from ._images import pixels_of
-
         # One bit stays boolean, as a mask.
         array = np.asarray(value) if value.mode == "1" else pixels_of(value)
     else:
@@ -71,7 +70,7 @@ def as_boxes(boxes: ArrayLike, name: str) -> Floats:
         if np.iscomplexobj(boxes):
             raise TypeError
         array = np.asarray(boxes, dtype=np.float64)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError(f"{name} must be rows of 4 real numbers: x, y, width, height") from None
     if array.size == 0:
         return array.reshape(0, 4)

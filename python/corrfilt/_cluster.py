@@ -68,7 +68,7 @@ class ClusterScan:
                 load, size = partial(same, frame.pixels), frame.pixels.nbytes
             elif is_read_in_parts(file) and _is_worth_sharing(scene := load()):
                 return frame, _Later(partial(self._in_windows, scene, load)), 0
-        except (ValueError, OSError, MemoryError):
+        except ValueError, OSError, MemoryError:
             return frame, _Later(load), 0  # It fails again in its turn.
         return frame, self._submit(_scan, self._shared, load, self._whole_mask), size
 

@@ -82,7 +82,7 @@ def _names(document: Any, field: str, key: str) -> dict[str, str]:
 def _number(value: Any, field: str) -> float:
     try:
         number = float(value)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         number = math.nan
     if not math.isfinite(number):
         raise ValueError(f"its {field} holds {value!r}, which is not a number")

@@ -1,14 +1,13 @@
 from collections.abc import Callable, Sequence
 from enum import Enum
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 from ._types import Array, FilePath, Floats, Shape
 
-_T = TypeVar("_T")
-_Arrays: TypeAlias = Array | Sequence[Array]
-_Template: TypeAlias = tuple[int, int, str, int, str, float, Array, int, str, str, Array | None]
-_Values: TypeAlias = list[float]
-_Noise: TypeAlias = Array | None
+type _Arrays = Array | Sequence[Array]
+type _Template = tuple[int, int, str, int, str, float, Array, int, str, str, Array | None]
+type _Values = list[float]
+type _Noise = Array | None
 
 default_max_overlap: float
 
@@ -23,7 +22,7 @@ class HitRule(Enum):
     overlap = 0
     centre = 1
 
-Found: TypeAlias = tuple[Floats, Floats, Array, Floats, float, float | None]
+type Found = tuple[Floats, Floats, Array, Floats, float, float | None]
 
 class DetectOptions:
     def __init__(
@@ -294,7 +293,7 @@ class Circulant:
     def inverse(self) -> Circulant: ...
     def solve(self, b: Array, /) -> Floats: ...
 
-_Newton: TypeAlias = tuple[float | None, int | None, bool]
+type _Newton = tuple[float | None, int | None, bool]
 
 def eigh(
     a: Array, b: Array | None, k: int | None, which: Which, start: Array | None, /
@@ -310,7 +309,7 @@ def version() -> str: ...
 def instruction_set() -> str: ...
 def set_num_threads(count: int, /) -> None: ...
 def get_num_threads() -> int: ...
-def call_with_threads(most: int, function: Callable[[], _T], /) -> _T: ...
+def call_with_threads[Result](most: int, function: Callable[[], Result], /) -> Result: ...
 def cut_into_windows(
     scene: tuple[int, int], margin: int, block: tuple[int, int], pixels: int, /
 ) -> list[tuple[tuple[int, int, int, int], tuple[int, int, int, int]]]: ...

@@ -6,7 +6,6 @@ import re
 from collections.abc import Callable, Sequence
 from itertools import chain, compress, islice
 from pathlib import Path
-from typing import TypeAlias, TypeVar
 
 import numpy as np
 
@@ -15,8 +14,7 @@ from ._csv_text import text_of, trimmed
 from ._distinct import map_text
 from ._types import Array, FilePath
 
-Columns: TypeAlias = dict[str, Array]
-Parsed = TypeVar("Parsed")
+type Columns = dict[str, Array]
 
 _SEPARATORS = ",;\t|"
 _ALIASES = {
@@ -30,7 +28,7 @@ _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n|$)")
 _DECORATION = re.compile(r"\(.*\)|\[.*\]|[\W_]")
 
 
-def read_table(path: FilePath, parse: Callable[[str], Parsed]) -> Parsed:
+def read_table[Parsed](path: FilePath, parse: Callable[[str], Parsed]) -> Parsed:
     """What `parse` makes of the text. Its errors get the file's name."""
     try:
         return parse(Path(path).read_bytes().decode("utf-8-sig"))
@@ -135,4 +133,4 @@ class Sheet:
 
     def _is_header(self, row: list[str]) -> bool:
         """Tables that were joined end to end repeat it."""
-        return all(map(str.__eq__, _column_names(row), self.names))
+        return all(map(str.__eq__, _column_names(row), self.names, strict=False))

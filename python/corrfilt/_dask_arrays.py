@@ -74,7 +74,7 @@ class _Cutter:
         self._edges = [[0, *accumulate(sizes)] for sizes in array.chunks[:2]]
 
     def __call__(self, window: Window) -> list[list[Any]]:
-        down, across = map(_pieces, self._edges, window.key)
+        down, across = map(_pieces, self._edges, window.key, strict=True)
         return [[self._add((y, x, 0), rows, columns) for x, columns in across] for y, rows in down]
 
     def _add(self, block: tuple[int, ...], rows: slice, columns: slice) -> tuple[str, int]:

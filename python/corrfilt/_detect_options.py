@@ -56,5 +56,5 @@ def _range(ends: tuple[float, float] | None, name: str) -> tuple[float, float] |
     try:
         low, high = np.asarray(ends, dtype=np.float64).tolist()
         return float(low), float(high)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError(f"{name} is {ends!r} but must be two numbers: low, high") from None

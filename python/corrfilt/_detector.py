@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from numbers import Integral
-from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,12 +16,12 @@ from ._detections import Detections
 from ._labels import note_on, typed
 from ._lazy_arrays import is_lazy
 from ._types import Array, FilePath, Floats, Images
+lazy from ._frames import Frame
+lazy from ._sequences import detect_sequence
+lazy from ._windows import detect_lazily
 
-if TYPE_CHECKING:
-    from ._frames import Frame
-
-Name: TypeAlias = str | int
-Masks: TypeAlias = Iterable[ArrayLike | None]
+type Name = str | int
+type Masks = Iterable[ArrayLike | None]
 
 _FEATURES = ("auto", "intensity", "gradients", "pulse")
 
@@ -223,8 +223,6 @@ class Detector:
         options = DetectOptions(threshold, false_alarms, max_detections, max_overlap, *ranges)
         model = self._trained()
         if is_lazy(scene):
-            from ._windows import detect_lazily
-
             return detect_lazily(self, scene, mask, options)
         return self._detections(model.detect(_scene(scene), as_mask(mask), options.native()))
 
@@ -235,7 +233,7 @@ class Detector:
         mask: ArrayLike | None = None,
         on_error: Callable[[Exception], object] | None = None,
         **options: Any,
-    ) -> Iterator[tuple["Frame", Detections]]:
+    ) -> Iterator[tuple[Frame, Detections]]:
         """Yield each frame and its detections, in order. Later frames are scanned meanwhile.
 
         Args:
@@ -245,8 +243,6 @@ class Detector:
                 it, the errors are raised together after the other files are done.
             options: The other options of `detect`, for every frame.
         """
-        from ._sequences import detect_sequence
-
         return detect_sequence(self, source, mask, DetectOptions(**options), on_error)
 
     def _margin(self, options: DetectOptions) -> int:
@@ -270,7 +266,7 @@ class Detector:
     def _merge(self, candidates: Iterable[Floats], options: DetectOptions) -> Detections:
         return self._detections(self._trained().merge(list(candidates), options.native()))
 
-    def _detections(self, found: "_core.Found") -> Detections:
+    def _detections(self, found: _core.Found) -> Detections:
         boxes, scores, labels, angles, applied, rejected = found
         return Detections(boxes, scores, self._names[labels], angles, applied, rejected)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,7 +16,7 @@ from ._image_names import match_names
 from ._tables import BoxTable
 from ._types import Array, Floats
 
-Result: TypeAlias = tuple[Frame, Detections]
+type Result = tuple[Frame, Detections]
 
 
 @dataclass(frozen=True)

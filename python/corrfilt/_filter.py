@@ -65,7 +65,7 @@ class Filter:
         arrays = as_batch(images, "images", self.channel_axis)
         return np.array(self._native().energies(arrays, circular))
 
-    def quantized(self, levels: int) -> "Filter":
+    def quantized(self, levels: int) -> Filter:
         """The kernel rounded to this many evenly spaced grey levels, one of which is zero."""
         return adopt(self._native().quantized(as_count(levels, "levels") or 0), self.channel_axis)
 

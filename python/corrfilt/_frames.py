@@ -4,9 +4,10 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
+lazy from PIL import Image
 
 from ._arrays import as_array, as_count, as_images
 from ._images import SUFFIXES, TIFF_SUFFIXES, read_image, read_npy
@@ -14,8 +15,10 @@ from ._lazy_arrays import in_memory, is_lazy
 from ._listing import ErrorHandler, list_files
 from ._reading import raising, reading
 from ._types import Array, FilePath
+lazy from ._tiff import open_tiff
+lazy from ._video import decode_video
 
-Source: TypeAlias = FilePath | Iterable[Any]
+type Source = FilePath | Iterable[Any]
 
 VIDEO_SUFFIXES = frozenset(
     {".3gp", ".avi", ".flv", ".h264", ".hevc", ".m2ts", ".m4v", ".mjpeg", ".mkv", ".mov", ".mp4",
@@ -69,8 +72,6 @@ def open_image(path: FilePath, frame: int | None = None) -> Any:
         raise ValueError(f"{file} is a video, so frame must be given; or see read_frames")
     with reading(file):
         if file.suffix.lower() in TIFF_SUFFIXES:
-            from ._tiff import open_tiff
-
             return open_tiff(file).only()
         return read_npy(file, mapped=True) if file.suffix.lower() == ".npy" else read_image(file)
 
@@ -144,12 +145,8 @@ def _frames_of_items(items: Iterable[Any], on_error: ErrorHandler | None) -> Ite
 def _pictures(file: Path) -> Iterator[tuple[float | None, Callable[[], Any]]]:
     suffix = file.suffix.lower()
     if is_video(file):
-        from ._video import decode_video
-
         yield from decode_video(file)
     elif suffix in TIFF_SUFFIXES:
-        from ._tiff import open_tiff
-
         contents = open_tiff(file)
         for index in range(len(contents)):
             yield None, partial(same, contents[index])
@@ -162,8 +159,6 @@ def _pictures(file: Path) -> Iterator[tuple[float | None, Callable[[], Any]]]:
         for index in range(count):
             yield None, partial(_mapped_frame, file, index)
     elif suffix in _ANIMATION_SUFFIXES:
-        from PIL import Image
-
         with Image.open(file) as animation:
             yield None, partial(read_image, file)
             mode = "RGBA" if animation.has_transparency_data else "RGB"

@@ -6,9 +6,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+lazy from imagecodecs import jpeg2k_decode, png_decode
+lazy from PIL import Image
 
 from ._reading import reading
 from ._types import Array, FilePath
+lazy from ._tiff import open_tiff
 
 TIFF_SUFFIXES = (".btf", ".svs", ".tif", ".tiff")
 SUFFIXES = frozenset(
@@ -49,14 +52,10 @@ def _one_image(array: Array) -> Array:
 
 
 def _read_tiff(file: Path) -> Array:
-    from ._tiff import open_tiff
-
     return open_tiff(file).only()[:]
 
 
 def _read_picture(file: Path) -> Array:
-    from PIL import Image
-
     # Large scenes are what corrfilt is for. Pillow still refuses those past twice its limit.
     with (
         warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning),
@@ -81,12 +80,8 @@ def pixels_of(picture: Any) -> Array:
 def _deep_pixels(file: Path, picture: Any) -> Array | None:
     """Of the formats whose colours Pillow would cut to 8 bits."""
     if picture.format == "PNG":
-        from imagecodecs import png_decode
-
         return np.asarray(png_decode(file.read_bytes()))
     if picture.format == "JPEG2000" and picture.mode in ("LA", "RGB", "RGBA"):
-        from imagecodecs import jpeg2k_decode
-
         return np.asarray(jpeg2k_decode(file.read_bytes()))
     if picture.format == "PPM" and picture.mode == "RGB":
         decoder, _, offset, arguments = picture.tile[0]

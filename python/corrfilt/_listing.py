@@ -5,9 +5,8 @@ import os
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
-from typing import TypeAlias
 
-ErrorHandler: TypeAlias = Callable[[Exception], object]
+type ErrorHandler = Callable[[Exception], object]
 
 
 def list_files(

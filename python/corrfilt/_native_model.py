@@ -1,17 +1,15 @@
 """What the estimators that wrap a model of the core have in common."""
 
 from abc import ABC
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from typing import Any, ClassVar, Self
 
 from . import _core
 from ._types import FilePath
 
-Native = TypeVar(
-    "Native", _core.FilterClassifier, _core.Eigenfaces, _core.PulseSignature, _core.QCF
-)
 
-
-class NativeModel(ABC, Generic[Native]):
+class NativeModel[
+    Native: (_core.FilterClassifier, _core.Eigenfaces, _core.PulseSignature, _core.QCF)
+](ABC):
     _model: Native
     _native: type[Native]
     _not_fitted: ClassVar[type[Exception]] = ValueError

@@ -2,11 +2,10 @@
 
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol
+lazy from concurrent.futures import ThreadPoolExecutor
 
 from . import _core
-
-Tag = TypeVar("Tag")
 
 _MOST_BYTES = 96 << 20
 
@@ -24,7 +23,7 @@ class Room(NamedTuple):
     """In bytes. Two jobs always have room."""
 
 
-def in_order(
+def in_order[Tag](
     started: Iterable[tuple[Tag, Pending, int]], room: Room
 ) -> Generator[tuple[Tag, Pending]]:
     """Takes jobs, each with the bytes that it holds, only as far ahead as there is room.
@@ -53,12 +52,10 @@ def in_order(
         raise failure
 
 
-def side_by_side(
+def side_by_side[Tag](
     jobs: Iterable[tuple[Tag, Callable[[], Any], int]], most: int | None = None
 ) -> Generator[tuple[Tag, Pending]]:
     """Runs the jobs, `most` at once, while this thread fetches more. They share out its threads."""
-    from concurrent.futures import ThreadPoolExecutor
-
     threads = _core.get_num_threads()
     workers = min(threads, most or threads)
     pool = ThreadPoolExecutor(workers, "corrfilt")

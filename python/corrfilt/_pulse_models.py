@@ -6,7 +6,7 @@ E = threshold_decay E + threshold_jump Y.
 """
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -71,9 +71,9 @@ class PCNN(_Network):
     linking_strength: float = 0.1
 
 
-Network: TypeAlias = SCM | ICM | PCNN
-Model: TypeAlias = Literal["scm", "icm", "pcnn"] | Network
-Kind: TypeAlias = Literal["time", "entropy", "deviation"]
-DataRange: TypeAlias = float | tuple[float, float] | None
+type Network = SCM | ICM | PCNN
+type Model = Literal["scm", "icm", "pcnn"] | Network
+type Kind = Literal["time", "entropy", "deviation"]
+type DataRange = float | tuple[float, float] | None
 
 MODELS: dict[str, type[Network]] = {"scm": SCM, "icm": ICM, "pcnn": PCNN}

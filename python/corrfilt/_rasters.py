@@ -7,10 +7,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+lazy import imagecodecs
+lazy import tifffile
+lazy from PIL import Image
 
 from ._images import ORIENTATION_TAG, TIFF_SUFFIXES, read_image, read_npy
 from ._reading import reading
 from ._types import Array
+lazy from ._tiff import contents_of, full_size
 
 _GDAL_METADATA, _GDAL_NO_DATA = 42112, 42113
 _GEOTIFF_TAGS = (33550, 33922, 34264, 34735, 34736, 34737, _GDAL_METADATA, _GDAL_NO_DATA, 50844)
@@ -51,8 +55,6 @@ def read_raster(file: Path) -> Raster:
             samples = read_npy(file)
         return Raster(samples, 2 if samples.ndim == 3 else None)
 
-    from PIL import Image
-
     samples = read_image(file)
     with reading(file), Image.open(file) as picture:
         if getattr(picture, "is_animated", False) and picture.format != "MPO":
@@ -71,10 +73,6 @@ def read_raster(file: Path) -> Raster:
 
 
 def _read_tiff(file: Path) -> Raster:
-    import tifffile
-
-    from ._tiff import contents_of, full_size
-
     with tifffile.TiffFile(file) as tiff:
         if contents_of(tiff, file).is_cut_short:
             raise ValueError("it is cut short")
@@ -145,8 +143,6 @@ def encode(raster: Raster, samples: Array, output: Path) -> bytes:
 
 
 def _write_tiff(stream: io.BytesIO, raster: Raster, samples: Array) -> None:
-    import tifffile
-
     bands = samples.shape[-1] if raster.channel_axis is not None else 1
     options = raster.tiff_options or {
         "photometric": "rgb" if bands - raster.has_alpha == 3 else "minisblack",
@@ -164,9 +160,6 @@ def _write_tiff(stream: io.BytesIO, raster: Raster, samples: Array) -> None:
 
 
 def _write_picture(stream: io.BytesIO, samples: Array, raster: Raster, output: Path) -> None:
-    import imagecodecs
-    from PIL import Image
-
     kind = Image.registered_extensions().get(output.suffix.lower())
     bands = samples.shape[2] if samples.ndim == 3 else 1
     is_image = samples.ndim == 2 + (raster.channel_axis is not None) and 1 <= bands <= 4

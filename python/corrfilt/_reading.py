@@ -14,7 +14,7 @@ class UnreadableError(ValueError):
 def reading(file: Path, kind: str = "an image") -> Iterator[None]:
     try:
         yield
-    except (FileNotFoundError, IsADirectoryError, PermissionError, MemoryError, UnreadableError):
+    except FileNotFoundError, IsADirectoryError, PermissionError, MemoryError, UnreadableError:
         raise
     except Exception as error:  # Each decoder has exceptions of its own.
         raise UnreadableError(f"cannot read {file} as {kind}: {error}") from error

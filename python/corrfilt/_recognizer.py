@@ -1,7 +1,7 @@
 """What the models that name images have in common."""
 
 from dataclasses import dataclass
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 
@@ -10,8 +10,6 @@ from ._arrays import as_batch, as_optional_number
 from ._labels import typed
 from ._native_model import NativeModel
 from ._types import Array, Floats, Images
-
-Native = TypeVar("Native", _core.FilterClassifier, _core.Eigenfaces, _core.PulseSignature)
 
 # `predict` holds about so many classes' scores at a time.
 _MOST_SCORES = 1 << 21
@@ -38,10 +36,10 @@ class Answers:
         return {"score": self.scores}
 
 
-Result = TypeVar("Result", bound=Answers)
-
-
-class Recognizer(NativeModel[Native], Generic[Native, Result]):
+class Recognizer[
+    Native: (_core.FilterClassifier, _core.Eigenfaces, _core.PulseSignature),
+    Result: Answers,
+](NativeModel[Native]):
     classes_: Array
 
     _result: type[Result]

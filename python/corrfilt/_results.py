@@ -2,13 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from ._types import Array, Floats
-
-FilterType = TypeVar("FilterType")
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +39,7 @@ class PlaneStatistics:
 
 
 @dataclass(frozen=True, eq=False)
-class ScatterReduction(Generic[FilterType]):
+class ScatterReduction[FilterType]:
     """The result of `reduce_scatter`. Its arrays have a row for each round, plain MACE first."""
 
     filter: FilterType
@@ -57,7 +55,7 @@ class ScatterReduction(Generic[FilterType]):
 
 
 @dataclass(frozen=True, eq=False)
-class Cascade(Generic[FilterType]):
+class Cascade[FilterType]:
     """MACE in two stages. Its spectrum is `prefilter * projection.spectrum`."""
 
     prefilter: Floats

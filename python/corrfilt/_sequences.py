@@ -5,7 +5,7 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from functools import partial
 from itertools import chain
-from typing import Any, TypeAlias
+from typing import Any
 
 from ._detect_options import DetectOptions
 from ._detections import Detections
@@ -17,8 +17,8 @@ from ._pipeline import Pending, side_by_side
 from ._reading import named
 from ._windows import Search, sliceable_mask
 
-Scans: TypeAlias = Generator[tuple[Frame, Callable[[], Detections]]]
-Results: TypeAlias = Generator[tuple[Frame, Detections]]
+type Scans = Generator[tuple[Frame, Callable[[], Detections]]]
+type Results = Generator[tuple[Frame, Detections]]
 
 _MOST_ERRORS_TOLD = 5
 

@@ -65,7 +65,7 @@ def read_boxes(path: FilePath) -> BoxTable:
     if len(empty := np.flatnonzero((table.boxes[:, 2:] <= 0).any(axis=1))):
         width, height = table.boxes[empty[0], 2:]
         raise ValueError(
-            f"{path}: {table.places[empty[0]]}: the box is {width:g} wide and {height:g} high "
+            f"{path}: {table.places[int(empty[0])]}: the box is {width:g} wide and {height:g} high "
             "but both must be positive"
         )
     return table

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import tifffile
+lazy from PIL import Image
 
 from ._images import upright, with_grey_as_rgb
 from ._reading import reading
@@ -46,10 +47,10 @@ class TiffContents:
     def __len__(self) -> int:
         return len(self.layouts)
 
-    def __getitem__(self, frame: int) -> "TiffImage":
+    def __getitem__(self, frame: int) -> TiffImage:
         return TiffImage(self.file, frame, self.layouts[frame])
 
-    def only(self) -> "TiffImage":
+    def only(self) -> TiffImage:
         """The image of a file that is no stack. Pages of other sizes after it are previews."""
         count = sum(layout.series == self.layouts[0].series for layout in self.layouts)
         if count > 1:
@@ -80,7 +81,7 @@ class TiffImage:
             place = keys.index(Ellipsis)
             keys[place : place + 1] = [slice(None)] * (self.ndim + 1 - len(keys))
         keys += [slice(None)] * (2 - len(keys))
-        (rows, down), (columns, across) = map(_span, keys[:2], self.shape[:2])
+        (rows, down), (columns, across) = map(_span, keys[:2], self.shape[:2], strict=True)
         if self._layout.orientation in (3, 4, 7, 8):
             rows = range(self.shape[0] - rows.stop, self.shape[0] - rows.start)
         if self._layout.orientation in (2, 3, 6, 7):
@@ -177,8 +178,6 @@ def _as_shown(pixels: Array, layout: Layout) -> Array:
         return np.asarray(layout.palette.T[pixels[..., 0].astype(np.intp, copy=False)])
     mode = {kinds.SEPARATED: "CMYK", kinds.CIELAB: "LAB"}.get(layout.photometric)
     if mode and pixels.shape[2] >= len(mode) and pixels.dtype.kind == "u":
-        from PIL import Image
-
         values = (pixels[..., : len(mode)] >> 8 * (pixels.itemsize - 1)).astype(np.uint8)
         picture = Image.frombytes(mode, values.shape[1::-1], values.tobytes())
         return np.array(picture.convert("RGB"))

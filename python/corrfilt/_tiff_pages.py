@@ -5,13 +5,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
-from typing import Any, TypeAlias
+from typing import Any
+lazy from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
 from ._types import Array
+lazy from . import _core
 
-Segments: TypeAlias = dict[int, Array]
+type Segments = dict[int, Array]
 
 # Less is decoded sooner than threads start. A coded byte takes as long as eight bytes of pixels.
 _BYTES_PER_THREAD, _CODED_BYTE = 1 << 20, 8
@@ -175,7 +177,6 @@ def _read_into(run: Array, file: int, offset: int) -> None:
 
 def _for_each(work: Callable[[int], None], items: list[int], size: int) -> None:
     """On several threads, if there are enough bytes to decode."""
-    from . import _core
 
     def do(batch: list[int]) -> None:
         for item in batch:
@@ -185,8 +186,6 @@ def _for_each(work: Callable[[int], None], items: list[int], size: int) -> None:
     if threads < 2:
         do(items)
         return
-    from concurrent.futures import ThreadPoolExecutor
-
     with ThreadPoolExecutor(threads - 1) as pool:
         others = pool.map(do, [items[first::threads] for first in range(1, threads)])
         do(items[::threads])

@@ -2,17 +2,17 @@
 
 from collections.abc import Iterable, Mapping
 from os import PathLike
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Array: TypeAlias = NDArray[Any]
-Floats: TypeAlias = NDArray[np.float64]
-Images: TypeAlias = ArrayLike | Iterable[ArrayLike]
-Mode: TypeAlias = Literal["valid", "same", "full"]
-Which: TypeAlias = Literal["largest", "smallest", "both"]
-StartKind: TypeAlias = Literal["diagonal", "optimal", "superoptimal"]
-FilePath: TypeAlias = str | PathLike[str]
-Shape: TypeAlias = tuple[int, int]
-PeakValues: TypeAlias = ArrayLike | Mapping[Any, float]
+type Array = NDArray[Any]
+type Floats = NDArray[np.float64]
+type Images = ArrayLike | Iterable[ArrayLike]
+type Mode = Literal["valid", "same", "full"]
+type Which = Literal["largest", "smallest", "both"]
+type StartKind = Literal["diagonal", "optimal", "superoptimal"]
+type FilePath = str | PathLike[str]
+type Shape = tuple[int, int]
+type PeakValues = ArrayLike | Mapping[Any, float]

@@ -54,7 +54,7 @@ class _Twins(NamedTuple):
     plain: Any
     prefix: str = ""
 
-    def call(self, function: str, *arguments: Any, **options: Any) -> "_Twins":
+    def call(self, function: str, *arguments: Any, **options: Any) -> _Twins:
         native, plain = (attrgetter(function)(x)(*arguments, **options) for x in self[:2])
         return _Twins(native, plain, function.rpartition(".")[2] + ".")
 

@@ -16,6 +16,7 @@ from ._detector import Detector, _scene
 from ._lazy_arrays import chunks_of, fetch, is_dask, is_lazy, item_size
 from ._pipeline import side_by_side
 from ._types import Array, Floats
+lazy from ._dask_arrays import detect_in_dask_array
 
 # Larger ones are no quicker, and would set more threads to work, each with memory of its own.
 WINDOW_BYTES = 8 << 20
@@ -84,8 +85,6 @@ def detect_lazily(detector: Detector, scene: Any, mask: Any, options: DetectOpti
     """Only this thread slices the scene, unless Dask does."""
     search, mask = Search(detector, options), sliceable_mask(mask)
     if is_dask(scene):
-        from ._dask_arrays import detect_in_dask_array
-
         return detect_in_dask_array(search, scene, mask)
 
     def jobs() -> Iterator[tuple[None, Callable[[], Floats], int]]:

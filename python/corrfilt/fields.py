@@ -8,7 +8,7 @@ is None, the field's own is used.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,7 +19,7 @@ from ._types import Array, Floats
 
 __all__ = ["ARField", "Denoised", "denoise", "denoise_with_report", "fit"]
 
-Counts: TypeAlias = int | Sequence[int]
+type Counts = int | Sequence[int]
 
 
 class ARField:

@@ -151,7 +151,7 @@ class Circulant:
     def __reduce__(self) -> tuple[Any, ...]:
         return optimal_circulant, (self.column,)
 
-    def inverse(self) -> "Circulant":
+    def inverse(self) -> Circulant:
         """The inverse, which is a circulant too."""
         return Circulant(self._native.inverse())
 

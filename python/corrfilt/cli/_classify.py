@@ -4,7 +4,7 @@ from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from .._images import read_image
 from .._label_tables import format_table
@@ -15,7 +15,7 @@ from ._inputs import image_files
 from ._outputs import check_table_or_model, write_result
 from ._terminal import count, report, say, with_progress
 
-Row: TypeAlias = dict[str, Any]
+type Row = dict[str, Any]
 
 _BATCH_IMAGES, _BATCH_BYTES = 512, 64 << 20
 

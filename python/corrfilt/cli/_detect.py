@@ -19,6 +19,8 @@ from ._inputs import scene_files
 from ._masks import read_mask
 from ._outputs import check_table_or_model
 from ._terminal import Progress, count, report, say
+lazy from .._cluster import ClusterScan, connect
+lazy from ._pictures import Pictures, write_pictures
 
 
 def run(options: Namespace) -> int:
@@ -37,8 +39,6 @@ def run(options: Namespace) -> int:
     check_table_or_model(output, inputs)
     area = read_mask(mask) if mask else None
     stacks = set(filter(has_frames, files))
-    if draw or score_maps:
-        from ._pictures import Pictures, write_pictures
     drawings = draw and Pictures(draw, files, stacks, inputs)
     maps = score_maps and Pictures(score_maps, files, stacks, inputs)
 
@@ -77,8 +77,6 @@ def _scans(
         return scan_here(search, (frame for file in files for frame in frames_in(file)), mask)
 
     import_extra("distributed", "dask", "--scheduler")
-    from .._cluster import ClusterScan, connect
-
     cluster = ClusterScan(stack.enter_context(connect(scheduler)), search, mask)
     if not cluster.threads:
         say(f"Waiting for workers to join {scheduler}.")

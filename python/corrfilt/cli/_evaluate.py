@@ -11,6 +11,7 @@ from .._label_tables import holds_labels_alone, read_labels
 from .._tables import BoxTable, read_boxes
 from ._inputs import classes_by_file
 from ._terminal import count, print_table, say
+lazy from ._classify import classified, load_classifier
 
 _MOST_MATRIX_CLASSES = 60
 
@@ -60,7 +61,6 @@ def _answers(results: Path, files: list[Path] | None) -> dict[str, str]:
         return labels
     if files is None:
         raise ValueError("a model is scored on a folder whose sub-folders are labels")
-    from ._classify import classified, load_classifier
 
     rows = classified(load_classifier(results), [file.absolute() for file in files])
     return {row["image"]: row["label"] for row in rows}

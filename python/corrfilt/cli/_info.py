@@ -3,20 +3,18 @@
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any
 
 from .._models import kind_of, load_plain
 from .._types import Array
 from ._terminal import print_table
+lazy from .._classifier import Classifier
+lazy from .._detector import Detector
+lazy from .._eigenfaces import FaceRecognizer
+lazy from .._qcf import QuadraticFilter
+lazy from .._signatures import SignatureRecognizer
 
-if TYPE_CHECKING:
-    from .._classifier import Classifier
-    from .._detector import Detector
-    from .._eigenfaces import FaceRecognizer
-    from .._qcf import QuadraticFilter
-    from .._signatures import SignatureRecognizer
-
-_Table: TypeAlias = list[tuple[object, ...]]
+type _Table = list[tuple[object, ...]]
 
 
 def run(options: Namespace) -> int:
@@ -35,7 +33,7 @@ def run(options: Namespace) -> int:
     return 0
 
 
-def _describe_detector(detector: "Detector") -> tuple[_Table, _Table]:
+def _describe_detector(detector: Detector) -> tuple[_Table, _Table]:
     summary: _Table = [
         ("model", f"{detector.method_} detector"),
         ("colour", "all bands" if detector.color else "luminance"),
@@ -56,7 +54,7 @@ def _describe_detector(detector: "Detector") -> tuple[_Table, _Table]:
     return summary, [("label", "examples", *fields, "example score"), *rows]
 
 
-def _describe_classifier(classifier: "Classifier") -> tuple[_Table, _Table]:
+def _describe_classifier(classifier: Classifier) -> tuple[_Table, _Table]:
     settings = dict(classifier.settings_)
     summary: _Table = [
         ("model", "filter classifier"),
@@ -67,7 +65,7 @@ def _describe_classifier(classifier: "Classifier") -> tuple[_Table, _Table]:
     return summary, _count_by_label("filters", classifier.filters().labels)
 
 
-def _describe_eigenfaces(faces: "FaceRecognizer") -> tuple[_Table, _Table]:
+def _describe_eigenfaces(faces: FaceRecognizer) -> tuple[_Table, _Table]:
     summary: _Table = [
         ("model", "eigenfaces"),
         *_describe_images(faces.color, *faces.size_),
@@ -79,7 +77,7 @@ def _describe_eigenfaces(faces: "FaceRecognizer") -> tuple[_Table, _Table]:
     return summary, _count_by_label("images", faces.enrolled_)
 
 
-def _describe_signatures(pulses: "SignatureRecognizer") -> tuple[_Table, _Table]:
+def _describe_signatures(pulses: SignatureRecognizer) -> tuple[_Table, _Table]:
     low, high = pulses.data_range_
     source = "learned" if pulses.data_range is None else "given"
     summary: _Table = [
@@ -94,7 +92,7 @@ def _describe_signatures(pulses: "SignatureRecognizer") -> tuple[_Table, _Table]
     return summary, _count_by_label("images", pulses.enrolled_)
 
 
-def _describe_qcf(qcf: "QuadraticFilter") -> tuple[_Table, _Table]:
+def _describe_qcf(qcf: QuadraticFilter) -> tuple[_Table, _Table]:
     summary: _Table = [
         ("model", "quadratic correlation filter"),
         *_describe_images(qcf.color, *qcf.size_),

@@ -6,7 +6,7 @@ from argparse import Namespace
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from .._detector import Detector
 from .._images import read_image
@@ -15,9 +15,7 @@ from ._examples import labels_by_file, masks_by_file
 from ._inputs import classes_by_file, image_files
 from ._outputs import check_table_or_model
 from ._terminal import count, say, with_progress
-
-if TYPE_CHECKING:
-    from ._boxed_scenes import BoxedScene
+lazy from ._boxed_scenes import BoxedFiles, BoxedScene
 
 
 def teach(
@@ -98,9 +96,7 @@ def chips_and_classes(options: Namespace) -> Iterator[tuple[list[Array], list[st
         yield chips, labels
 
 
-def _boxed_scenes(options: Namespace, others: list[Path]) -> list["BoxedScene"]:
-    from ._boxed_scenes import BoxedFiles
-
+def _boxed_scenes(options: Namespace, others: list[Path]) -> list[BoxedScene]:
     boxed = BoxedFiles(options.boxes, options.examples)
     check_table_or_model(options.output, [options.boxes, *boxed.rows, *others])
     return boxed.read(options.label)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ._usage import Parser
+lazy from .. import _core
 
 _LOW_HIGH: dict[str, Any] = {"type": float, "nargs": 2, "metavar": ("LO", "HI")}
 
@@ -375,8 +376,6 @@ def parse(words: list[str]) -> tuple[str, Namespace]:
     if words and not words[0].startswith("-"):
         parser.refuse("command", words[0], COMMANDS)
     if parser.read(words[:1]).version:
-        from .. import _core
-
         print(f"corrfilt {_core.version()}")
     else:
         parser.print_help()

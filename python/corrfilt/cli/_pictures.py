@@ -24,8 +24,8 @@ from ._overviews import overview, score_overview
 def write_pictures(
     results: Iterable[tuple[Frame, Detections]],
     detector: Detector,
-    drawings: "Pictures | None",
-    maps: "Pictures | None",
+    drawings: Pictures | None,
+    maps: Pictures | None,
     on_error: ErrorHandler,
 ) -> None:
     """Each is drawn here, and compressed and written while the next frames are scanned."""

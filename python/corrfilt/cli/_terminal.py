@@ -4,9 +4,9 @@ import sys
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
-Item = TypeVar("Item")
+lazy from rich import console, progress
 
 _PATIENCE_SECONDS = 0.5
 
@@ -38,7 +38,7 @@ def print_table(rows: Sequence[Sequence[object]]) -> None:
     cells = [[plain(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
+        print("  ".join(map(str.ljust, row, widths, strict=True)).rstrip())
 
 
 class Progress:
@@ -53,8 +53,6 @@ class Progress:
         if self._bar is None:
             if time.monotonic() - self._start < _PATIENCE_SECONDS or not sys.stderr.isatty():
                 return
-            from rich import console, progress
-
             self._bar = progress.Progress(
                 *progress.Progress.get_default_columns(),
                 progress.MofNCompleteColumn(),
@@ -74,7 +72,7 @@ class Progress:
             self._bar.stop()
 
 
-def with_progress(items: Sequence[Item], description: str) -> Iterator[Item]:
+def with_progress[Item](items: Sequence[Item], description: str) -> Iterator[Item]:
     with Progress(description, len(items)) as progress:
         for done, item in enumerate(items):
             progress.show(done)

@@ -2,15 +2,18 @@
 
 import re
 from argparse import Namespace
-from typing import Any, TypeAlias
+from typing import Any
 
 from .._detector import Detector
 from .._types import Array
 from ._lessons import chips_and_classes, teach
 from ._terminal import count, say
+lazy from .._classifier import Classifier
+lazy from .._eigenfaces import FaceRecognizer
+lazy from .._signatures import SignatureRecognizer
 
 # What a saved model is made of, and its held-out accuracy.
-_Summary: TypeAlias = tuple[str, float | None]
+type _Summary = tuple[str, float | None]
 
 _MOST_NAMES = 10
 
@@ -56,8 +59,6 @@ def _check(options: Namespace) -> None:
 
 
 def _classifier(options: Namespace, images: list[Array], labels: list[str]) -> _Summary:
-    from .._classifier import Classifier
-
     if len(set(labels)) < 2:
         raise ValueError(
             f"every example is a {labels[0]!r}, but a classifier needs two classes; put each "
@@ -69,8 +70,6 @@ def _classifier(options: Namespace, images: list[Array], labels: list[str]) -> _
 
 
 def _eigenfaces(options: Namespace, images: list[Array], labels: list[str]) -> _Summary:
-    from .._eigenfaces import FaceRecognizer
-
     model = FaceRecognizer(normalize=options.normalize, color=options.color)
     if (components := options.components) == "all":
         model.n_components = None
@@ -87,8 +86,6 @@ def _eigenfaces(options: Namespace, images: list[Array], labels: list[str]) -> _
 
 
 def _signatures(options: Namespace, images: list[Array], labels: list[str]) -> _Summary:
-    from .._signatures import SignatureRecognizer
-
     model = SignatureRecognizer(**_pulse_settings(options))
     model.fit(images, labels).save(options.output)
     low, high = model.data_range_

@@ -1,14 +1,13 @@
 """Turns a box's part of a scene upright, since training takes no angles."""
 
 import numpy as np
+lazy from scipy import ndimage
 
 from .._types import Array, Floats
 
 
 def upright_box(pixels: Array, box: Floats, angle: float) -> tuple[Array, Floats] | None:
     """The box's surroundings, turned back, and the box among them. None if it lies outside."""
-    from scipy import ndimage
-
     x, y, width, height = box
     centre, (rows, columns) = complex(x + width / 2, y + height / 2), pixels.shape[:2]
     is_inside = 0 <= centre.real <= columns and 0 <= centre.imag <= rows

@@ -1,11 +1,11 @@
 """How the command line reads its words, lays out its help, and reports wrong usage."""
 
 import argparse
-import os
 import re
 import sys
 from collections.abc import Iterable
 from typing import NoReturn
+lazy from difflib import get_close_matches
 
 from ._terminal import say
 
@@ -31,9 +31,6 @@ class Parser(argparse.ArgumentParser):
         self._negative_number_matcher = re.compile(r"-(\.?\d|inf|nan)", re.IGNORECASE)
 
     def read(self, words: list[str]) -> argparse.Namespace:
-        if "--" in words:  # Before Python 3.13, intermixed parsing may lose this mark.
-            end = words.index("--")
-            words = words[:end] + [os.path.join(".", word) for word in words[end + 1 :]]  # noqa: PTH118
         options, extras = self.parse_known_intermixed_args(words)
         if unknown := [word.partition("=")[0] for word in extras if word.startswith("-")]:
             self.refuse("option", unknown[0], self._option_string_actions)
@@ -42,8 +39,6 @@ class Parser(argparse.ArgumentParser):
         return options
 
     def refuse(self, kind: str, word: str, known: Iterable[str]) -> NoReturn:
-        from difflib import get_close_matches
-
         hints = [f"; perhaps {name}" for name in get_close_matches(word, list(known), 1)]
         self.error(f"there is no {kind} {word}{''.join(hints)}")
 

@@ -29,7 +29,7 @@ class FilterClassifier(BestClass):
         self.features, self.cell, self.alpha = features, cell, alpha
         self.remove_common, self.color = remove_common, color
 
-    def fit(self, images: Iterable[ArrayLike], labels: Iterable[Any]) -> "FilterClassifier":
+    def fit(self, images: Iterable[ArrayLike], labels: Iterable[Any]) -> FilterClassifier:
         images = list(images)
         self._labels = list(labels)
         own = np.array(self._labels)

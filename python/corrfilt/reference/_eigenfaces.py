@@ -19,7 +19,7 @@ class Eigenfaces(BestClass):
     ) -> None:
         self.n_components, self.normalize, self.color = n_components, normalize, color
 
-    def fit(self, images: Iterable[ArrayLike], labels: Iterable[Any] | None = None) -> "Eigenfaces":
+    def fit(self, images: Iterable[ArrayLike], labels: Iterable[Any] | None = None) -> Eigenfaces:
         images = list(images)
         pixels = self._pixels(images)
         rows = pixels.reshape(len(pixels), -1)
@@ -41,7 +41,7 @@ class Eigenfaces(BestClass):
         self._weights = self.transform(images)[: len(self._labels)]
         return self
 
-    def enroll(self, images: Iterable[ArrayLike], labels: Iterable[Any]) -> "Eigenfaces":
+    def enroll(self, images: Iterable[ArrayLike], labels: Iterable[Any]) -> Eigenfaces:
         self._labels += labels
         self._weights = np.r_[self._weights, self.transform(images)]
         return self

@@ -49,7 +49,7 @@ class Filter:
         planes = (self.plane(x) if circular else self.correlate(x, "full") for x in images)
         return np.array([((plane - self.bias) ** 2).sum() for plane in planes])
 
-    def quantized(self, levels: int) -> "Filter":
+    def quantized(self, levels: int) -> Filter:
         step = np.ptp(np.append(self.kernel, 0)) / (levels - 1)
         return replace(self, kernel=step * np.round(self.kernel / step))
 

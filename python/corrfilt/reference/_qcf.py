@@ -25,7 +25,7 @@ class QCF:
         self.n_filters, self.regularization = n_filters, regularization
         self.remove_mean, self.color = remove_mean, color
 
-    def fit(self, chips: Iterable[ArrayLike], is_target: ArrayLike) -> "QCF":
+    def fit(self, chips: Iterable[ArrayLike], is_target: ArrayLike) -> QCF:
         chips, flags = list(chips), np.asarray(is_target, bool)
         rows, self._shape = self._rows(chips), self._pixels(chips[0]).shape
         self._sums = np.array([part.T @ part for part in (rows[flags], rows[~flags])])
@@ -34,7 +34,7 @@ class QCF:
         self._sums += self._counts * ridge / 2 * np.eye(rows.shape[1])
         return self._solve()
 
-    def partial_fit(self, chips: Iterable[ArrayLike], is_target: ArrayLike) -> "QCF":
+    def partial_fit(self, chips: Iterable[ArrayLike], is_target: ArrayLike) -> QCF:
         rows = self._rows(chips)
         flags = np.broadcast_to(np.asarray(is_target, bool), len(rows))
         for kind, part in enumerate((rows[flags], rows[~flags])):
@@ -62,7 +62,7 @@ class QCF:
         windows = sliding_window_view(pixels, self._shape)[:, :, 0]
         return np.array([self.decision_function(row) for row in windows])
 
-    def _solve(self) -> "QCF":
+    def _solve(self) -> QCF:
         target, clutter = self.matrices()
         values, vectors = linalg.eigh(target - clutter, target + clutter)
         ends = np.r_[: self.n_filters, -self.n_filters : 0]

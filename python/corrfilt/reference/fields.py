@@ -80,7 +80,7 @@ class ARField:
     def spectrum(self, shape: Any, *, with_noise: bool = False) -> Array:
         waves = (2 * np.pi * np.fft.fftfreq(n) for n in np.atleast_1d(shape))
         power = _outer([_spectrum(*a, w) for a, w in zip(self._axes, waves, strict=True)])
-        return self.variance * power + with_noise * self.noise_variance
+        return np.asarray(self.variance * power + with_noise * self.noise_variance)
 
     def simulate(self, shape: Any, seed: int = 0) -> Array:
         """White noise times the Cholesky factor of each axis's correlation: for small fields."""

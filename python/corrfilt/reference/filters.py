@@ -5,7 +5,6 @@ aliasing, T is written out as a dense matrix over the kernel's values, so keep t
 """
 
 from collections.abc import Hashable, Iterable, Mapping
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -33,8 +32,8 @@ __all__ = [
     "umace",
 ]
 
-_Images: TypeAlias = Iterable[ArrayLike]
-_Labels: TypeAlias = Iterable[Hashable] | None
+type _Images = Iterable[ArrayLike]
+type _Labels = Iterable[Hashable] | None
 
 
 class _Training:

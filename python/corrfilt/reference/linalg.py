@@ -56,7 +56,7 @@ class Circulant:
     def column(self) -> Floats:
         return np.fft.ifft(self.eigenvalues).real
 
-    def inverse(self) -> "Circulant":
+    def inverse(self) -> Circulant:
         return Circulant(1 / self.eigenvalues)
 
     def solve(self, b: ArrayLike) -> Floats:
@@ -153,7 +153,7 @@ def _waves_and_images(a: ArrayLike) -> tuple[Array, Array]:
 
 
 def _without(basis: Floats, x: Floats) -> Floats:
-    return x - basis @ (basis.T @ x)
+    return np.asarray(x - basis @ (basis.T @ x))
 
 
 def _upright(vectors: Floats) -> Floats:
