@@ -7,11 +7,11 @@ import tempfile
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from importlib.util import find_spec
 from pathlib import Path
 
 import cv2
 import numpy as np
+import pandas
 from skimage import data
 
 import corrfilt as cf
@@ -147,11 +147,8 @@ def tables(options: Namespace) -> Table:
         readers: dict[str, Callable[[], object]] = {
             "corrfilt": lambda: cf.read_boxes(file),
             "csv": read_with_csv,
+            "pandas": lambda: pandas.read_csv(file),
         }
-        if find_spec("pandas"):
-            import pandas
-
-            readers["pandas"] = lambda: pandas.read_csv(file)
         rounds = 1 if count == max(ROW_COUNTS) else 5
         cells = [versus(writers, rounds), versus(readers, rounds)]
         if count < max(ROW_COUNTS):
