@@ -10,7 +10,7 @@ import numpy as np
 from scipy import ndimage
 
 import corrfilt as cf
-from inputs import Table, faces, scene, with_objects
+from inputs import Table, copies, faces, scene, with_objects
 from speed_of_scans import assert_agree
 from timing import Contenders, milliseconds, race, versus
 
@@ -46,7 +46,7 @@ def jobs() -> dict[str, Job]:
         "4783 x 3191": planted(3191, 4783),
         "a strip of 30011 x 61": planted(61, 30011),
         "a strip of 61 x 30011": planted(30011, 61),
-        "kernel 11": planted(1009, 1511, 11),
+        "kernel 11, copies": Job(planted(1009, 1511, 11).image, copies(11)),
         "kernel 601": planted(1009, 1511, 601),
         "uint16": Job(image.astype("u2") * 16, examples),
         "float64": Job(image.astype("f8"), examples),

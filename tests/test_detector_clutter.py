@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy import ndimage
 from skimage import data
+from skimage.transform import resize
 
 import corrfilt as cf
 from jobs import cut, faint_spots
@@ -48,6 +50,22 @@ def test_small_objects_that_vary_do_not_draw_the_threshold_down_into_clutter(rng
         for _ in range(2):
             assert detector.threshold_ >= detector.detect(photograph, false_alarms=5).threshold
             detector.update(crops[10:])
+
+
+@pytest.mark.parametrize("side", [7, 9, 11, 13])
+@pytest.mark.parametrize("chosen", [slice(5), slice(10, 13)], ids=["one filter", "clusters"])
+def test_the_detail_of_tiny_objects_is_not_taken_for_noise(side, chosen):
+    faces = [resize(face, (side, side)) for face in data.lfw_subset()[chosen]]
+    assert len(cf.Detector().fit(faces).detect(data.camera())) <= 3
+
+
+@pytest.mark.parametrize("blur", [0, 0.5, 0.6, 0.8])
+def test_smooth_noise_does_not_pass_for_a_faint_object(rng, blur):
+    examples, scene = np.split(ndimage.gaussian_filter(rng.normal(size=(511, 500)), blur), [11])
+    y, x = np.mgrid[-5:6, -5:6]
+    spot = 3 * scene.std() * np.exp(-(x**2 + y**2) / 4.5)
+    detector = cf.Detector().fit([examples[:, 50 * i : 50 * i + 11] + spot for i in range(5)])
+    assert len(detector.detect(scene)) <= 3
 
 
 @pytest.mark.parametrize("shape", [(3, 3), (3, 70), (12, 9, 3)])

@@ -3,6 +3,7 @@
 #include "core/threads.hpp"
 #include "detector/masks.hpp"
 #include "detector/scan/search.hpp"
+#include "detector/training/picture_kind.hpp"
 #include "features/pooled.hpp"
 #include "image/resampling.hpp"
 #include "image/standardize.hpp"
@@ -44,6 +45,23 @@ bool speaks_for_itself(const PeakSample& sample) {
   constexpr double least_megapixels = 0.1;
   return sample.scores.size() >= least_peaks &&
          sample.inner_megapixels >= std::max(least_megapixels, sample.megapixels / 2);
+}
+
+/// How far the threshold may follow the examples' scores down. `loose` is the clutter's.
+double least_on_intensities(const Pattern& pattern, const ExampleSet& set, double low_score,
+                            double loose) {
+  const double values = masked_area(pattern.window_mask, pattern.kernel.shape()) *
+                        static_cast<double>(pattern.kernel.bands());
+  const auto in_noise = [&](double share) {
+    return std::tanh(noise_deviations / std::sqrt(share * values));
+  };
+  // Objects that vary score low, and to follow them down would let all the clutter in.
+  if (set.vary()) return std::max(in_noise(1), loose);
+  if (set.are_alike()) return in_noise(1);
+  // Any tiny picture looks grainy. The smoother its "noise" is, the higher that noise scores.
+  const double share = independent_share(set.differences());
+  const bool is_lost = !is_white(share) && low_score < in_noise(share);
+  return std::max(in_noise(1), is_lost ? loose : std::min(loose, in_noise(share)));
 }
 
 }  // namespace
@@ -172,15 +190,11 @@ double clutter_threshold(const Pattern& pattern, const Design::Solution& solutio
   const double loose = in_leaves(loose_rate);
 
   if (pattern.features == Features::intensity) {
-    const double values = masked_area(pattern.window_mask, pattern.kernel.shape()) *
-                          static_cast<double>(pattern.kernel.bands());
-    const double noise = std::tanh(noise_deviations / std::sqrt(values));
     const double worst = std::max(loose, in_textures(loose_rate));
     const double wanted = std::max(worst, std::lerp(worst, solution.low_score, room_share));
     // Plain shapes have look-alikes in any clutter, which must not keep them from being found.
-    // Objects that vary score low, and to follow them down would let all the clutter in.
-    const double least = set.vary() ? std::max(noise, loose) : noise;
-    return std::max(least, std::min(wanted, example_share * solution.low_score));
+    return std::max(least_on_intensities(pattern, set, solution.low_score, loose),
+                    std::min(wanted, example_share * solution.low_score));
   }
   if (!solution.held_out) return std::max(loose, in_textures(loose_rate));
 

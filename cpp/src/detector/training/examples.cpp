@@ -200,6 +200,16 @@ bool ExampleSet::is_silhouette() const {
   return !standardize(inside, inner_mask(mask, 2)) || dot(inside, appearance) < least_inside_length;
 }
 
+std::vector<Image<float>> ExampleSet::differences() const {
+  std::vector<Image<float>> rests;
+  for (const Example& example :
+       std::span(examples).first(std::min(examples.size(), most_compared_examples))) {
+    Image<float>& rest = rests.emplace_back(standard_view(example, size));
+    add_scaled(rest, appearance, -dot(rest, appearance));
+  }
+  return rests;
+}
+
 bool ExampleSet::has_picture(const Example& place) const {
   const Index slack = std::max(size.rows, size.columns) / 2;
   return std::ranges::any_of(

@@ -12,6 +12,7 @@ constexpr double ground_spread = 0.04;  // This and the next are shares of the r
 constexpr double ink_step = 0.65;
 constexpr Index least_inked_area = 400;
 constexpr double grainy_correlation = 0.7;
+constexpr double most_correlation = 0.99;
 
 /// One level holds much of the picture, and some edge crosses most of the range in one step. That
 /// survives compression and a little noise, and no lens is so sharp.
@@ -65,6 +66,30 @@ bool is_grainy(Image<float> pixels, const Image<float>& mask) {
   standardize(pixels, mask);
   const Index count = std::ssize(pixels.pixels());
   return dot(pixels.row(0), pixels.row(0) + 1, count - 1) < grainy_correlation;
+}
+
+double independent_share(std::span<const Image<float>> noise) {
+  const auto covariance = [&](Index down, Index across) {
+    double total = 0;
+    for (const Image<float>& sample : noise) {
+      for (Index band = 0; band < sample.bands(); ++band) {
+        for (Index y = down; y < sample.rows(); ++y) {
+          total += dot(sample.row(y - down, band), sample.row(y, band) + across,
+                       sample.columns() - across);
+        }
+      }
+    }
+    const Shape shape = noise.front().shape();
+    return total / static_cast<double>(
+                       std::max<Index>(area({shape.rows - down, shape.columns - across}), 1));
+  };
+  const double variance = covariance(0, 0);
+  if (variance == 0) return 1;
+  const auto along = [&](Index down, Index across) {
+    const double rho = std::clamp(covariance(down, across) / variance, 0.0, most_correlation);
+    return (1 - rho * rho) / (1 + rho * rho);
+  };
+  return along(1, 0) * along(0, 1);
 }
 
 }  // namespace corrfilt::detector

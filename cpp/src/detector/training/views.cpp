@@ -2,6 +2,7 @@
 
 #include "core/threads.hpp"
 #include "detector/training/cutouts.hpp"
+#include "detector/training/picture_kind.hpp"
 #include "features/gradients.hpp"
 #include "filters/clustering.hpp"
 #include "image/placing.hpp"
@@ -47,6 +48,8 @@ std::vector<ExampleSet> ViewSorter::clusters(Index count) const {
     clusters.front().insert(clusters.front().end(), clusters.back().begin(), clusters.back().end());
     clusters.pop_back();
   }
+  const bool vary =
+      set_.vary() || (!set_.are_alike() && !is_white(independent_share(set_.differences())));
   std::vector<ExampleSet> sets;
   for (filters::Cluster& cluster : clusters) {
     std::ranges::sort(cluster);
@@ -54,7 +57,7 @@ std::vector<ExampleSet> ViewSorter::clusters(Index count) const {
     for (const Index member : cluster) examples.push_back(set_.examples[member]);
     sets.push_back(gather(set_.label, std::move(examples)));
     sets.back().share = set_.share / static_cast<double>(clusters.size());
-    sets.back().is_one_view = set_.vary();
+    sets.back().is_one_view = vary;
   }
   return sets;
 }
