@@ -10,6 +10,8 @@ namespace {
 constexpr Index most_kept_bytes = 300 << 10;
 /// Converting so many pixels takes about as long as fetching one from memory.
 constexpr Index prefetched_pixels = 3072;
+/// Such an image is in the cache, or soon all there.
+constexpr Index cached_pixels = 1 << 14;
 
 }  // namespace
 
@@ -83,7 +85,7 @@ void Tile<T>::keep_rows() {
 
 template <Real T>
 void Tile<T>::prefetch(Index channel, Index y) const {
-  if (kept_.data() != nullptr || visible_.empty()) return;
+  if (kept_.data() != nullptr || visible_.empty() || area(image_->shape()) <= cached_pixels) return;
   const Index ahead = y + ceil_div(prefetched_pixels, visible_.columns);
   for (Index row = y == visible_.top ? y + 1 : ahead; row <= ahead; ++row) {
     if (row < visible_.top || row >= visible_.bottom()) return;
