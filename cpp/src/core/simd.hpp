@@ -133,6 +133,15 @@ inline V every_in_runs(const V* values) {
   }
 }
 
+/// Two halves of vectors, counted through the array.
+template <int First, int Second, class V>
+inline V join_halves(const V* values) {
+  constexpr int half = lanes_of<V> / 2;
+  return permute<[](int i) {
+    return i < half ? First % 2 * half + i : half + Second % 2 * half + i;
+  }>(values[First / 2], values[Second / 2]);
+}
+
 /// Lanes Phase, Phase + Step, ... of `Step` vectors, for steps of 1 to 4.
 template <int Step, int Phase, class V>
 inline V every(const V* values) {
@@ -140,14 +149,9 @@ inline V every(const V* values) {
     return values[0];
   } else if constexpr (vector_bytes == 32) {
     // AVX2 is slow to move single lanes between a vector's halves, so whole halves move first.
-    constexpr int half = lanes_of<V> / 2;
     V sorted[Step];
-    unrolled<Step>([&]<int I> {
-      sorted[I] = permute<[](int i) {
-        return i < half ? I % 2 * half + i : half + (I + Step) % 2 * half + i;
-      }>(values[I / 2], values[(I + Step) / 2]);
-    });
-    return every_in_runs<half, Step, Phase>(sorted);
+    unrolled<Step>([&]<int I> { sorted[I] = join_halves<I, I + Step>(values); });
+    return every_in_runs<lanes_of<V> / 2, Step, Phase>(sorted);
   } else {
     return every_in_runs<lanes_of<V>, Step, Phase>(values);
   }
