@@ -99,21 +99,20 @@ clean:
 .venv/.tools: pyproject.toml
 	@scripts/install-system-packages $(PACKAGES)
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet cmake ninja scikit-build-core pybind11
+	$(BIN)/python -m pip install --quiet 'pip>=26.2' cmake ninja scikit-build-core pybind11
 	@touch $@
 
 # The install is editable, so Python files take effect at once and C++ files on the next make.
-PIP_INSTALL = $(BIN)/python -m pip install --quiet --no-build-isolation \
-	--config-settings=build-dir=build/python \
-	--config-settings=cmake.define.CORRFILT_WERROR=$(WERROR) \
-	--config-settings=cmake.define.CMAKE_EXPORT_COMPILE_COMMANDS=ON --editable
-
 .venv/.installed: .venv/.tools $(BUILD_INPUTS)
 	@echo "Building corrfilt. The first time takes about six minutes on two cores, without output."
-	@$(PIP_INSTALL) '.[demo]'
+	@$(BIN)/python -m pip install --quiet --no-build-isolation \
+		--config-settings=build-dir=build/python \
+		--config-settings=cmake.define.CORRFILT_WERROR=$(WERROR) \
+		--config-settings=cmake.define.CMAKE_EXPORT_COMPILE_COMMANDS=ON --editable '.[demo]'
 	@touch $@
 
+# Apart from the install above, since pyFFTW is built from source and needs pip's isolation.
 .venv/.lint .venv/.test .venv/.bench: .venv/.%: .venv/.tools
-	@echo "Building corrfilt and installing its $* tools"
-	@$(PIP_INSTALL) '.[$*]'
+	@echo "Installing the $* tools"
+	@$(BIN)/python -m pip install --quiet --only-deps '.[$*]'
 	@touch $@
