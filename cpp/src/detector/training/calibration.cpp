@@ -57,9 +57,8 @@ double least_on_intensities(const Pattern& pattern, const ExampleSet& set, doubl
   };
   // Objects that vary score low, and to follow them down would let all the clutter in.
   if (set.vary()) return std::max(in_noise(1), loose);
-  if (set.are_alike()) return in_noise(1);
   // Any tiny picture looks grainy. The smoother its "noise" is, the higher that noise scores.
-  const double share = independent_share(set.differences());
+  const double share = set.noise_share();
   const bool is_lost = !is_white(share) && low_score < in_noise(share);
   return std::max(in_noise(1), is_lost ? loose : std::min(loose, in_noise(share)));
 }

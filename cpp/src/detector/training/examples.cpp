@@ -29,6 +29,10 @@ constexpr double size_step = 1.2;
 constexpr double most_size_steps = 4;  // Each way.
 constexpr Index least_other_side = 8;
 
+std::span<const Example> first_few(std::span<const Example> examples) {
+  return examples.first(std::min(examples.size(), most_compared_examples));
+}
+
 Shape median_size(std::span<const Example> examples) {
   const auto side = [&](double Box::* length) {
     std::vector<double> lengths;
@@ -200,27 +204,25 @@ bool ExampleSet::is_silhouette() const {
   return !standardize(inside, inner_mask(mask, 2)) || dot(inside, appearance) < least_inside_length;
 }
 
-std::vector<Image<float>> ExampleSet::differences() const {
+double ExampleSet::noise_share() const {
+  if (are_alike()) return 1;
   std::vector<Image<float>> rests;
-  for (const Example& example :
-       std::span(examples).first(std::min(examples.size(), most_compared_examples))) {
+  for (const Example& example : first_few(examples)) {
     Image<float>& rest = rests.emplace_back(standard_view(example, size));
     add_scaled(rest, appearance, -dot(rest, appearance));
   }
-  return rests;
+  return independent_share(rests);
 }
 
 bool ExampleSet::has_picture(const Example& place) const {
   const Index slack = std::max(size.rows, size.columns) / 2;
-  return std::ranges::any_of(
-      std::span(examples).first(std::min(examples.size(), most_compared_examples)),
-      [&](const Example& example) {
-        Image<float> pixels = example.image.copy(enclosing(example.box));
-        const Image<float> inner = inner_mask(example.mask_of(enclosing(example.box)), 1);
-        const auto copy =
-            standardize(pixels, inner) ? find_copy(place, pixels, inner, slack) : std::nullopt;
-        return copy && copy->value > same_picture_correlation;
-      });
+  return std::ranges::any_of(first_few(examples), [&](const Example& example) {
+    Image<float> pixels = example.image.copy(enclosing(example.box));
+    const Image<float> inner = inner_mask(example.mask_of(enclosing(example.box)), 1);
+    const auto copy =
+        standardize(pixels, inner) ? find_copy(place, pixels, inner, slack) : std::nullopt;
+    return copy && copy->value > same_picture_correlation;
+  });
 }
 
 ExampleSet ExampleSet::resized(Shape other) const {

@@ -71,8 +71,8 @@ struct ExampleSet {
   /// The objects differ by more than noise explains.
   [[nodiscard]] bool vary() const { return is_one_view || (!are_alike() && !grainy); }
 
-  /// What is left of the first few examples once the mean one is taken away.
-  [[nodiscard]] std::vector<Image<float>> differences() const;
+  /// The independent_share() of the examples' differences from their mean; 1 if they are alike.
+  [[nodiscard]] double noise_share() const;
 
   /// Whether the very pixels of one of the examples are near this place.
   [[nodiscard]] bool has_picture(const Example& place) const;

@@ -48,8 +48,7 @@ std::vector<ExampleSet> ViewSorter::clusters(Index count) const {
     clusters.front().insert(clusters.front().end(), clusters.back().begin(), clusters.back().end());
     clusters.pop_back();
   }
-  const bool vary =
-      set_.vary() || (!set_.are_alike() && !is_white(independent_share(set_.differences())));
+  const bool vary = set_.vary() || !is_white(set_.noise_share());
   std::vector<ExampleSet> sets;
   for (filters::Cluster& cluster : clusters) {
     std::ranges::sort(cluster);
